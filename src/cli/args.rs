@@ -1,0 +1,177 @@
+//! The flags that commands share, and how they combine with `ctsel.toml`.
+
+use std::io::{self, BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+
+use super::Context;
+use crate::error::{Error, IoContext, Result};
+use crate::output::write_atomically;
+use crate::{Baseline, Filters, Format, Index, Inputs, MaxShared, Options, Plan, Solver};
+
+pub(super) const DEFAULT_INDEX: &str = "ctsel.idx";
+
+#[derive(Args)]
+#[command(next_help_heading = "Input")]
+pub(super) struct InputArgs {
+    /// Coverage files, folders or indexes; plain, .gz or .zst [default: ctsel.idx]
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+    /// Times and outcomes, as a file or a folder. Repeatable
+    #[arg(long, value_name = "PATH")]
+    results: Vec<PathBuf>,
+}
+
+impl InputArgs {
+    pub fn inputs(&self, Context { config, .. }: &Context) -> Result<Inputs> {
+        let mut coverage = config.paths(&self.inputs, &config.inputs);
+        if coverage.is_empty() {
+            let index =
+                [DEFAULT_INDEX.into(), config.folder.join(DEFAULT_INDEX)].into_iter().find(|path| path.exists());
+            let missing =
+                "there is no ctsel.idx here; name coverage files or folders, or build it with `ctsel index cov/`";
+            coverage.push(index.ok_or_else(|| Error::usage(missing))?);
+        }
+        let results = config.paths(&self.results, &config.results);
+        Ok(Inputs { coverage, results, root: config.root.clone(), ..Inputs::default() })
+    }
+
+    pub fn read(&self, context: &Context) -> Result<&'static Index> {
+        // Freeing a large index takes time, and the process ends with it.
+        Ok(Box::leak(Box::new(read(&self.inputs(context)?, context)?)))
+    }
+}
+
+pub(super) fn read(inputs: &Inputs, context: &Context) -> Result<Index> {
+    let loaded = inputs.read(&context.console.bar("reading {wide_bar} {bytes}/{total_bytes}, {eta} left"))?;
+    context.console.warn(&loaded.warnings);
+    Ok(loaded.index)
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Filters")]
+pub(super) struct FilterArgs {
+    /// Lines hit by more tests than this count for nothing: 238, or 20%
+    #[arg(long, value_name = "N")]
+    max_shared: Option<MaxShared>,
+    /// Lines that this test or coverage file hits count for nothing. Repeatable
+    #[arg(long, value_name = "TEST")]
+    baseline: Vec<String>,
+    /// Count only these source files. Repeatable
+    #[arg(long, value_name = "GLOB")]
+    include: Vec<String>,
+    /// Do not count these source files. Repeatable
+    #[arg(long, value_name = "GLOB")]
+    exclude: Vec<String>,
+    /// Count the tests' own source too
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    count_test_code: Option<bool>,
+    /// Tests that must run. Repeatable
+    #[arg(long, value_name = "GLOB")]
+    always: Vec<String>,
+    /// Tests that must not run. Repeatable
+    #[arg(long, value_name = "GLOB")]
+    never: Vec<String>,
+}
+
+impl FilterArgs {
+    pub fn filters(&self, index: &Index, context: &Context) -> Result<Filters> {
+        let config = &context.config;
+        let list = |flag: &[String], lasting: &[String]| if flag.is_empty() { lasting.to_vec() } else { flag.to_vec() };
+        let folder = if self.baseline.is_empty() { &config.folder } else { Path::new("") };
+        let baseline = |name: String| {
+            let file = folder.join(&name);
+            if index.coverage().test_id(&name).is_some() || !file.exists() {
+                return Ok(Baseline::Test(name));
+            }
+            let inputs = Inputs { root: config.root.clone(), ..Inputs::new([file]) };
+            Ok(Baseline::Coverage(read(&inputs, context)?.coverage))
+        };
+        Ok(Filters {
+            max_shared: self.max_shared.or(config.max_shared),
+            baselines: list(&self.baseline, &config.baseline).into_iter().map(baseline).collect::<Result<_>>()?,
+            include: list(&self.include, &config.include),
+            exclude: list(&self.exclude, &config.exclude),
+            count_test_code: self.count_test_code.or(config.count_test_code).unwrap_or(false),
+            always: list(&self.always, &config.always),
+            never: list(&self.never, &config.never),
+        })
+    }
+}
+
+#[derive(Clone, Copy, ValueEnum, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum SolverName {
+    /// The best that ctsel has
+    Best,
+    /// The most new lines per second first
+    Greedy,
+    /// The most lines per second first, ignoring overlap
+    Simple,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Solver")]
+pub(super) struct SolveArgs {
+    /// Split the tests over this many machines
+    #[arg(long, value_name = "N")]
+    shards: Option<usize>,
+    /// How to choose [default: best]
+    #[arg(long)]
+    solver: Option<SolverName>,
+    #[command(flatten)]
+    filters: FilterArgs,
+}
+
+impl SolveArgs {
+    pub fn options(&self, index: &Index, context: &Context) -> Result<Options> {
+        let config = &context.config;
+        let solver = match self.solver.or(config.solver).unwrap_or(SolverName::Best) {
+            SolverName::Best | SolverName::Greedy => Solver::Greedy,
+            SolverName::Simple => Solver::Simple,
+        };
+        Ok(Options {
+            filters: self.filters.filters(index, context)?,
+            solver,
+            shards: self.shards.or(config.shards).unwrap_or(1),
+        })
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub(super) struct OutputArgs {
+    /// How to print the answer [default: text]
+    #[arg(long, ignore_case = true)]
+    format: Option<Format>,
+    /// Write to this file, atomically, instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+impl OutputArgs {
+    pub fn write(&self, context: &Context, write: impl FnOnce(Format, &mut dyn Write) -> io::Result<()>) -> Result<()> {
+        let format = self.format.or(context.config.format).unwrap_or_default();
+        write_to(self.output.as_deref(), |out| write(format, out))
+    }
+
+    pub fn write_plan(&self, context: &Context, plan: &Plan) -> Result<()> {
+        context.console.warn(&plan.warnings);
+        self.write(context, |format, out| plan.write(format, out))?;
+        context.console.summarise(&plan.summary);
+        Ok(())
+    }
+}
+
+/// Writes to a file, or to stdout. An index is never replaced by something else.
+pub(super) fn write_to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    match file.filter(|file| *file != Path::new("-")) {
+        Some(file) if Index::is_at(file) => Err(Error::input(file, "-o would replace this index", "name another file")),
+        Some(file) => write_atomically(file, write),
+        None => {
+            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+            write(&mut out).and_then(|()| out.flush()).in_file(Path::new("stdout"))
+        }
+    }
+}

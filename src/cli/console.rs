@@ -1,0 +1,50 @@
+//! What goes to stderr: progress, warnings and the summary.
+
+use std::fmt::Display;
+use std::io::Write;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use crate::progress::Progress;
+
+pub(super) struct Console {
+    quiet: bool,
+}
+
+/// Unlike `eprintln!`, this does not panic when nobody listens.
+pub(super) fn tell(message: impl Display) {
+    let _ = writeln!(std::io::stderr(), "{message}");
+}
+
+impl Console {
+    pub fn new(quiet: bool) -> Self {
+        Self { quiet }
+    }
+
+    pub fn warn(&self, warnings: &[String]) {
+        warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+    }
+
+    pub fn summarise(&self, lines: &[String]) {
+        lines.iter().filter(|_| !self.quiet).for_each(tell);
+    }
+
+    /// A bar that shows on a terminal only, and goes when it is dropped.
+    pub fn bar(&self, template: &str) -> Bar {
+        let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        Bar(bar.with_style(style).with_finish(ProgressFinish::AndClear))
+    }
+}
+
+pub(super) struct Bar(ProgressBar);
+
+impl Progress for Bar {
+    fn start(&self, total: u64) {
+        self.0.set_length(total);
+    }
+
+    fn advance(&self, units: u64) {
+        self.0.inc(units);
+    }
+}

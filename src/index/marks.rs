@@ -1,0 +1,49 @@
+//! What is known about lines, apart from the tests that hit them.
+
+use std::collections::BTreeMap;
+
+use bstr::{BString, ByteSlice};
+use roaring::RoaringBitmap;
+use serde::{Deserialize, Serialize};
+
+/// Some lines of some files.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Lines(BTreeMap<BString, RoaringBitmap>);
+
+impl Lines {
+    pub fn add(&mut self, path: &[u8], lines: impl IntoIterator<Item = u32>) {
+        let mut lines = lines.into_iter().peekable();
+        if lines.peek().is_some() {
+            self.0.entry(path.into()).or_default().extend(lines);
+        }
+    }
+
+    pub fn of(&self, path: &[u8]) -> Option<&RoaringBitmap> {
+        self.0.get(path.as_bstr())
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for (path, lines) in other.0 {
+            self.add(&path, lines);
+        }
+    }
+}
+
+/// Lines that are special, whichever tests hit them.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Marks {
+    /// Lines that an input lists as code that a test did not run.
+    pub missed: Lines,
+    /// Lines that run while a module loads.
+    pub at_import: Lines,
+    /// Test code inside product files.
+    pub test_code: Lines,
+}
+
+impl Marks {
+    pub fn merge(&mut self, other: Self) {
+        self.missed.merge(other.missed);
+        self.at_import.merge(other.at_import);
+        self.test_code.merge(other.test_code);
+    }
+}

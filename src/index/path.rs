@@ -1,0 +1,59 @@
+//! Source paths, which are bytes and are compared as text.
+
+use bstr::{BString, ByteSlice};
+
+/// Turns backslashes into slashes, and folds `.`, `..` and `//`.
+pub(crate) fn fold(path: &[u8]) -> BString {
+    let rooted = matches!(path.first(), Some(b'/' | b'\\'));
+    let mut parts: Vec<&[u8]> = Vec::new();
+    for part in path.split(|&byte| byte == b'/' || byte == b'\\') {
+        match part {
+            b"" | b"." => {}
+            b".." if parts.last().is_some_and(|last| *last != b"..") => drop(parts.pop()),
+            b".." if rooted => {}
+            _ => parts.push(part),
+        }
+    }
+    [if rooted { &b"/"[..] } else { b"" }, &parts.join(&b'/')].concat().into()
+}
+
+/// Whether a folded path starts at a root or a drive.
+pub(crate) fn is_absolute(path: &[u8]) -> bool {
+    matches!(path, [b'/', ..] | [_, b':', b'/', ..])
+}
+
+/// The part of `path` below `folder`.
+pub(crate) fn below<'a>(path: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
+    path.strip_prefix(folder.strip_suffix(b"/").unwrap_or(folder))?.strip_prefix(b"/")
+}
+
+/// The deepest folder that holds all the paths.
+pub(crate) fn common_folder<'a>(mut paths: impl Iterator<Item = &'a [u8]>) -> &'a [u8] {
+    let first = paths.next().unwrap_or_default();
+    let same = paths.map(|path| first.iter().zip(path).take_while(|(a, b)| a == b).count()).min();
+    &first[..first[..same.unwrap_or(first.len())].rfind_byte(b'/').unwrap_or(0)]
+}
+
+/// The path, and then each shorter path that it ends in.
+pub(crate) fn tails(path: &[u8]) -> impl Iterator<Item = &[u8]> {
+    std::iter::once(path).chain(memchr::memchr_iter(b'/', path).map(|slash| &path[slash + 1..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_fold_by_text() {
+        for (raw, folded) in
+            [("./a//b/../c", "a/c"), ("..\\..\\a", "../../a"), ("/../a/.", "/a"), ("C:\\x\\y.c", "C:/x/y.c")]
+        {
+            assert_eq!(fold(raw.as_bytes()), folded);
+        }
+    }
+
+    #[test]
+    fn a_common_folder_ends_at_a_slash() {
+        assert_eq!(common_folder([&b"/a/src/x"[..], b"/a/srv/y"].into_iter()), b"/a");
+    }
+}

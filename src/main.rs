@@ -1,0 +1,5 @@
+//! The `ctsel` command.
+
+fn main() -> std::process::ExitCode {
+    ctsel::cli::main()
+}

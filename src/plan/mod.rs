@@ -1,0 +1,99 @@
+//! The answer: which tests to run, in what order, and where.
+
+mod format;
+
+use serde::{Deserialize, Serialize};
+
+pub use format::Format;
+pub(crate) use format::{Table, write_json};
+
+use crate::amount::{Micros, as_seconds};
+
+/// Why a test is in a plan.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Reason {
+    /// `--always` names it.
+    Always,
+    /// For the lines that it covers.
+    Coverage,
+    /// The budget had time left.
+    SpareTime,
+}
+
+/// What a plan's bound is on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Objective {
+    /// The most lines.
+    Lines,
+    /// The least time.
+    Seconds,
+    /// The fewest tests.
+    Tests,
+}
+
+/// One test of a plan.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PlannedTest {
+    /// Its name.
+    pub name: String,
+    /// Its time; 0 if no test has one.
+    #[serde(rename = "seconds", with = "as_seconds")]
+    pub time: Micros,
+    /// The lines that count, that it hits, and that no earlier test of the plan hits.
+    pub new_lines: u64,
+    /// Its machine, counted from 0.
+    pub shard: usize,
+    /// Why it is in the plan.
+    pub reason: Reason,
+}
+
+/// The tests to run. Its JSON form is what `--format json` writes.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Plan {
+    pub(crate) schema: Schema,
+    /// The tests, in the order to run.
+    pub tests: Vec<PlannedTest>,
+    /// Every other known test.
+    pub left_out: Vec<String>,
+    /// The number of machines.
+    pub shards: usize,
+    /// The sum of the tests' times.
+    #[serde(rename = "seconds", with = "as_seconds")]
+    pub time: Micros,
+    /// How long each machine takes.
+    #[serde(rename = "shard_seconds", with = "as_seconds::each", default)]
+    pub shard_times: Vec<Micros>,
+    /// The lines that count and that the plan hits.
+    pub lines_covered: u64,
+    /// The lines that count.
+    pub lines_total: u64,
+    /// What `bound` is on.
+    pub objective: Option<Objective>,
+    /// No selection can do better than this.
+    pub bound: Option<serde_json::Number>,
+    /// Whether this selection is proved to be the best.
+    pub optimal: Option<bool>,
+    /// The tests that hit no line that counts, in or out of the plan. Coverage cannot speak for them.
+    #[serde(default)]
+    pub tests_without_lines: Vec<String>,
+    /// The plan in a few lines, with what was assumed.
+    #[serde(skip)]
+    pub summary: Vec<String>,
+    /// What may not be as the user meant.
+    #[serde(skip)]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Schema(u32);
+
+impl Default for Schema {
+    fn default() -> Self {
+        Self(1)
+    }
+}

@@ -1,0 +1,5 @@
+//! What the coverage means.
+
+mod stats;
+
+pub use stats::Stats;

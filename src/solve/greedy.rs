@@ -1,0 +1,99 @@
+//! The greedy solvers. With the best single column as a second try, the overlap-aware one reaches at least
+//! (1 - 1/e) / 2 of the best value in one bucket, and a cover at most 1 + ln(value) times as dear as the cheapest.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::packing::Packing;
+use super::problem::{Problem, Status};
+use super::worth::{LazyQueue, Worth};
+
+/// Takes the free column with the most new value for its cost, until nothing fits or `target` is reached.
+/// Returns the value of the packing.
+pub(super) fn extend(problem: &Problem, packing: &mut Packing, target: u64) -> u64 {
+    let mut worth = Worth::of_demands(problem);
+    let mut value: u64 = packing.columns().into_iter().map(|column| worth.take(column) as u64).sum();
+    let mut free = problem.with_status(Status::Free);
+    free.retain(|&column| packing.place_for(column).is_some());
+    let mut unpaid = free.iter().filter_map(|&column| Some((problem.columns[column].setup?, column))).into_group_map();
+    let mut queue = LazyQueue::default();
+    for (&column, gain) in free.iter().zip(worth.gains(&free)) {
+        queue.push(column, gain / packing.cost(column) as f64);
+    }
+    while value < target {
+        // Value past the target is of no use.
+        let score = |column| match packing.place_for(column) {
+            Some(_) => worth.gain(column).min((target - value) as f64) / packing.cost(column) as f64,
+            None => 0.0,
+        };
+        let Some(column) = queue.pop(score) else { break };
+        packing.take(column);
+        value += worth.take(column) as u64;
+        // Its set-up is paid now, so the others that need it have become cheaper.
+        for sibling in problem.columns[column].setup.and_then(|setup| unpaid.remove(&setup)).unwrap_or_default() {
+            queue.push(sibling, worth.gain(sibling) / packing.cost(sibling) as f64);
+        }
+    }
+    value
+}
+
+/// The better of the greedy, and the greedy after the best single column.
+pub(super) fn most_value<'a>(problem: &Problem, start: &Packing<'a>) -> Packing<'a> {
+    let mut plain = start.clone();
+    let (value, single) = rayon::join(|| extend(problem, &mut plain, u64::MAX), || after_best_single(problem, start));
+    single.filter(|(other, _)| *other > value).map_or(plain, |(_, packing)| packing)
+}
+
+fn after_best_single<'a>(problem: &Problem, start: &Packing<'a>) -> Option<(u64, Packing<'a>)> {
+    let mut worth = Worth::of_demands(problem);
+    for column in start.columns() {
+        worth.take(column);
+    }
+    let mut free = problem.with_status(Status::Free);
+    free.retain(|&column| start.place_for(column).is_some());
+    let gains = free.iter().zip(worth.gains(&free)).filter(|&(_, gain)| gain > 0.0);
+    let (&best, _) = gains.min_by_key(|&(&column, gain)| (Reverse(gain as u64), start.cost(column)))?;
+    let mut packing = start.clone();
+    packing.take(best);
+    Some((extend(problem, &mut packing, u64::MAX), packing))
+}
+
+/// Completes `start` to a value of `target`, and drops what that makes redundant.
+pub(super) fn least_cost(problem: &Problem, start: &[usize], target: u64) -> Vec<usize> {
+    let mut packing = Packing::unlimited(problem, start);
+    let value = extend(problem, &mut packing, target);
+    without_redundant(problem, packing.columns(), value.saturating_sub(target))
+}
+
+/// Drops free columns, the dearest first, while at most `spare` value is lost.
+pub(super) fn without_redundant(problem: &Problem, mut columns: Vec<usize>, mut spare: u64) -> Vec<usize> {
+    let (mut counts, counting) = (problem.counts(&columns), problem.counting_rows());
+    columns.sort_by_key(|&column| (Reverse(problem.columns[column].cost), column));
+    columns.retain(|&column| {
+        let column = &problem.columns[column];
+        let mut loss = 0;
+        column.rows.each_in(&counting, |row| {
+            loss += problem.rows[row].weight * u64::from(counts[row] <= problem.rows[row].demand)
+        });
+        let needed = column.status == Status::Forced || loss > spare;
+        if !needed {
+            spare -= loss;
+            column.rows.each_in(&counting, |row| counts[row] -= 1);
+        }
+        needed
+    });
+    columns
+}
+
+/// The baseline that ignores overlap: takes columns by their own value for their cost.
+pub(super) fn ignoring_overlap(problem: &Problem, packing: &mut Packing, target: u64) {
+    let mut worth = Worth::of_demands(problem);
+    let mut value: u64 = packing.columns().into_iter().map(|column| worth.take(column) as u64).sum();
+    let counting = problem.counting_rows();
+    for column in super::order::by_own_value(problem, &problem.with_status(Status::Free)) {
+        if value < target && problem.columns[column].rows.meets(&counting) && packing.take(column) {
+            value += worth.take(column) as u64;
+        }
+    }
+}

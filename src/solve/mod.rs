@@ -1,0 +1,93 @@
+//! Weighted covering problems and their solvers. Nothing here knows about files, tests or lines.
+//!
+//! ```
+//! use ctsel::solve::{Column, Problem, Question, Row, RowSet, Solver};
+//!
+//! let column = |rows: &[u32], cost| Column { rows: RowSet::from_sorted(rows.to_vec()), cost, ..Column::default() };
+//! let problem = Problem {
+//!     rows: vec![Row { weight: 1, demand: 1 }; 3],
+//!     columns: vec![column(&[0, 1], 2), column(&[0, 1, 2], 9), column(&[2], 1)],
+//!     setups: Vec::new(),
+//! };
+//! let solution = problem.solve(&Question::LeastCost(problem.total_value()), Solver::default()).unwrap();
+//! assert_eq!(problem.cost_of(&solution.columns()), 3);
+//! ```
+
+mod balance;
+mod greedy;
+mod order;
+mod packing;
+mod problem;
+mod rows;
+mod worth;
+
+pub use balance::balance;
+pub use order::order;
+use packing::Packing;
+pub use problem::{Bucket, Column, Problem, Question, Row, Solution, Status};
+pub use rows::RowSet;
+pub(crate) use worth::Worth;
+
+/// How to choose.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Solver {
+    /// The most new value for its cost first.
+    #[default]
+    Greedy,
+    /// The most value for its cost first, whatever is covered already.
+    Simple,
+}
+
+impl Problem {
+    /// Answers the question. There is no answer if the forced columns could not be fitted into the buckets, or the
+    /// value cannot be reached.
+    pub fn solve(&self, question: &Question, solver: Solver) -> Option<Solution> {
+        let forced = self.with_status(Status::Forced);
+        match question {
+            Question::MostValue(buckets) => {
+                let mut packing = self.pack(&forced, buckets)?;
+                match solver {
+                    Solver::Greedy => packing = greedy::most_value(self, &packing),
+                    Solver::Simple => greedy::ignoring_overlap(self, &mut packing, u64::MAX),
+                }
+                Some(packing.into_solution())
+            }
+            &Question::LeastCost(target) => {
+                let mut packing = Packing::unlimited(self, &forced);
+                match solver {
+                    Solver::Greedy => packing = Packing::unlimited(self, &greedy::least_cost(self, &forced, target)),
+                    Solver::Simple => greedy::ignoring_overlap(self, &mut packing, target),
+                }
+                (self.value_of(&packing.columns()) >= target).then(|| packing.into_solution())
+            }
+        }
+    }
+
+    /// The free columns that are not in `solution` and for which its buckets still have room, each on its own.
+    pub fn could_join(&self, solution: &Solution, buckets: &[Bucket]) -> Vec<usize> {
+        let packing = Packing::new(self, buckets, &solution.taken);
+        self.with_status(Status::Free).into_iter().filter(|&column| packing.place_for(column).is_some()).collect()
+    }
+
+    /// Adds to `solution` those of `columns` that fit, in this order, and returns them.
+    pub fn fill(&self, solution: &mut Solution, buckets: &[Bucket], mut columns: Vec<usize>) -> Vec<usize> {
+        let mut packing = Packing::new(self, buckets, &solution.taken);
+        columns.retain(|&column| packing.take(column));
+        solution.taken = packing.into_solution().taken;
+        columns
+    }
+
+    /// Fits all of `columns` into the buckets, if a way is found.
+    fn pack(&self, columns: &[usize], buckets: &[Bucket]) -> Option<Packing<'_>> {
+        let mut packing = Packing::new(self, buckets, &[]);
+        let mut largest_first = columns.to_vec();
+        largest_first.sort_by_key(|&column| std::cmp::Reverse(self.columns[column].cost));
+        if largest_first.iter().all(|&column| packing.take(column)) {
+            return Some(packing);
+        }
+        let spread = balance(self, &Vec::from_iter(columns.iter().map(|&column| (column, 0))), buckets);
+        let fits =
+            self.loads(&spread, buckets.len()).iter().zip(buckets).all(|(&load, bucket)| load <= bucket.capacity);
+        fits.then(|| Packing::new(self, buckets, &spread))
+    }
+}

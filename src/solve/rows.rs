@@ -1,0 +1,63 @@
+//! Sets of rows as the words of a bitset that are not zero. Rows that no longer matter are masked out 64 at a time.
+
+/// The rows that one column covers.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
+pub struct RowSet {
+    places: Box<[u32]>,
+    words: Box<[u64]>,
+}
+
+/// A dense set of rows.
+#[derive(Debug, Clone)]
+pub(crate) struct RowMask(Vec<u64>);
+
+impl RowMask {
+    pub fn of(members: impl ExactSizeIterator<Item = bool>) -> Self {
+        let mut words = vec![0; members.len().div_ceil(64)];
+        members.enumerate().for_each(|(row, member)| words[row / 64] |= u64::from(member) << (row % 64));
+        Self(words)
+    }
+
+    pub fn remove(&mut self, row: usize) {
+        self.0[row / 64] &= !(1 << (row % 64));
+    }
+}
+
+impl RowSet {
+    /// The set of these rows, which must come in rising order.
+    pub fn from_sorted(rows: impl IntoIterator<Item = u32>) -> Self {
+        let (mut places, mut words) = (Vec::new(), Vec::new());
+        let mut close = |(place, word): (u32, u64)| {
+            if word != 0 {
+                places.push(place);
+                words.push(word);
+            }
+        };
+        let last = rows.into_iter().fold((0, 0), |(place, word), row| {
+            if row / 64 == place {
+                return (place, word | 1 << (row % 64));
+            }
+            assert!(row / 64 > place, "the rows are not sorted");
+            close((place, word));
+            (row / 64, 1 << (row % 64))
+        });
+        close(last);
+        Self { places: places.into(), words: words.into() }
+    }
+
+    /// Calls `visit` with each row that is also in `mask`.
+    #[inline]
+    pub(crate) fn each_in(&self, mask: &RowMask, mut visit: impl FnMut(usize)) {
+        for (&place, &word) in self.places.iter().zip(&self.words) {
+            let mut word = word & mask.0[place as usize];
+            while word != 0 {
+                visit(place as usize * 64 + word.trailing_zeros() as usize);
+                word &= word - 1;
+            }
+        }
+    }
+
+    pub(crate) fn meets(&self, mask: &RowMask) -> bool {
+        self.places.iter().zip(&self.words).any(|(&place, &word)| word & mask.0[place as usize] != 0)
+    }
+}

@@ -1,0 +1,104 @@
+//! Names and numbers as people read them.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+
+use itertools::Itertools;
+
+/// Bytes as text. What is not UTF-8 is spelt `\xE9`, so that different names stay different.
+pub fn from_bytes(bytes: &[u8]) -> String {
+    let mut text = String::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        text.push_str(chunk.valid());
+        for byte in chunk.invalid() {
+            let _ = write!(text, "\\x{byte:02X}");
+        }
+    }
+    text
+}
+
+/// A name that takes one line and cannot steer a terminal.
+pub fn printable(name: &str) -> Cow<'_, str> {
+    let steers = |c: char| c.is_control() && c != '\t';
+    if !name.contains(steers) {
+        return name.into();
+    }
+    let spell = |c: char| if steers(c) { c.escape_default().to_string() } else { c.to_string() };
+    name.chars().map(spell).collect::<String>().into()
+}
+
+/// The start of some input, for an error message.
+pub fn excerpt(bytes: &[u8]) -> String {
+    const LONGEST: usize = 60;
+    let more = if bytes.len() > LONGEST { "..." } else { "" };
+    format!("`{}{more}`", printable(&from_bytes(&bytes[..bytes.len().min(LONGEST)])))
+}
+
+/// The number of the line that holds the byte at `offset`, counted from 1.
+pub fn line_at(text: &[u8], offset: usize) -> u64 {
+    memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count() as u64 + 1
+}
+
+/// `1234567` as `1,234,567`.
+pub fn grouped(number: u64) -> String {
+    let digits = number.to_string();
+    digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",")
+}
+
+/// `1 test`, `2 tests`.
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+}
+
+/// A share, rounded down, so that only the whole reads `100%`.
+pub fn percent(part: u64, whole: u64) -> String {
+    if part == whole {
+        return "100%".into();
+    }
+    let tenths = u128::from(part) * 1000 / u128::from(whole.max(1));
+    format!("{}.{}%", tenths / 10, tenths % 10)
+}
+
+/// The first few of many names.
+pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    let mut names = names.into_iter();
+    let shown = names.by_ref().take(3).map(|name| printable(name.as_ref()).into_owned()).join(", ");
+    match names.count() {
+        0 => shown,
+        more => format!("{shown} and {} more", grouped(more as u64)),
+    }
+}
+
+/// The candidate that is spelt most like `name`, if any comes close.
+pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::sorensen_dice(name, candidate), candidate))
+        .filter(|(likeness, _)| *likeness >= 0.4)
+        .min_by(|a, b| b.0.total_cmp(&a.0))
+        .map(|(_, candidate)| candidate)
+}
+
+/// `; did you mean ...?`, or nothing.
+pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    nearest(name, candidates).map(|near| format!("; did you mean `{}`?", printable(near))).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_read_well() {
+        assert_eq!(grouped(1_234_567), "1,234,567");
+        assert_eq!(counted(1, "test"), "1 test");
+        assert_eq!(percent(99_999, 100_000), "99.9%");
+    }
+
+    #[test]
+    fn odd_names_stay_apart_and_on_one_line() {
+        assert_eq!(from_bytes(b"caf\xE9"), "caf\\xE9");
+        assert_eq!(printable("a\nb\x1b"), "a\\nb\\u{1b}");
+    }
+}
