@@ -108,7 +108,7 @@ impl Corpus {
             for (lines, group) in &file.runs {
                 let is_hit = file.visitors[place].1[group / 64] >> (group % 64) & 1 == 1;
                 if is_hit || missed {
-                    let count = if is_hit { 1 + (rng.f64().powi(3) * 9.0).exp() as u32 / 2 } else { 0 };
+                    let count = if is_hit { (rng.f64() * 12.0).exp() as u32 } else { 0 };
                     for line in lines.clone() {
                         let _ = writeln!(text, "DA:{line},{count}");
                     }

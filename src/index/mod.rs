@@ -9,6 +9,7 @@ mod partition;
 pub(crate) mod path;
 mod regroup;
 pub(crate) mod store;
+pub(crate) mod words;
 
 use std::fs::File;
 use std::io::Read;

@@ -8,6 +8,7 @@ use super::{Budget, Options};
 use crate::amount::Micros;
 use crate::error::{Error, Result};
 use crate::index::Index;
+use crate::index::words::each_word;
 use crate::plan::{Plan, PlannedTest, Reason};
 use crate::solve::{self, Bucket, Column, Problem, Row, RowSet, Solution, Status, Worth};
 use crate::text::{counted, grouped, percent, some_of};
@@ -30,7 +31,11 @@ impl<'a> Suite<'a> {
         if !(1..=MOST_SHARDS).contains(&options.shards) {
             return Err(Error::usage(format!("--shards must be from 1 to {}", grouped(MOST_SHARDS as u64))));
         }
-        let rows_of = |test| RowSet::from_sorted(index.coverage().groups_of(test));
+        let rows_of = |test| {
+            let mut rows = RowSet::default();
+            each_word(index.coverage().groups_of(test), |place, word| rows.push_word(place, word));
+            rows
+        };
         let all_rows = || (0..index.coverage().tests().len()).into_par_iter().map(rows_of).collect::<Vec<_>>();
         let ((scope, times), rows) = rayon::join(|| (options.filters.apply(index), index.times()), all_rows);
         let scope = scope?;

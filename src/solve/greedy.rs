@@ -9,16 +9,25 @@ use super::packing::Packing;
 use super::problem::{Problem, Status};
 use super::worth::{LazyQueue, Worth};
 
+/// What the greedy reached.
+pub(super) struct Reached {
+    pub value: u64,
+    /// The first step that would have added the most value, and the value after it.
+    best_single: Option<(usize, u64)>,
+}
+
 /// Takes the free column with the most new value for its cost, until nothing fits or `target` is reached.
-/// Returns the value of the packing.
-pub(super) fn extend(problem: &Problem, packing: &mut Packing, target: u64) -> u64 {
+pub(super) fn extend(problem: &Problem, packing: &mut Packing, target: u64) -> Reached {
     let mut worth = Worth::of_demands(problem);
     let mut value: u64 = packing.columns().into_iter().map(|column| worth.take(column) as u64).sum();
     let mut free = problem.with_status(Status::Free);
     free.retain(|&column| packing.place_for(column).is_some());
+    let gains = worth.gains(&free);
+    let singles = free.iter().zip(&gains).map(|(&column, &gain)| (column, value + gain as u64));
+    let best_single = singles.min_by_key(|&(column, value)| (Reverse(value), packing.cost(column)));
     let mut unpaid = free.iter().filter_map(|&column| Some((problem.columns[column].setup?, column))).into_group_map();
     let mut queue = LazyQueue::default();
-    for (&column, gain) in free.iter().zip(worth.gains(&free)) {
+    for (&column, gain) in free.iter().zip(gains) {
         queue.push(column, gain / packing.cost(column) as f64);
     }
     while value < target {
@@ -35,34 +44,23 @@ pub(super) fn extend(problem: &Problem, packing: &mut Packing, target: u64) -> u
             queue.push(sibling, worth.gain(sibling) / packing.cost(sibling) as f64);
         }
     }
-    value
+    Reached { value, best_single }
 }
 
-/// The better of the greedy, and the greedy after the best single column.
-pub(super) fn most_value<'a>(problem: &Problem, start: &Packing<'a>) -> Packing<'a> {
+/// The greedy, unless one column alone is worth more: then that column, and the greedy after it.
+pub(super) fn most_value<'a>(problem: &Problem, mut start: Packing<'a>) -> Packing<'a> {
     let mut plain = start.clone();
-    let (value, single) = rayon::join(|| extend(problem, &mut plain, u64::MAX), || after_best_single(problem, start));
-    single.filter(|(other, _)| *other > value).map_or(plain, |(_, packing)| packing)
-}
-
-fn after_best_single<'a>(problem: &Problem, start: &Packing<'a>) -> Option<(u64, Packing<'a>)> {
-    let mut worth = Worth::of_demands(problem);
-    for column in start.columns() {
-        worth.take(column);
-    }
-    let mut free = problem.with_status(Status::Free);
-    free.retain(|&column| start.place_for(column).is_some());
-    let gains = free.iter().zip(worth.gains(&free)).filter(|&(_, gain)| gain > 0.0);
-    let (&best, _) = gains.min_by_key(|&(&column, gain)| (Reverse(gain as u64), start.cost(column)))?;
-    let mut packing = start.clone();
-    packing.take(best);
-    Some((extend(problem, &mut packing, u64::MAX), packing))
+    let reached = extend(problem, &mut plain, u64::MAX);
+    let Some((single, _)) = reached.best_single.filter(|&(_, value)| value > reached.value) else { return plain };
+    start.take(single);
+    extend(problem, &mut start, u64::MAX);
+    start
 }
 
 /// Completes `start` to a value of `target`, and drops what that makes redundant.
 pub(super) fn least_cost(problem: &Problem, start: &[usize], target: u64) -> Vec<usize> {
     let mut packing = Packing::unlimited(problem, start);
-    let value = extend(problem, &mut packing, target);
+    let value = extend(problem, &mut packing, target).value;
     without_redundant(problem, packing.columns(), value.saturating_sub(target))
 }
 

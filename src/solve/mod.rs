@@ -47,7 +47,7 @@ impl Problem {
             Question::MostValue(buckets) => {
                 let mut packing = self.pack(&forced, buckets)?;
                 match solver {
-                    Solver::Greedy => packing = greedy::most_value(self, &packing),
+                    Solver::Greedy => packing = greedy::most_value(self, packing),
                     Solver::Simple => greedy::ignoring_overlap(self, &mut packing, u64::MAX),
                 }
                 Some(packing.into_solution())

@@ -3,8 +3,8 @@
 /// The rows that one column covers.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash)]
 pub struct RowSet {
-    places: Box<[u32]>,
-    words: Box<[u64]>,
+    places: Vec<u32>,
+    words: Vec<u64>,
 }
 
 /// A dense set of rows.
@@ -26,23 +26,25 @@ impl RowMask {
 impl RowSet {
     /// The set of these rows, which must come in rising order.
     pub fn from_sorted(rows: impl IntoIterator<Item = u32>) -> Self {
-        let (mut places, mut words) = (Vec::new(), Vec::new());
-        let mut close = |(place, word): (u32, u64)| {
-            if word != 0 {
-                places.push(place);
-                words.push(word);
+        let mut set = Self::default();
+        rows.into_iter().for_each(|row| set.push_word(row / 64, 1 << (row % 64)));
+        set
+    }
+
+    /// Adds the rows `64 * place + bit`. Places must not fall.
+    #[inline]
+    pub(crate) fn push_word(&mut self, place: u32, word: u64) {
+        match (self.places.last(), self.words.last_mut()) {
+            (Some(&last), Some(bits)) if last >= place => {
+                assert!(last == place, "the rows are not sorted");
+                *bits |= word;
             }
-        };
-        let last = rows.into_iter().fold((0, 0), |(place, word), row| {
-            if row / 64 == place {
-                return (place, word | 1 << (row % 64));
+            _ if word == 0 => {}
+            _ => {
+                self.places.push(place);
+                self.words.push(word);
             }
-            assert!(row / 64 > place, "the rows are not sorted");
-            close((place, word));
-            (row / 64, 1 << (row % 64))
-        });
-        close(last);
-        Self { places: places.into(), words: words.into() }
+        }
     }
 
     /// Calls `visit` with each row that is also in `mask`.

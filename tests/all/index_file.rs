@@ -1,0 +1,50 @@
+use ctsel::Index;
+
+use crate::common::Dir;
+
+fn indexed() -> Dir {
+    let dir = Dir::with_tests(&[("a", 1, 5, 1.0), ("b", 3, 9, 2.0)]);
+    dir.ok("index cov --results times.csv");
+    dir
+}
+
+#[test]
+fn an_index_answers_as_its_inputs_do() {
+    let dir = indexed();
+    for command in ["select --budget 2s", "rank", "stats"] {
+        assert_eq!(dir.json(command), dir.json(&format!("{command} cov --results times.csv")));
+    }
+}
+
+#[test]
+fn every_cut_and_every_changed_byte_is_refused() {
+    let dir = indexed();
+    let whole = dir.read("ctsel.idx");
+    for at in 0..whole.len() {
+        let mut changed = whole.clone();
+        changed[at] ^= 1;
+        for bytes in [&whole[..at], &changed] {
+            assert!(Index::open(dir.write("bad.idx", bytes).path("bad.idx")).is_err(), "byte {at}");
+        }
+    }
+    dir.refuses("stats bad.idx", &["bad.idx", "damaged"]);
+}
+
+#[test]
+fn a_failed_run_harms_no_file() {
+    let dir = indexed();
+    let before = dir.read("ctsel.idx");
+    dir.refuses("select -o ctsel.idx", &["would replace"]);
+    dir.refuses("index cov --results times.csv -o times.csv", &["would replace"]);
+    dir.write("cov/c.info", "SF:a.c\nDA:1,").refuses("index cov", &["c.info:2:"]);
+    assert_eq!(dir.read("ctsel.idx"), before);
+}
+
+#[test]
+fn an_index_in_its_input_folder_is_replaced_not_merged() {
+    let dir = indexed();
+    dir.ok("index cov -o cov/ctsel.idx");
+    std::fs::remove_file(dir.path("cov/b.info")).unwrap();
+    dir.ok("index cov -o cov/ctsel.idx");
+    assert_eq!(dir.names("rank cov/ctsel.idx"), "a");
+}

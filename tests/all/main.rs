@@ -1,0 +1,9 @@
+//! All integration tests, in one binary so that they link once.
+
+mod common;
+mod index_file;
+mod lcov;
+mod options;
+mod properties;
+mod real;
+mod times;

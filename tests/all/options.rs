@@ -1,0 +1,116 @@
+use serde_json::json;
+
+use crate::common::{Dir, section};
+
+fn suite() -> Dir {
+    let dir =
+        Dir::with_tests(&[("broad", 1, 10, 4.0), ("twin", 1, 9, 4.0), ("tail", 9, 14, 4.0), ("start", 1, 2, 3.0)]);
+    dir.ok("index cov --results times.csv");
+    dir
+}
+
+#[test]
+fn the_greedy_sees_overlap_and_the_simple_solver_does_not() {
+    let dir = suite();
+    assert_eq!(dir.names("select --budget 8s --solver greedy"), "broad tail");
+    assert_eq!(dir.names("select --budget 8s --solver simple"), "broad twin");
+    assert_eq!(dir.names("rank --solver greedy"), "broad tail twin start");
+}
+
+#[test]
+fn one_large_test_beats_a_greedy_start() {
+    let dir = Dir::with_tests(&[("tiny", 1, 2, 1.0), ("large", 3, 12, 10.0)]);
+    assert_eq!(dir.names("select cov --results times.csv --budget 10s --solver greedy"), "large");
+}
+
+#[test]
+fn a_cover_minimises_what_it_is_told_to_and_keeps_nothing_redundant() {
+    let dir = Dir::with_tests(&[("all", 1, 8, 9.0), ("left", 1, 4, 2.0), ("right", 5, 8, 2.0), ("bit", 1, 1, 0.1)]);
+    dir.ok("index cov --results times.csv");
+    assert_eq!(dir.names("select --solver greedy"), "left right");
+    assert_eq!(dir.names("select --minimize tests"), "all");
+    assert_eq!(dir.json("select --cover 50%")["seconds"], 2.0);
+}
+
+#[test]
+fn filters_set_lines_aside() {
+    let dir = suite();
+    dir.write("boot.info", section("src/a.c", 1..=3));
+    for (filter, lines) in [
+        ("--max-shared 2", 11),
+        ("--max-shared 25%", 4),
+        ("--baseline start", 12),
+        ("--baseline boot.info", 11),
+        ("--never tail", 10),
+    ] {
+        assert_eq!(dir.json(&format!("select {filter}"))["lines_total"], lines, "{filter}");
+    }
+    dir.refuses("select --exclude src", &["--exclude"]);
+    dir.refuses("select --include *.h", &["--include"]);
+    dir.refuses("select --baseline strt", &["--baseline"]);
+}
+
+#[test]
+fn test_code_is_recognised_below_the_root_only() {
+    let dir = Dir::new();
+    let files = ["/home/ci/tests/app/src/testing.py", "/home/ci/tests/app/tests/a.py", "/usr/include/a.h"];
+    dir.write("a.info", files.map(|file| section(file, [1])).concat());
+    assert_eq!(dir.json("select a.info")["lines_total"], 2);
+    dir.ok("select a.info").says("1 line set aside as test code");
+    assert_eq!(dir.json("select a.info --count-test-code")["lines_total"], 3);
+}
+
+#[test]
+fn always_and_never_are_obeyed() {
+    let dir = suite();
+    assert_eq!(dir.json("select --always tw* --never broad")["left_out"], json!(["broad", "start"]));
+    assert_eq!(dir.json("rank --always start")["tests"][0]["reason"], "always");
+    dir.refuses("select --budget 5s --always t*", &["--always", "8.00s"]);
+    dir.refuses("select --always twins", &["did you mean `twin`"]);
+}
+
+#[test]
+fn spare_time_goes_first_to_tests_without_lines() {
+    let dir = suite();
+    dir.write("more.csv", "broad,4\nblank,3");
+    let plan = dir.json("select ctsel.idx --results more.csv --budget 11s");
+    assert_eq!([&plan["tests"][2]["name"], &plan["tests"][2]["reason"]], ["blank", "spare_time"]);
+    assert_eq!(plan["tests_without_lines"], json!(["blank"]));
+}
+
+#[test]
+fn each_shard_gets_the_budget() {
+    let plan = suite().json("select --budget 4s --shards 2");
+    assert_eq!((&plan["lines_covered"], &plan["shard_seconds"]), (&json!(14), &json!([4.0, 4.0])));
+}
+
+#[test]
+fn budgets_that_make_no_sense_are_refused() {
+    let dir = suite();
+    for budget in ["0s", "-1h", "60", "200%", "soon"] {
+        dir.refuses(&format!("select --budget {budget}"), &["--budget", budget]);
+    }
+    dir.refuses("rank --shards 0", &["--shards"]);
+}
+
+#[test]
+fn flags_win_over_the_config_file() {
+    let dir = suite();
+    dir.write("ctsel.toml", "budget = \"4s\"\nnever = \"broad\"\nmax-shared = 3\n");
+    assert_eq!(dir.names("select"), "twin");
+    assert_eq!(dir.names("select --cover 100% --never twin"), "broad tail");
+    dir.write("ctsel.toml", "\nbugdet = \"4s\"\n").refuses("select", &["ctsel.toml:2:", "bugdet"]);
+}
+
+#[test]
+fn names_stay_text_in_every_format() {
+    let dir = Dir::new();
+    dir.write("a.info", format!("TN:=1+1, \"x\"\n{}", section("a.c", [1])));
+    assert_eq!(
+        dir.ok("rank a.info --format csv").stdout,
+        "name,seconds,new_lines,shard,reason\n\"'=1+1, \"\"x\"\"\",0,1,0,coverage\n"
+    );
+    assert!(dir.ok("rank a.info --format table").stdout.contains("\n=1+1, \"x\" "));
+    assert_eq!(dir.ok("rank a.info -o plan.txt").stdout, "");
+    assert_eq!(dir.read("plan.txt"), b"=1+1, \"x\"\n");
+}
