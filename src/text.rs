@@ -63,7 +63,14 @@ pub fn percent(part: u64, whole: u64) -> String {
 /// The first few of many names.
 pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     let mut names = names.into_iter();
-    let shown = names.by_ref().take(3).map(|name| printable(name.as_ref()).into_owned()).join(", ");
+    let mut shown = String::new();
+    for name in names.by_ref().take(3) {
+        shown += if shown.is_empty() { "" } else { ", " };
+        shown += &printable(name.as_ref());
+        if shown.len() > 40 {
+            break;
+        }
+    }
     match names.count() {
         0 => shown,
         more => format!("{shown} and {} more", grouped(more as u64)),

@@ -48,13 +48,21 @@ pub(super) fn extend(problem: &Problem, packing: &mut Packing, target: u64) -> R
 }
 
 /// The greedy, unless one column alone is worth more: then that column, and the greedy after it.
+/// Room that later columns have made useless is filled once more.
 pub(super) fn most_value<'a>(problem: &Problem, mut start: Packing<'a>) -> Packing<'a> {
-    let mut plain = start.clone();
-    let reached = extend(problem, &mut plain, u64::MAX);
-    let Some((single, _)) = reached.best_single.filter(|&(_, value)| value > reached.value) else { return plain };
-    start.take(single);
-    extend(problem, &mut start, u64::MAX);
-    start
+    let mut packing = start.clone();
+    let reached = extend(problem, &mut packing, u64::MAX);
+    if let Some((single, _)) = reached.best_single.filter(|&(_, value)| value > reached.value) {
+        start.take(single);
+        extend(problem, &mut start, u64::MAX);
+        packing = start;
+    }
+    let needed = without_redundant(problem, packing.columns(), 0);
+    if needed.len() < packing.columns().len() {
+        packing = packing.keeping(&needed);
+        extend(problem, &mut packing, u64::MAX);
+    }
+    packing
 }
 
 /// Completes `start` to a value of `target`, and drops what that makes redundant.

@@ -78,7 +78,7 @@ impl Problem {
     }
 
     /// Fits all of `columns` into the buckets, if a way is found.
-    fn pack(&self, columns: &[usize], buckets: &[Bucket]) -> Option<Packing<'_>> {
+    fn pack<'a>(&'a self, columns: &[usize], buckets: &'a [Bucket]) -> Option<Packing<'a>> {
         let mut packing = Packing::new(self, buckets, &[]);
         let mut largest_first = columns.to_vec();
         largest_first.sort_by_key(|&column| std::cmp::Reverse(self.columns[column].cost));

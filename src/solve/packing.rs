@@ -7,6 +7,7 @@ use super::problem::{Bucket, Problem, Solution};
 #[derive(Clone)]
 pub(super) struct Packing<'a> {
     problem: &'a Problem,
+    buckets: &'a [Bucket],
     room: Vec<u64>,
     by_room: BTreeSet<(u64, usize)>,
     /// The bucket of each set-up that is paid for.
@@ -16,10 +17,11 @@ pub(super) struct Packing<'a> {
 }
 
 impl<'a> Packing<'a> {
-    pub fn new(problem: &'a Problem, buckets: &[Bucket], taken: &[(usize, usize)]) -> Self {
+    pub fn new(problem: &'a Problem, buckets: &'a [Bucket], taken: &[(usize, usize)]) -> Self {
         let room: Vec<u64> = buckets.iter().map(|bucket| bucket.capacity).collect();
         let mut packing = Self {
             problem,
+            buckets,
             by_room: room.iter().copied().zip(0..).collect(),
             room,
             homes: vec![None; problem.setups.len()],
@@ -33,6 +35,14 @@ impl<'a> Packing<'a> {
     pub fn unlimited(problem: &'a Problem, columns: &[usize]) -> Self {
         let taken: Vec<_> = columns.iter().map(|&column| (column, 0)).collect();
         Self::new(problem, &[Bucket { capacity: u64::MAX, speed: 1.0 }], &taken)
+    }
+
+    /// The packing with only these of its columns.
+    pub fn keeping(&self, columns: &[usize]) -> Self {
+        let mut is_kept = vec![false; self.is_taken.len()];
+        columns.iter().for_each(|&column| is_kept[column] = true);
+        let kept: Vec<_> = self.taken.iter().copied().filter(|&(column, _)| is_kept[column]).collect();
+        Self::new(self.problem, self.buckets, &kept)
     }
 
     /// What taking the column would add.

@@ -13,10 +13,12 @@ fn tables_read_alike_however_they_are_saved() {
         "Nightly times\n\nseconds\ttest\tstatus\n1.5\ta\tPASSED\n2\tb\tfailed",
         "\"test\" , \"seconds\"\n a , 1.5 \n\"b\",\"2,0\"\n",
         "a,1.5\nb,2\n",
+        "test,seconds\na,1.5\nb,2\nTotal,3.5\n",
         "test,seconds\na,1\nb,2\ntest,seconds\na,0.5\n",
     ] {
         let plan = dir.write("t.csv", table).json("rank cov --results t.csv");
         assert_eq!([&plan["tests"][0]["seconds"], &plan["tests"][1]["seconds"]], [1.5, 2.0], "{table}");
+        assert_eq!(plan["seconds"], 3.5, "{table}");
     }
 }
 

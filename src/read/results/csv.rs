@@ -79,7 +79,7 @@ pub(super) fn recognises(head: &[u8]) -> bool {
 
 /// A number with a decimal point or comma. Where both stand, the first groups thousands.
 pub(super) fn number(cell: &[u8]) -> Option<f64> {
-    let cell = str::from_utf8(cell).ok()?.trim();
+    let cell = str::from_utf8(cell).ok()?.replace(|c: char| c.is_whitespace() || c == '\'', "");
     let plain = || match (cell.find(','), cell.find('.')) {
         (Some(comma), Some(dot)) if comma < dot => cell.replace(',', ""),
         _ => cell.replace('.', "").replace(',', "."),
@@ -114,7 +114,18 @@ pub(super) fn read(path: &Path, text: &[u8]) -> Result<Report> {
             Error::input(path, cause, hint).at_line(text::line_at(text, start))
         })
     });
-    Ok(Report { entries: entries.collect::<Result<_>>()? })
+    let mut entries: Vec<Entry> = entries.collect::<Result<_>>()?;
+    if entries.split_last().is_some_and(|(last, others)| is_total(last, others)) {
+        entries.pop();
+    }
+    Ok(Report { entries })
+}
+
+/// A spreadsheet's last row may add up the others, with some rounding.
+fn is_total(last: &Entry, others: &[Entry]) -> bool {
+    let sum: Micros = others.iter().filter_map(|entry| entry.time).sum();
+    ["total", "totals", "sum", "grand total"].contains(&last.name.to_lowercase().trim_end_matches(':'))
+        && last.time.is_none_or(|time| time.0.abs_diff(sum.0) <= sum.0 / 100)
 }
 
 fn entry(row: &ByteRecord, layout: Layout, decimal_commas: bool) -> Result<Entry, (String, &'static str)> {
