@@ -103,7 +103,7 @@ impl FilterArgs {
 #[derive(Clone, Copy, ValueEnum, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub(super) enum SolverName {
-    /// The best that ctsel has
+    /// Search for the optimum, and say how near it is
     Best,
     /// The most new lines per second first
     Greedy,
@@ -120,6 +120,12 @@ pub(super) struct SolveArgs {
     /// How to choose [default: best]
     #[arg(long)]
     solver: Option<SolverName>,
+    /// Multiply the work that `best` may do [default: 1]
+    #[arg(long, value_name = "N")]
+    effort: Option<f64>,
+    /// Cover each line with this many tests, where that many hit it [default: 1]
+    #[arg(long, value_name = "K")]
+    depth: Option<u32>,
     #[command(flatten)]
     filters: FilterArgs,
 }
@@ -128,13 +134,15 @@ impl SolveArgs {
     pub fn options(&self, index: &Index, context: &Context) -> Result<Options> {
         let config = &context.config;
         let solver = match self.solver.or(config.solver).unwrap_or(SolverName::Best) {
-            SolverName::Best | SolverName::Greedy => Solver::Greedy,
+            SolverName::Best => Solver::Best { effort: self.effort.or(config.effort).unwrap_or(1.0) },
+            SolverName::Greedy => Solver::Greedy,
             SolverName::Simple => Solver::Simple,
         };
         Ok(Options {
             filters: self.filters.filters(index, context)?,
             solver,
             shards: self.shards.or(config.shards).unwrap_or(1),
+            depth: self.depth.or(config.depth).unwrap_or(1),
         })
     }
 }

@@ -47,6 +47,8 @@ pub(super) struct Config {
     #[serde(deserialize_with = "one_or_many")]
     pub never: Vec<String>,
     pub solver: Option<SolverName>,
+    pub effort: Option<f64>,
+    pub depth: Option<u32>,
     pub shards: Option<usize>,
     pub threads: Option<NonZeroU16>,
     pub format: Option<Format>,

@@ -8,6 +8,7 @@ pub(crate) mod test_code;
 use std::str::FromStr;
 
 use itertools::Itertools;
+use serde_json::Number;
 
 pub use filters::{Baseline, Filters, MaxShared};
 pub use suite::MOST_SHARDS;
@@ -16,8 +17,9 @@ use suite::Suite;
 use crate::amount::{Micros, Share};
 use crate::error::{Error, Result};
 use crate::index::Index;
-use crate::plan::{Plan, Reason};
+use crate::plan::{Objective, Plan, Reason};
 use crate::solve::{self, Bucket, Question, Solution, Solver, Status};
+use crate::text::{counted, grouped};
 
 /// How long each machine may run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,11 +67,13 @@ pub struct Options {
     pub solver: Solver,
     /// The number of machines, up to [`MOST_SHARDS`].
     pub shards: usize,
+    /// How many tests should cover each line, where that many hit it.
+    pub depth: u32,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Self { filters: Filters::default(), solver: Solver::default(), shards: 1 }
+        Self { filters: Filters::default(), solver: Solver::default(), shards: 1, depth: 1 }
     }
 }
 
@@ -88,7 +92,7 @@ pub fn rank(index: &Index, options: &Options) -> Result<Plan> {
     let suite = Suite::new(index, options)?;
     suite.scope.expect_lines()?;
     let tiers = [Status::Forced, Status::Free].map(|status| suite.problem.with_status(status));
-    let order = solve::order(&suite.problem, &[&tiers[0], &tiers[1]], options.solver);
+    let order = solve::order(&suite.problem, &[], &[&tiers[0], &tiers[1]], options.solver);
     let solution = Solution { taken: order.iter().map(|&test| (test, 0)).collect(), bound: None };
     Ok(suite.plan(&solution, &suite.buckets(u64::MAX), order.into_iter().map(|test| (test, suite.usual_reason(test)))))
 }
@@ -107,13 +111,15 @@ fn within_budget(suite: &Suite, budget: Budget) -> Result<Plan> {
     let mut order = ordered(suite, &solution);
     order.extend(use_spare_time(suite, &mut solution, &buckets).into_iter().map(|test| (test, Reason::SpareTime)));
     let mut plan = suite.plan(&solution, &buckets, order);
+    let reached = if suite.options.depth == 1 { plan.lines_covered } else { problem.value_of(&solution.columns()) };
+    certify(suite, &mut plan, Objective::Lines, reached, solution.bound);
     let largest = buckets.iter().map(|bucket| bucket.capacity).max().unwrap_or(0);
     let too_long =
-        problem.with_status(Status::Free).into_iter().filter(|&test| problem.cost_of(&[test]) > largest).count();
+        problem.with_status(Status::Free).into_iter().filter(|&test| problem.cost_of_one(test) > largest).count();
     if plan.tests.is_empty() {
         plan.warnings.push(format!("the plan is empty: no test fits a --budget of {}", suite.spell(capacity)));
     } else if too_long > 0 {
-        plan.summary.push(format!("{} longer than the budget", crate::text::counted(too_long, "test")));
+        plan.summary.push(format!("{} longer than the budget", counted(too_long, "test")));
     }
     Ok(plan)
 }
@@ -126,7 +132,7 @@ fn use_spare_time(suite: &Suite, solution: &mut Solution, buckets: &[Bucket]) ->
         problem.could_join(solution, buckets).into_iter().partition(|test| blank.binary_search(test).is_ok());
     first.sort_by_key(|&test| problem.columns[test].cost);
     if !rest.is_empty() {
-        first.extend(&solve::order(problem, &[&chosen, &rest], suite.options.solver)[chosen.len()..]);
+        first.extend(solve::order(problem, &chosen, &[&rest], suite.options.solver));
     }
     problem.fill(solution, buckets, first)
 }
@@ -138,11 +144,45 @@ fn cover(suite: &mut Suite, share: Share, minimize: Minimize) -> Plan {
         suite.problem.columns.iter_mut().for_each(|column| column.cost = 1);
     }
     let solution = suite.problem.solve(&question, suite.options.solver).expect("every line that counts has a test");
+    let spent = suite.problem.cost_of(&solution.columns());
     suite.problem.columns.iter_mut().zip(costs).for_each(|(column, cost)| column.cost = cost);
-    suite.plan(&solution, &suite.buckets(u64::MAX), ordered(suite, &solution))
+    let mut plan = suite.plan(&solution, &suite.buckets(u64::MAX), ordered(suite, &solution));
+    let objective = if minimize == Minimize::Time && suite.has_times() { Objective::Seconds } else { Objective::Tests };
+    certify(suite, &mut plan, objective, spent, solution.bound);
+    plan
+}
+
+/// Puts the solver's bound into the plan, and says how far from the best the plan can be.
+fn certify(suite: &Suite, plan: &mut Plan, objective: Objective, reached: u64, bound: Option<u64>) {
+    let depth = suite.options.depth;
+    if depth > 1 {
+        let (hits, all) = (suite.problem.value_of(&suite.tests_of(plan)), suite.problem.total_value());
+        plan.summary
+            .insert(2, format!("{} of the {} that --depth {depth} asks for", grouped(hits), counted(all, "hit")));
+    }
+    let Some(bound) = bound else { return };
+    // With a depth, the bound under a budget is on hits, which the plan has no field for.
+    let on_hits = objective == Objective::Lines && depth > 1;
+    if !on_hits {
+        let number = if objective == Objective::Seconds {
+            Number::from_f64(Micros(bound).seconds())
+        } else {
+            Some(bound.into())
+        };
+        (plan.objective, plan.bound, plan.optimal) = (Some(objective), number, Some(bound == reached));
+    }
+    let limit = match objective {
+        Objective::Lines => format!("has more than {}", counted(bound, if on_hits { "hit" } else { "line" })),
+        Objective::Seconds => format!("takes less than {}", Micros(bound)),
+        Objective::Tests => format!("has fewer than {}", counted(bound, "test")),
+    };
+    // Rounded up, and taken of the smaller, so that it never flatters.
+    let gap = (u128::from(bound.abs_diff(reached)) * 10_000).div_ceil(bound.min(reached).max(1).into());
+    let verdict = format!("within {}.{:02}% of optimal: no such selection {limit}", gap / 100, gap % 100);
+    plan.summary.insert(2, if bound == reached { "optimal".into() } else { verdict });
 }
 
 fn ordered(suite: &Suite, solution: &Solution) -> Vec<(usize, Reason)> {
-    let order = solve::order(&suite.problem, &[&solution.columns()], suite.options.solver);
+    let order = solve::order(&suite.problem, &[], &[&solution.columns()], suite.options.solver);
     order.into_iter().map(|test| (test, suite.usual_reason(test))).collect()
 }

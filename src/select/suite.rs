@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 use crate::index::Index;
 use crate::index::words::each_word;
 use crate::plan::{Plan, PlannedTest, Reason};
-use crate::solve::{self, Bucket, Column, Problem, Row, RowSet, Solution, Status, Worth};
+use crate::solve::{self, Bucket, Column, Problem, Row, RowSet, Solution, Solver, Status, Worth};
 use crate::text::{counted, grouped, percent, some_of};
 
 /// The most shards that a plan may have.
@@ -31,6 +31,12 @@ impl<'a> Suite<'a> {
         if !(1..=MOST_SHARDS).contains(&options.shards) {
             return Err(Error::usage(format!("--shards must be from 1 to {}", grouped(MOST_SHARDS as u64))));
         }
+        if options.depth == 0 {
+            return Err(Error::usage("--depth must be at least 1"));
+        }
+        if matches!(options.solver, Solver::Best { effort } if !(effort > 0.0 && effort <= 1e6)) {
+            return Err(Error::usage("--effort must be above 0, and at most 1,000,000"));
+        }
         let rows_of = |test| {
             let mut rows = RowSet::default();
             each_word(index.coverage().groups_of(test), |place, word| rows.push_word(place, word));
@@ -47,7 +53,11 @@ impl<'a> Suite<'a> {
             status,
             setup: None,
         });
-        let rows = scope.weights.iter().zip(&scope.reach).map(|(&weight, &reach)| Row { weight, demand: reach.min(1) });
+        let rows = scope
+            .weights
+            .iter()
+            .zip(&scope.reach)
+            .map(|(&weight, &reach)| Row { weight, demand: reach.min(options.depth) });
         let problem = Problem { rows: rows.collect(), columns: columns.collect(), setups: Vec::new() };
         Ok(Self { index, options, problem, scope, assumed_time, untimed: times.len() - known.len() })
     }
@@ -94,6 +104,10 @@ impl<'a> Suite<'a> {
 
     pub fn name(&self, test: usize) -> &'a str {
         &self.index.coverage().tests()[test]
+    }
+
+    pub fn tests_of(&self, plan: &Plan) -> Vec<usize> {
+        plan.tests.iter().filter_map(|test| self.index.coverage().test_id(&test.name)).collect()
     }
 
     pub fn usual_reason(&self, test: usize) -> Reason {

@@ -77,11 +77,8 @@ pub(super) fn without_redundant(problem: &Problem, mut columns: Vec<usize>, mut 
     let (mut counts, counting) = (problem.counts(&columns), problem.counting_rows());
     columns.sort_by_key(|&column| (Reverse(problem.columns[column].cost), column));
     columns.retain(|&column| {
+        let loss = problem.loss_without(column, &counts, &counting);
         let column = &problem.columns[column];
-        let mut loss = 0;
-        column.rows.each_in(&counting, |row| {
-            loss += problem.rows[row].weight * u64::from(counts[row] <= problem.rows[row].demand)
-        });
         let needed = column.status == Status::Forced || loss > spare;
         if !needed {
             spare -= loss;

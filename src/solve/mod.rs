@@ -14,6 +14,8 @@
 //! ```
 
 mod balance;
+mod best;
+mod fit;
 mod greedy;
 mod order;
 mod packing;
@@ -29,13 +31,23 @@ pub use rows::RowSet;
 pub(crate) use worth::Worth;
 
 /// How to choose.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Solver {
+    /// Searches for the optimum, and bounds it. It is never worse than the greedy.
+    Best {
+        /// Multiplies the work that it may do; 1 by default.
+        effort: f64,
+    },
     /// The most new value for its cost first.
-    #[default]
     Greedy,
     /// The most value for its cost first, whatever is covered already.
     Simple,
+}
+
+impl Default for Solver {
+    fn default() -> Self {
+        Self::Best { effort: 1.0 }
+    }
 }
 
 impl Problem {
@@ -45,20 +57,26 @@ impl Problem {
         let forced = self.with_status(Status::Forced);
         match question {
             Question::MostValue(buckets) => {
-                let mut packing = self.pack(&forced, buckets)?;
+                let mut packing = fit::fit(self, buckets, &forced)?;
                 match solver {
-                    Solver::Greedy => packing = greedy::most_value(self, packing),
                     Solver::Simple => greedy::ignoring_overlap(self, &mut packing, u64::MAX),
+                    _ => packing = greedy::most_value(self, packing),
                 }
-                Some(packing.into_solution())
+                Some(match solver {
+                    Solver::Best { effort } => best::most_value(self, buckets, packing, effort),
+                    _ => packing.into_solution(),
+                })
             }
             &Question::LeastCost(target) => {
                 let mut packing = Packing::unlimited(self, &forced);
                 match solver {
-                    Solver::Greedy => packing = Packing::unlimited(self, &greedy::least_cost(self, &forced, target)),
                     Solver::Simple => greedy::ignoring_overlap(self, &mut packing, target),
+                    _ => packing = Packing::unlimited(self, &greedy::least_cost(self, &forced, target)),
                 }
-                (self.value_of(&packing.columns()) >= target).then(|| packing.into_solution())
+                (self.value_of(&packing.columns()) >= target).then(|| match solver {
+                    Solver::Best { effort } => best::least_cost(self, target, packing.columns(), effort),
+                    _ => packing.into_solution(),
+                })
             }
         }
     }
@@ -75,19 +93,5 @@ impl Problem {
         columns.retain(|&column| packing.take(column));
         solution.taken = packing.into_solution().taken;
         columns
-    }
-
-    /// Fits all of `columns` into the buckets, if a way is found.
-    fn pack<'a>(&'a self, columns: &[usize], buckets: &'a [Bucket]) -> Option<Packing<'a>> {
-        let mut packing = Packing::new(self, buckets, &[]);
-        let mut largest_first = columns.to_vec();
-        largest_first.sort_by_key(|&column| std::cmp::Reverse(self.columns[column].cost));
-        if largest_first.iter().all(|&column| packing.take(column)) {
-            return Some(packing);
-        }
-        let spread = balance(self, &Vec::from_iter(columns.iter().map(|&column| (column, 0))), buckets);
-        let fits =
-            self.loads(&spread, buckets.len()).iter().zip(buckets).all(|(&load, bucket)| load <= bucket.capacity);
-        fits.then(|| Packing::new(self, buckets, &spread))
     }
 }

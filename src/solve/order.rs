@@ -6,12 +6,18 @@ use super::Solver;
 use super::problem::Problem;
 use super::worth::{LazyQueue, Worth};
 
-/// Orders each of `tiers` in turn, the most new value for its cost first. What earlier tiers cover is not new.
-pub fn order(problem: &Problem, tiers: &[&[usize]], solver: Solver) -> Vec<usize> {
-    if solver == Solver::Simple {
-        return tiers.iter().flat_map(|tier| by_own_value(problem, tier)).collect();
+/// Orders each of `tiers` in turn, the most new value for its cost first. What `earlier` columns and tiers cover is not
+/// new, though for [`Solver::Best`] it keeps a fading share of its weight. Columns with nothing new
+/// come last, the cheapest first.
+pub fn order(problem: &Problem, earlier: &[usize], tiers: &[&[usize]], solver: Solver) -> Vec<usize> {
+    let mut worth = match solver {
+        Solver::Best { .. } => Worth::fading(problem),
+        Solver::Greedy => Worth::of_demands(problem),
+        Solver::Simple => return tiers.iter().flat_map(|tier| by_own_value(problem, tier)).collect(),
+    };
+    for &column in earlier {
+        worth.take(column);
     }
-    let mut worth = Worth::of_demands(problem);
     let mut ordered = Vec::new();
     let mut is_placed = vec![false; problem.columns.len()];
     for tier in tiers {
@@ -25,8 +31,8 @@ pub fn order(problem: &Problem, tiers: &[&[usize]], solver: Solver) -> Vec<usize
             is_placed[column] = true;
             ordered.push(column);
         }
-        let rest = tier.iter().copied().filter(|&column| !is_placed[column]).collect_vec();
-        ordered.extend(by_own_value(problem, &rest));
+        let rest = tier.iter().copied().filter(|&column| !is_placed[column]);
+        ordered.extend(rest.sorted_unstable_by_key(|&column| (problem.columns[column].cost, column)));
     }
     ordered
 }

@@ -98,6 +98,11 @@ impl Problem {
         self.loads(&Vec::from_iter(columns.iter().map(|&column| (column, 0))), 1)[0]
     }
 
+    /// The cost of a column alone, with its set-up.
+    pub fn cost_of_one(&self, column: usize) -> u64 {
+        self.columns[column].cost + self.columns[column].setup.map_or(0, |setup| self.setups[setup])
+    }
+
     /// The cost in each bucket, with set-ups.
     pub fn loads(&self, taken: &[(usize, usize)], buckets: usize) -> Vec<u64> {
         let (mut loads, mut unpaid) = (vec![0; buckets], self.setups.clone());
@@ -116,6 +121,14 @@ impl Problem {
     /// The rows that are worth something.
     pub(crate) fn counting_rows(&self) -> RowMask {
         RowMask::of(self.rows.iter().map(|row| row.weight > 0 && row.demand > 0))
+    }
+
+    /// The value that a solution with these `counts` loses with one of its columns.
+    pub(super) fn loss_without(&self, column: usize, counts: &[u32], counting: &RowMask) -> u64 {
+        let mut loss = 0;
+        let add = |row: usize| loss += self.rows[row].weight * u64::from(counts[row] <= self.rows[row].demand);
+        self.columns[column].rows.each_in(counting, add);
+        loss
     }
 
     /// For each row, how many of these columns cover it.

@@ -59,6 +59,10 @@ impl RowSet {
         }
     }
 
+    pub(crate) fn len(&self) -> u64 {
+        self.words.iter().map(|word| u64::from(word.count_ones())).sum()
+    }
+
     pub(crate) fn meets(&self, mask: &RowMask) -> bool {
         self.places.iter().zip(&self.words).any(|(&place, &word)| word & mask.0[place as usize] != 0)
     }

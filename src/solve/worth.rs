@@ -16,24 +16,41 @@ pub(crate) struct Worth<'a> {
     worth: Vec<f64>,
     /// How many more columns each row is worth something to.
     left: Vec<u32>,
-    /// The share of its worth that a row keeps when it is covered.
-    fade: f64,
+    /// The share of its worth that a row keeps when it is covered, by what is left then. It keeps all if this is empty.
+    kept: &'static [f64],
 }
+
+/// A line's second and third test still find faults, but far fewer than its first. Faults that escape those too are
+/// the hard ones, for which each further test is nearly as good as the last, so the fall slows down.
+const FADING: [f64; 48] = {
+    let mut kept = [0.1; 48];
+    let mut beyond = 1;
+    while beyond + 3 <= kept.len() {
+        kept[kept.len() - 3 - beyond] = beyond as f64 / (beyond + 2) as f64;
+        beyond += 1;
+    }
+    kept
+};
 
 impl<'a> Worth<'a> {
     /// Each row counts as often as it demands.
     pub fn of_demands(problem: &'a Problem) -> Self {
-        Self::new(problem, |row| row.demand, 1.0)
+        Self::new(problem, |row| row.demand, &[])
     }
 
     /// Each row counts once.
     pub fn of_first_hits(problem: &'a Problem) -> Self {
-        Self::new(problem, |_| 1, 1.0)
+        Self::new(problem, |_| 1, &[])
     }
 
-    pub fn new(problem: &'a Problem, times: impl Fn(&Row) -> u32, fade: f64) -> Self {
+    /// Each row counts less each time.
+    pub fn fading(problem: &'a Problem) -> Self {
+        Self::new(problem, |_| FADING.len() as u32, &FADING)
+    }
+
+    fn new(problem: &'a Problem, times: impl Fn(&Row) -> u32, kept: &'static [f64]) -> Self {
         let (worth, left) = problem.rows.iter().map(|row| (row.weight as f64, times(row))).unzip();
-        Self { problem, open: problem.counting_rows(), worth, left, fade }
+        Self { problem, open: problem.counting_rows(), worth, left, kept }
     }
 
     pub fn gain(&self, column: usize) -> f64 {
@@ -51,8 +68,8 @@ impl<'a> Worth<'a> {
         let (mut gain, mut closed) = (0.0, Vec::new());
         self.problem.columns[column].rows.each_in(&self.open, |row| {
             gain += self.worth[row];
-            self.worth[row] *= self.fade;
             self.left[row] -= 1;
+            self.worth[row] *= self.kept.get(self.left[row] as usize).unwrap_or(&1.0);
             if self.left[row] == 0 {
                 closed.push(row);
             }

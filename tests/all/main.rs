@@ -6,4 +6,5 @@ mod lcov;
 mod options;
 mod properties;
 mod real;
+mod solver;
 mod times;

@@ -14,7 +14,7 @@ fn the_greedy_sees_overlap_and_the_simple_solver_does_not() {
     let dir = suite();
     assert_eq!(dir.names("select --budget 8s --solver greedy"), "broad tail");
     assert_eq!(dir.names("select --budget 8s --solver simple"), "broad twin");
-    assert_eq!(dir.names("rank --solver greedy"), "broad tail twin start");
+    assert_eq!(dir.names("rank --solver greedy"), "broad tail start twin");
 }
 
 #[test]
@@ -113,4 +113,36 @@ fn names_stay_text_in_every_format() {
     assert!(dir.ok("rank a.info --format table").stdout.contains("\n=1+1, \"x\" "));
     assert_eq!(dir.ok("rank a.info -o plan.txt").stdout, "");
     assert_eq!(dir.read("plan.txt"), b"=1+1, \"x\"\n");
+}
+
+#[test]
+fn the_summary_and_the_json_say_how_good_a_plan_is() {
+    let dir = Dir::with_tests(&[("a", 1, 7, 6.0), ("b", 11, 15, 5.0), ("c", 21, 25, 5.0)]);
+    dir.ok("index cov --results times.csv");
+    let plan = dir.json("select --budget 10s");
+    assert_eq!(
+        json!([plan["lines_covered"], plan["objective"], plan["bound"], plan["optimal"]]),
+        json!([10, "lines", 10, true])
+    );
+    dir.ok("select --budget 10s").says("\noptimal\n");
+    // The bound pools the two machines, on which only two of the tests fit.
+    dir.ok("select --budget 8s --shards 2").says("within 41.67% of optimal: no such selection has more than 17 lines");
+    let greedy = dir.json("select --budget 10s --solver greedy");
+    assert_eq!(json!([greedy["lines_covered"], greedy["bound"], greedy["optimal"]]), json!([7, null, null]));
+    dir.refuses("select --effort 0", &["--effort"]);
+}
+
+#[test]
+fn depth_covers_lines_again_where_it_can() {
+    let dir = suite();
+    assert_eq!(dir.json("select")["left_out"], json!(["start", "twin"]));
+    assert_eq!(dir.json("select --depth 2")["left_out"], json!(["start"]));
+    assert_eq!(dir.json("select --depth 9")["left_out"], json!([]));
+}
+
+#[test]
+fn a_ranking_values_a_second_hit() {
+    let dir = Dir::with_tests(&[("first", 1, 100, 1.0), ("again", 1, 99, 1.0), ("slow", 101, 101, 1.0)]);
+    assert_eq!(dir.names("rank cov"), "first again slow");
+    assert_eq!(dir.names("rank cov --solver greedy"), "first slow again");
 }

@@ -29,7 +29,16 @@ fn check(project: &str, durations: &str) {
     assert!(number(&cover["seconds"]) <= number(&reference["cover_seconds"]["greedy"]));
     let fewest = dir.json("select --solver greedy --minimize tests")["tests"].as_array().unwrap().len();
     assert!(fewest as f64 <= number(&reference["cover_tests"]["greedy"]));
+    for (minimize, optimum) in
+        [("time", &reference["cover_seconds"]["best"]), ("tests", &reference["cover_tests"]["best"])]
+    {
+        let plan = dir.json(&format!("select --minimize {minimize}"));
+        assert!(plan["optimal"] == true && number(&plan["bound"]) == number(optimum));
+    }
     for budget in reference["budgets"].as_array().unwrap() {
+        let best = dir.json(&format!("select --budget {}s", budget["seconds"]));
+        assert_eq!([&best["lines_covered"], &best["bound"]], [&budget["best"]; 2]);
+        assert!(number(&best["seconds"]) <= number(&budget["seconds"]));
         let plan = dir.json(&format!("select --solver greedy --budget {}s", budget["seconds"]));
         assert!(number(&plan["lines_covered"]) >= number(&budget["greedy"]));
         assert!(number(&plan["seconds"]) <= number(&budget["seconds"]));

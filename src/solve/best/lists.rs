@@ -1,0 +1,53 @@
+//! Many short sorted lists in one array: a sparse matrix by rows or by columns.
+
+#[derive(Clone)]
+pub(super) struct Lists {
+    starts: Vec<usize>,
+    items: Vec<u32>,
+}
+
+impl Default for Lists {
+    fn default() -> Self {
+        Self { starts: vec![0], items: Vec::new() }
+    }
+}
+
+impl std::ops::Index<usize> for Lists {
+    type Output = [u32];
+
+    fn index(&self, list: usize) -> &[u32] {
+        &self.items[self.starts[list]..self.starts[list + 1]]
+    }
+}
+
+impl Lists {
+    pub fn push(&mut self, items: impl IntoIterator<Item = u32>) {
+        self.items.extend(items);
+        self.starts.push(self.items.len());
+    }
+
+    pub fn entries(&self) -> u64 {
+        self.items.len() as u64
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
+        self.starts.windows(2).map(|ends| &self.items[ends[0]..ends[1]])
+    }
+
+    /// For each item below `limit`, the lists that hold it.
+    pub fn transposed(&self, limit: usize) -> Self {
+        let mut starts = vec![0; limit + 2];
+        self.items.iter().for_each(|&item| starts[item as usize + 2] += 1);
+        (2..limit + 2).for_each(|item| starts[item] += starts[item - 1]);
+        let mut items = vec![0; self.items.len()];
+        for (list, members) in self.iter().enumerate() {
+            for &item in members {
+                let next = &mut starts[item as usize + 1];
+                items[*next] = list as u32;
+                *next += 1;
+            }
+        }
+        starts.pop();
+        Self { starts, items }
+    }
+}

@@ -1,0 +1,58 @@
+//! Fits a chosen set of columns into buckets.
+
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use super::balance::balance;
+use super::packing::Packing;
+use super::problem::{Bucket, Problem, Status};
+
+/// Packs as much of the value of `columns` as it can. There is no packing if the forced ones do not fit.
+pub(super) fn fit<'a>(problem: &'a Problem, buckets: &'a [Bucket], columns: &[usize]) -> Option<Packing<'a>> {
+    let mut packing = Packing::new(problem, buckets, &[]);
+    let mut largest_first = columns.iter().sorted_by_key(|&&column| Reverse(problem.columns[column].cost));
+    if largest_first.all(|&column| packing.take(column)) {
+        return Some(packing);
+    }
+    let mut taken = balance(problem, &columns.iter().map(|&column| (column, 0)).collect_vec(), buckets);
+    let (mut counts, counting) = (problem.counts(columns), problem.counting_rows());
+    // Each drop is followed by a new balance while that is cheap, since one drop often makes room in every bucket.
+    let mut balances_left = 4;
+    loop {
+        let loads = problem.loads(&taken, buckets.len());
+        let excess = |bucket: usize| loads[bucket].saturating_sub(buckets[bucket].capacity);
+        let total_excess: u64 = (0..buckets.len()).map(excess).sum();
+        if total_excess == 0 {
+            return Some(Packing::new(problem, buckets, &taken));
+        }
+        let is_candidate = |&&(column, bucket): &&(usize, usize)| {
+            problem.columns[column].status == Status::Free && (balances_left > 0 || excess(bucket) > 0)
+        };
+        // The loss for each unit of excess that goes.
+        let by_harm = taken.iter().filter(is_candidate).map(|&(column, bucket)| {
+            let excess = if balances_left > 0 { total_excess } else { excess(bucket) };
+            let loss = problem.loss_without(column, &counts, &counting);
+            ((loss as f64 / problem.columns[column].cost.min(excess) as f64).to_bits(), column, bucket)
+        });
+        let by_harm = by_harm.sorted_unstable().collect_vec();
+        by_harm.first()?;
+        let mut is_dropped = vec![false; problem.columns.len()];
+        // Half of the excess goes before the losses are worked out again.
+        let mut wanted = if balances_left > 0 { vec![total_excess] } else { (0..buckets.len()).map(excess).collect() };
+        wanted.iter_mut().for_each(|excess| *excess = excess.div_ceil(2));
+        for (_, column, bucket) in by_harm {
+            let wanted = &mut wanted[if balances_left > 0 { 0 } else { bucket }];
+            if *wanted > 0 {
+                *wanted = wanted.saturating_sub(problem.columns[column].cost);
+                is_dropped[column] = true;
+                problem.columns[column].rows.each_in(&counting, |row| counts[row] -= 1);
+            }
+        }
+        taken.retain(|&(column, _)| !is_dropped[column]);
+        if balances_left > 0 {
+            taken = balance(problem, &taken, buckets);
+            balances_left -= 1;
+        }
+    }
+}

@@ -1,0 +1,186 @@
+//! The solver against brute force, on seeded problems.
+
+use ctsel::Solver;
+use ctsel::solve::{Bucket, Column, Problem, Question, Row, RowSet, Solution, Status};
+use fastrand::Rng;
+use rayon::prelude::*;
+
+/// A problem, with its columns as plain lists.
+struct Case {
+    problem: Problem,
+    covers: Vec<Vec<u32>>,
+}
+
+fn case(rng: &mut Rng, columns: usize, with_setups: bool) -> Case {
+    let rows = rng.u32(1..4 * columns as u32 + 2);
+    // Some problems are all ties, and some have numbers far apart.
+    let [most_cost, most_weight] = [[1, 1], [9, 1], [30, 20], [1 << 40, 1 << 25]][rng.usize(..4)];
+    let (density, depth, unit) = (0.1 + rng.f64() * 0.4, [1, 1, 2, 3][rng.usize(..4)], [1, 7][rng.usize(..2)]);
+    let setups: Vec<u64> = (0..if with_setups { 2 } else { 0 }).map(|_| rng.u64(0..=most_cost)).collect();
+    let covers: Vec<Vec<u32>> = (0..columns).map(|_| (0..rows).filter(|_| rng.f64() < density).collect()).collect();
+    let columns: Vec<Column> = covers
+        .iter()
+        .map(|rows| Column {
+            rows: RowSet::from_sorted(rows.clone()),
+            cost: unit * rng.u64(1..=most_cost),
+            status: *[Status::Forced, Status::Banned].get(rng.usize(..20)).unwrap_or(&Status::Free),
+            setup: Some(rng.usize(..3)).filter(|&setup| setup < setups.len()),
+        })
+        .collect();
+    let reach = |row| {
+        covers
+            .iter()
+            .zip(&columns)
+            .filter(|(rows, column)| column.status != Status::Banned && rows.contains(&row))
+            .count()
+    };
+    let rows = (0..rows).map(|row| Row {
+        weight: rng.u64(1..=most_weight) * u64::from(rng.u8(..12) > 0),
+        demand: reach(row).min(depth) as u32,
+    });
+    Case { problem: Problem { rows: rows.collect(), columns, setups }, covers }
+}
+
+impl Case {
+    fn value(&self, columns: &[usize]) -> u64 {
+        let mut counts = vec![0; self.problem.rows.len()];
+        columns.iter().flat_map(|&column| &self.covers[column]).for_each(|&row| counts[row as usize] += 1);
+        self.problem.rows.iter().zip(counts).map(|(row, count)| row.weight * u64::from(row.demand.min(count))).sum()
+    }
+
+    fn cost(&self, columns: &[usize]) -> u64 {
+        let is_needed =
+            |&setup: &usize| columns.iter().any(|&column| self.problem.columns[column].setup == Some(setup));
+        let setups = (0..self.problem.setups.len()).filter(is_needed).map(|setup| self.problem.setups[setup]);
+        columns.iter().map(|&column| self.problem.columns[column].cost).chain(setups).sum()
+    }
+
+    fn obeys(&self, columns: &[usize]) -> bool {
+        self.problem.columns.iter().enumerate().all(|(at, column)| match column.status {
+            Status::Free => true,
+            status => columns.contains(&at) == (status == Status::Forced),
+        })
+    }
+
+    /// The cost and value of every allowed choice.
+    fn outcomes(&self) -> Vec<(u64, u64)> {
+        let count = self.covers.len();
+        let choices = (0..1u32 << count).map(|bits| (0..count).filter(|at| bits >> at & 1 == 1).collect::<Vec<_>>());
+        choices
+            .filter(|columns| self.obeys(columns))
+            .map(|columns| (self.cost(&columns), self.value(&columns)))
+            .collect()
+    }
+
+    /// The cost and value of a solution, once it is seen to be sound.
+    fn checked(&self, solution: &Solution) -> (u64, u64) {
+        let mut columns = solution.columns();
+        columns.sort();
+        assert!(self.obeys(&columns) && columns.windows(2).all(|pair| pair[0] != pair[1]));
+        (self.cost(&columns), self.value(&columns))
+    }
+}
+
+fn buckets(capacity: u64, count: usize) -> Vec<Bucket> {
+    vec![Bucket { capacity, speed: 1.0 }; count]
+}
+
+/// A starved search must still be right about what it claims; one with the usual effort must also find the optimum.
+fn against_brute_force(seed: u64, columns: usize, with_setups: bool) {
+    let mut rng = Rng::with_seed(seed);
+    let case = case(&mut rng, columns, with_setups);
+    let (outcomes, problem) = (case.outcomes(), &case.problem);
+    let (capacity, total) = (outcomes[rng.usize(..outcomes.len())].0, problem.total_value());
+    for effort in [1e-9, 1.0] {
+        let is_exact = effort == 1.0 && !with_setups;
+        let solve = |question: &Question| {
+            [Solver::Best { effort }, Solver::Greedy].map(|solver| problem.solve(question, solver).unwrap())
+        };
+
+        let optimum = outcomes.iter().filter(|(cost, _)| *cost <= capacity).map(|&(_, value)| value).max().unwrap();
+        let [best, greedy] = solve(&Question::MostValue(buckets(capacity, 1)));
+        let ((cost, value), bound) = (case.checked(&best), best.bound.unwrap());
+        assert!(cost <= capacity && case.checked(&greedy).1 <= value && optimum <= bound, "seed {seed}");
+        assert!(!is_exact || value == bound, "seed {seed}");
+
+        for target in [total, rng.u64(0..=total)] {
+            let optimum = outcomes.iter().filter(|(_, value)| *value >= target).map(|&(cost, _)| cost).min().unwrap();
+            let [best, greedy] = solve(&Question::LeastCost(target));
+            let ((cost, value), bound) = (case.checked(&best), best.bound.unwrap());
+            assert!(value >= target && cost <= case.checked(&greedy).0 && bound <= optimum, "seed {seed}");
+            assert!(!is_exact || cost == bound, "seed {seed}");
+        }
+    }
+}
+
+#[test]
+fn small_problems_are_solved_and_proved() {
+    (0..2000).into_par_iter().for_each(|seed| against_brute_force(seed, 1 + seed as usize % 12, false));
+}
+
+#[test]
+fn larger_problems_are_solved_and_proved() {
+    (0..40).into_par_iter().for_each(|seed| against_brute_force(seed, 16, false));
+}
+
+#[test]
+fn bounds_hold_with_setups() {
+    (0..500).into_par_iter().for_each(|seed| against_brute_force(seed, 1 + seed as usize % 10, true));
+}
+
+#[test]
+fn buckets_hold_their_columns_and_the_bound_holds() {
+    (0..500).into_par_iter().for_each(|seed| {
+        let mut rng = Rng::with_seed(seed);
+        let case = case(&mut rng, 7, seed % 2 == 0);
+        let capacity = rng.u64(1..=case.cost(&[0, 1, 2, 3]));
+        let is_sound = |taken: &[(usize, usize)]| {
+            let setup = |column: usize| case.problem.columns[column].setup;
+            let load = |bucket| {
+                case.cost(&Vec::from_iter(taken.iter().filter(|taken| taken.1 == bucket).map(|taken| taken.0)))
+            };
+            let together = taken
+                .iter()
+                .all(|a| taken.iter().all(|b| a.1 == b.1 || setup(a.0).is_none() || setup(a.0) != setup(b.0)));
+            together && load(0) <= capacity && load(1) <= capacity
+        };
+        let ways = (0..3usize.pow(7)).map(|code| Solution {
+            taken: (0..7)
+                .map(|column| (column, code / 3usize.pow(column as u32) % 3))
+                .filter(|taken| taken.1 < 2)
+                .collect(),
+            bound: None,
+        });
+        let optimum = ways
+            .filter(|way| case.obeys(&way.columns()) && is_sound(&way.taken))
+            .map(|way| case.value(&way.columns()))
+            .max();
+        let solve = |solver| case.problem.solve(&Question::MostValue(buckets(capacity, 2)), solver);
+        let (best, greedy) = (solve(Solver::default()), solve(Solver::Greedy));
+        assert_eq!(best.is_some(), optimum.is_some(), "seed {seed}");
+        if let (Some(best), Some(greedy)) = (best, greedy) {
+            assert!(is_sound(&best.taken) && is_sound(&greedy.taken), "seed {seed}");
+            assert!(case.checked(&greedy).1 <= case.checked(&best).1 && optimum <= best.bound, "seed {seed}");
+        }
+    });
+}
+
+/// Too large for brute force, but whatever one run proves, no other run may beat.
+#[test]
+fn bounds_of_short_searches_hold_against_long_ones() {
+    (0..12).into_par_iter().for_each(|seed| {
+        let case = case(&mut Rng::with_seed(seed), 45, false);
+        let total = case.problem.total_value();
+        let budget = Question::MostValue(buckets(case.cost(&Vec::from_iter(0..45)) / 5, 1));
+        for question in [budget, Question::LeastCost(total), Question::LeastCost(total / 10 * 9)] {
+            let runs = [1e-9, 0.003, 0.03].map(|effort| case.problem.solve(&question, Solver::Best { effort }));
+            for (a, b) in runs.iter().flatten().flat_map(|a| runs.iter().flatten().map(move |b| (a, b))) {
+                let ((cost, value), bound) = (case.checked(a), b.bound.unwrap());
+                assert!(
+                    if matches!(question, Question::MostValue(_)) { value <= bound } else { cost >= bound },
+                    "seed {seed}"
+                );
+            }
+        }
+    });
+}
