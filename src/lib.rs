@@ -39,6 +39,6 @@ pub use index::{Coverage, CoverageBuilder, Index, LAST_LINE, Outcome, Run, Sourc
 pub use plan::{Format, Objective, Plan, PlannedTest, Reason};
 pub use progress::Progress;
 pub use read::{Inputs, Loaded};
-pub use report::Stats;
+pub use report::{Export, Stats};
 pub use select::{Baseline, Budget, Filters, Goal, MOST_SHARDS, MaxShared, Minimize, Options, rank, select};
 pub use solve::Solver;

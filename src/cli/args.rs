@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 
 use super::Context;
+use super::config::Config;
 use crate::error::{Error, IoContext, Result};
 use crate::output::write_atomically;
 use crate::{Baseline, Filters, Format, Index, Inputs, MaxShared, Options, Plan, Solver};
@@ -21,20 +22,25 @@ pub(super) struct InputArgs {
     /// Times and outcomes, as a file or a folder. Repeatable
     #[arg(long, value_name = "PATH")]
     results: Vec<PathBuf>,
+    /// Take this folder off the front of source paths. Repeatable
+    #[arg(long, value_name = "DIR")]
+    strip_prefix: Vec<String>,
 }
 
 impl InputArgs {
     pub fn inputs(&self, Context { config, .. }: &Context) -> Result<Inputs> {
         let mut coverage = config.paths(&self.inputs, &config.inputs);
-        if coverage.is_empty() {
-            let index =
-                [DEFAULT_INDEX.into(), config.folder.join(DEFAULT_INDEX)].into_iter().find(|path| path.exists());
-            let missing =
-                "there is no ctsel.idx here; name coverage files or folders, or build it with `ctsel index cov/`";
-            coverage.push(index.ok_or_else(|| Error::usage(missing))?);
-        }
         let results = config.paths(&self.results, &config.results);
-        Ok(Inputs { coverage, results, root: config.root.clone(), ..Inputs::default() })
+        if coverage.is_empty() {
+            coverage.extend(default_index(config));
+        }
+        if coverage.is_empty() && results.is_empty() {
+            return Err(Error::usage(
+                "there is no ctsel.idx here; name coverage files, or record some with `ctsel collect`",
+            ));
+        }
+        let strip_prefixes = list(&self.strip_prefix, &config.strip_prefix);
+        Ok(Inputs { coverage, results, root: config.root.clone(), strip_prefixes, ..Inputs::default() })
     }
 
     pub fn read(&self, context: &Context) -> Result<&'static Index> {
@@ -43,9 +49,20 @@ impl InputArgs {
     }
 }
 
+/// The index in the working folder, or else beside `ctsel.toml`.
+pub(super) fn default_index(config: &Config) -> Option<PathBuf> {
+    [DEFAULT_INDEX.into(), config.folder.join(DEFAULT_INDEX)].into_iter().find(|path| path.exists())
+}
+
+/// A flag replaces the whole of a lasting list.
+pub(super) fn list(flag: &[String], lasting: &[String]) -> Vec<String> {
+    if flag.is_empty() { lasting } else { flag }.to_vec()
+}
+
 pub(super) fn read(inputs: &Inputs, context: &Context) -> Result<Index> {
     let loaded = inputs.read(&context.console.bar("reading {wide_bar} {bytes}/{total_bytes}, {eta} left"))?;
     context.console.warn(&loaded.warnings);
+    context.console.summarise(&loaded.notes);
     Ok(loaded.index)
 }
 
@@ -76,16 +93,15 @@ pub(super) struct FilterArgs {
 }
 
 impl FilterArgs {
-    pub fn filters(&self, index: &Index, context: &Context) -> Result<Filters> {
+    pub fn filters(&self, input: &InputArgs, index: &Index, context: &Context) -> Result<Filters> {
         let config = &context.config;
-        let list = |flag: &[String], lasting: &[String]| if flag.is_empty() { lasting.to_vec() } else { flag.to_vec() };
         let folder = if self.baseline.is_empty() { &config.folder } else { Path::new("") };
         let baseline = |name: String| {
             let file = folder.join(&name);
             if index.coverage().test_id(&name).is_some() || !file.exists() {
                 return Ok(Baseline::Test(name));
             }
-            let inputs = Inputs { root: config.root.clone(), ..Inputs::new([file]) };
+            let inputs = Inputs { coverage: vec![file], results: Vec::new(), ..input.inputs(context)? };
             Ok(Baseline::Coverage(read(&inputs, context)?.coverage))
         };
         Ok(Filters {
@@ -131,7 +147,7 @@ pub(super) struct SolveArgs {
 }
 
 impl SolveArgs {
-    pub fn options(&self, index: &Index, context: &Context) -> Result<Options> {
+    pub fn options(&self, input: &InputArgs, index: &Index, context: &Context) -> Result<Options> {
         let config = &context.config;
         let solver = match self.solver.or(config.solver).unwrap_or(SolverName::Best) {
             SolverName::Best => Solver::Best { effort: self.effort.or(config.effort).unwrap_or(1.0) },
@@ -139,7 +155,7 @@ impl SolveArgs {
             SolverName::Simple => Solver::Simple,
         };
         Ok(Options {
-            filters: self.filters.filters(index, context)?,
+            filters: self.filters.filters(input, index, context)?,
             solver,
             shards: self.shards.or(config.shards).unwrap_or(1),
             depth: self.depth.or(config.depth).unwrap_or(1),

@@ -14,6 +14,18 @@ use crate::read::open::read_text;
 use crate::{Budget, Format, MaxShared, Minimize, Share, text};
 
 const NAME: &str = "ctsel.toml";
+const PROJECT_FILES: &[&str] = &[
+    "src",
+    "Cargo.toml",
+    "package.json",
+    "pyproject.toml",
+    "setup.py",
+    "pytest.ini",
+    "go.mod",
+    "pom.xml",
+    "CMakeLists.txt",
+    "Makefile",
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields, rename_all = "kebab-case")]
@@ -21,13 +33,15 @@ pub(super) struct Config {
     /// The folder of the file, which its paths start from.
     #[serde(skip)]
     pub folder: PathBuf,
-    /// The top of the git checkout, or else the folder of the file.
+    /// The folder of the file, or else the top of the git checkout, or else a working folder that looks like a project.
     #[serde(skip)]
     pub root: Option<PathBuf>,
     #[serde(deserialize_with = "one_or_many")]
     pub inputs: Vec<String>,
     #[serde(deserialize_with = "one_or_many")]
     pub results: Vec<String>,
+    #[serde(deserialize_with = "one_or_many")]
+    pub strip_prefix: Vec<String>,
     #[serde(deserialize_with = "as_flag")]
     pub budget: Option<Budget>,
     #[serde(deserialize_with = "as_flag")]
@@ -62,11 +76,12 @@ impl Config {
         let within = here.ancestors().take_while(|folder| top.is_none_or(|top| folder.starts_with(top)));
         let nearest = || within.map(|folder| folder.join(NAME)).find(|file| file.is_file());
         let Some(file) = given.map(Path::to_owned).or_else(nearest) else {
-            return Ok(Self { root: top.map(Path::to_owned), ..Self::default() });
+            let is_project = PROJECT_FILES.iter().any(|file| here.join(file).exists());
+            return Ok(Self { root: top.or(is_project.then_some(&here)).map(Path::to_owned), ..Self::default() });
         };
         let folder = here.join(&file).parent().unwrap_or(&here).to_owned();
         let config = Self::read(file.strip_prefix(&here).unwrap_or(&file))?;
-        let root = Some(top.unwrap_or(&folder).to_owned());
+        let root = Some(if given.is_some() { top.unwrap_or(&here) } else { &folder }.to_owned());
         Ok(Self { root, folder: folder.strip_prefix(&here).unwrap_or(&folder).to_owned(), ..config })
     }
 

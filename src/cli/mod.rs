@@ -3,6 +3,7 @@
 mod args;
 mod config;
 mod console;
+mod export;
 mod index;
 mod rank;
 mod select;
@@ -15,7 +16,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use config::Config;
 
 /// Decides which tests to run, from per-test coverage and run times.
@@ -31,6 +32,9 @@ struct Cli {
     /// The file of lasting options [default: the nearest ctsel.toml]
     #[arg(long, global = true, value_name = "FILE", help_heading = "General")]
     config: Option<PathBuf>,
+    /// The project's root [default: the folder of ctsel.toml, or the top of the git checkout]
+    #[arg(long, global = true, value_name = "DIR", help_heading = "General")]
+    root: Option<PathBuf>,
     /// Leave out the summary and the progress bar
     #[arg(long, short, global = true, help_heading = "General")]
     quiet: bool,
@@ -42,6 +46,7 @@ enum Command {
     Rank(rank::Rank),
     Index(index::Build),
     Stats(stats::Show),
+    Export(export::Write),
 }
 
 /// What every command is given.
@@ -68,7 +73,10 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<Verdict> {
-    let config = Config::find(cli.config.as_deref())?;
+    let mut config = Config::find(cli.config.as_deref())?;
+    if let Some(root) = cli.root {
+        config.root = Some(root.canonicalize().in_file(&root)?);
+    }
     let threads = cli.threads.or(config.threads).map_or(0, |threads| threads.get().into());
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
     pool.map_err(|cause| Error::usage(format!("the threads could not be started: {cause}; lower --threads")))?;
@@ -78,5 +86,6 @@ fn run(cli: Cli) -> Result<Verdict> {
         Command::Rank(command) => command.run(&context),
         Command::Index(command) => command.run(&context),
         Command::Stats(command) => command.run(&context),
+        Command::Export(command) => command.run(&context),
     }
 }

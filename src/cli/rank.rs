@@ -21,7 +21,7 @@ pub(super) struct Rank {
 impl Rank {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let index = self.input.read(context)?;
-        let plan = crate::rank(index, &self.solve.options(index, context)?)?;
+        let plan = crate::rank(index, &self.solve.options(&self.input, index, context)?)?;
         self.output.write_plan(context, &plan)?;
         Ok(Verdict::Yes)
     }

@@ -34,7 +34,7 @@ pub(super) struct Select {
 impl Select {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let index = self.input.read(context)?;
-        let plan = crate::select(index, self.goal(&context.config), &self.solve.options(index, context)?)?;
+        let plan = crate::select(index, self.goal(&context.config), &self.solve.options(&self.input, index, context)?)?;
         self.output.write_plan(context, &plan)?;
         Ok(Verdict::Yes)
     }

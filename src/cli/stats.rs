@@ -21,7 +21,7 @@ pub(super) struct Show {
 impl Show {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let index = self.input.read(context)?;
-        let stats = Stats::of(index, &self.filters.filters(index, context)?)?;
+        let stats = Stats::of(index, &self.filters.filters(&self.input, index, context)?)?;
         self.output.write(context, |format, out| stats.write(format, out))?;
         Ok(Verdict::Yes)
     }

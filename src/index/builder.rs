@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use super::coverage::{Coverage, Run, SourceFile};
 use super::marks::Lines;
 use super::partition::{BATCH, Partition, Slicer, Word, ones};
+use super::relocate::Relocation;
 
 /// The highest line number that an input may name.
 pub const LAST_LINE: u32 = i32::MAX as u32;
@@ -53,6 +54,7 @@ struct Desk {
 /// ```
 #[derive(Default)]
 pub struct CoverageBuilder {
+    pub(crate) relocation: Relocation,
     places: Mutex<Places>,
     pending: Mutex<Pending>,
     partition: Mutex<Partition>,
@@ -60,6 +62,10 @@ pub struct CoverageBuilder {
 }
 
 impl CoverageBuilder {
+    pub(crate) fn relocating(relocation: Relocation) -> Self {
+        Self { relocation, ..Self::default() }
+    }
+
     /// Records that `test` hit these lines of these files. Line 0 and lines past [`LAST_LINE`] are left out.
     pub fn add<P: AsRef<[u8]>, L: IntoIterator<Item = u32>>(
         &self,
@@ -154,11 +160,17 @@ impl Writer<'_> {
     pub fn open_file(&mut self, path: &[u8]) {
         self.close_page();
         self.file = self.desk.files.get(path).copied().unwrap_or_else(|| {
-            let id = self.builder.places.lock().files.insert_full(super::path::fold(path)).0;
+            let relocated = self.builder.relocation.apply(path);
+            let id = self.builder.places.lock().files.insert_full(relocated).0;
             self.desk.files.insert(path.to_owned(), id as u32);
             self.desk.pages.resize(self.desk.pages.len().max(id + 1), Vec::new());
             id as u32
         });
+    }
+
+    /// The open file's path, as the index will have it.
+    pub fn file_path(&self) -> BString {
+        self.builder.places.lock().files[self.file as usize].clone()
     }
 
     #[inline(always)]

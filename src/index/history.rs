@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::amount::Micros;
 
@@ -46,6 +47,20 @@ pub(crate) struct History {
 }
 
 impl History {
+    /// The history of a single run, whose observations all have `run` 0.
+    pub fn of_one_run(mut tests: BTreeMap<String, Vec<Observation>>, timestamp: Option<u64>) -> Self {
+        let mut digest = Xxh3Default::new();
+        for (name, seen) in &mut tests {
+            seen.sort_unstable();
+            digest.update(name.as_bytes());
+            for seen in seen {
+                digest.update(&seen.time.unwrap_or_default().0.to_le_bytes());
+                digest.update(&[seen.outcome as u8]);
+            }
+        }
+        Self { runs: vec![RunInfo { timestamp, digest: digest.digest(), commit: None }], tests }
+    }
+
     /// Adds the runs of `other` that are not here yet.
     pub fn merge(&mut self, other: Self) {
         if self.runs.is_empty() {

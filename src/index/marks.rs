@@ -29,6 +29,16 @@ impl Lines {
     }
 }
 
+/// What a format shows of a source file's version. Only signs of one kind can be compared.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub(crate) enum Sign {
+    Version,
+    GoBlocks,
+    JavaInstructions,
+    Statements,
+    LineChecksum(u32),
+}
+
 /// Lines that are special, whichever tests hit them.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Marks {
@@ -38,6 +48,8 @@ pub(crate) struct Marks {
     pub at_import: Lines,
     /// Test code inside product files.
     pub test_code: Lines,
+    /// Digests that tell versions of a file apart, where an input had some.
+    pub versions: BTreeMap<(BString, Sign), u64>,
 }
 
 impl Marks {
@@ -45,5 +57,14 @@ impl Marks {
         self.missed.merge(other.missed);
         self.at_import.merge(other.at_import);
         self.test_code.merge(other.test_code);
+        self.versions.extend(other.versions);
+    }
+
+    pub fn rename_files(&mut self, rename: impl Fn(&[u8]) -> BString) {
+        for marked in [&mut self.missed, &mut self.at_import, &mut self.test_code] {
+            std::mem::take(marked).0.into_iter().for_each(|(path, lines)| marked.add(&rename(&path), lines));
+        }
+        let versions = std::mem::take(&mut self.versions).into_iter();
+        self.versions = versions.map(|((path, sign), digest)| ((rename(&path), sign), digest)).collect();
     }
 }

@@ -1,5 +1,6 @@
 //! Lays two sets of line groups over each other.
 
+use bstr::BString;
 use foldhash::HashMap;
 use itertools::{EitherOrBoth, Itertools};
 use rayon::prelude::*;
@@ -44,6 +45,22 @@ impl Coverage {
             columns.extend(side.take_columns());
         }
         Self::assemble(files, columns, pairs.len())
+    }
+
+    /// Files that come to have one name are laid over each other.
+    pub(super) fn with_renamed_files(mut self, rename: impl Fn(&[u8]) -> BString) -> Self {
+        let renamed =
+            std::mem::take(&mut self.files).into_iter().map(|file| SourceFile { path: rename(&file.path), ..file });
+        let mut layers = vec![Vec::new()];
+        for (_, namesakes) in &renamed.sorted_by(|a, b| a.path.cmp(&b.path)).chunk_by(|file| file.path.clone()) {
+            for (layer, file) in namesakes.enumerate() {
+                layers.resize(layers.len().max(layer + 1), Vec::new());
+                layers[layer].push(file);
+            }
+        }
+        let columns = self.take_columns().collect_vec();
+        let layers = layers.into_iter().map(|files| Self::assemble(files, columns.clone(), self.sharing.len()));
+        layers.tree_reduce(Self::merge).unwrap_or_default()
     }
 }
 

@@ -8,9 +8,11 @@ mod merge;
 mod partition;
 pub(crate) mod path;
 mod regroup;
+pub(crate) mod relocate;
 pub(crate) mod store;
 pub(crate) mod words;
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
@@ -34,8 +36,21 @@ use crate::output::write_atomically;
 /// Where the coverage came from.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Origin {
-    /// The project's root, where absolute paths start.
-    pub root: Option<BString>,
+    /// The commit that the coverage was recorded on.
+    pub commit: Option<String>,
+    /// Where the runner said that each test is.
+    pub places: BTreeMap<String, Place>,
+}
+
+/// Where a test is, in its runner's terms.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) struct Place {
+    /// What the runner needs to run it.
+    pub selector: Vec<String>,
+    /// Its source file, from the project's root.
+    pub file: Option<String>,
+    /// Its class, module or package.
+    pub class: Option<String>,
 }
 
 /// A suite's coverage, times and outcomes.
@@ -98,8 +113,14 @@ impl Index {
         self.coverage = self.coverage.merge(other.coverage);
         self.history.merge(other.history);
         self.marks.merge(other.marks);
-        self.origin.root = self.origin.root.into_iter().chain(other.origin.root).min();
+        self.origin.commit = self.origin.commit.into_iter().chain(other.origin.commit).min();
+        self.origin.places.extend(other.origin.places);
         self
+    }
+
+    pub(crate) fn rename_files(&mut self, rename: impl Fn(&[u8]) -> BString) {
+        self.coverage = std::mem::take(&mut self.coverage).with_renamed_files(&rename);
+        self.marks.rename_files(&rename);
     }
 
     pub(crate) fn add_history(&mut self, history: History) {

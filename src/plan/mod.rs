@@ -2,12 +2,19 @@
 
 mod format;
 
+use std::path::Path;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use format::Format;
 pub(crate) use format::{Table, write_json};
 
 use crate::amount::{Micros, as_seconds};
+use crate::error::{Error, Result};
+use crate::read::json;
+use crate::read::open::read_text;
+use crate::text::printable;
 
 /// Why a test is in a plan.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -87,6 +94,31 @@ pub struct Plan {
     /// What may not be as the user meant.
     #[serde(skip)]
     pub warnings: Vec<String>,
+}
+
+impl Plan {
+    /// Reads a plan that was written as JSON.
+    pub fn open(path: impl AsRef<Path>) -> Result<Self> {
+        let path = path.as_ref();
+        let (text, hint) = (read_text(path)?, "write the plan with `ctsel select --format json -o plan.json`");
+        if !text.trim_start().starts_with('{') {
+            return Err(Error::input(path, "this is not a plan in JSON", hint));
+        }
+        let plan: Self = json::parse(path, "plan JSON", text.as_bytes())?;
+        let mut names = plan.tests.iter().map(|test| &test.name);
+        let cause = if plan.schema != Schema::default() {
+            format!("the plan has schema {}, and this ctsel reads schema 1", plan.schema.0)
+        } else if !(1..=crate::MOST_SHARDS).contains(&plan.shards)
+            || plan.tests.iter().any(|test| test.shard >= plan.shards)
+        {
+            format!("its tests' shards do not fit `shards`, which is {}", plan.shards)
+        } else if let Some(name) = names.by_ref().duplicates().next() {
+            format!("it names the test `{}` twice", printable(name))
+        } else {
+            return Ok(plan);
+        };
+        Err(Error::input(path, cause, hint))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -1,27 +1,41 @@
 //! From files to an [`Index`]. Formats are told by content, and all feed one builder.
 
+mod cobertura;
+mod coveragepy;
 mod discover;
+mod format;
+mod go;
+mod istanbul;
+mod jacoco;
+pub(crate) mod json;
 mod lcov;
+mod llvm;
 pub(crate) mod open;
-mod results;
-mod warnings;
+pub(crate) mod results;
+mod source;
+mod teamscale;
+mod versions;
+pub(crate) mod warnings;
+mod xml;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use discover::{InputFile, discover};
-use open::Content;
-use warnings::Warnings;
+use discover::discover;
+pub(crate) use source::Reader;
+use source::{Found, Source};
 
 use crate::error::{Error, Result};
-use crate::index::{CoverageBuilder, Index, path, store};
+use crate::index::relocate::Relocation;
+use crate::index::{Index, LAST_LINE, path};
 use crate::progress::Progress;
-use crate::text::{counted, printable};
+use crate::text::{counted, grouped, printable};
 
-/// A file with one of these extensions must be coverage. Other unknown files in a folder are passed over.
-const COVERAGE_EXTENSIONS: &[&str] = &["info", "lcov", "dat", "idx"];
+const REWRITE: &str = "write the file again; the tool that wrote it may have been stopped, or the disk full";
+/// The most lines that one block or range may span.
+const LONGEST_SPAN: u32 = 1_000_000;
 
 /// The files to read.
 #[derive(Debug, Clone, Default)]
@@ -30,34 +44,24 @@ pub struct Inputs {
     pub coverage: Vec<PathBuf>,
     /// Reports of times and outcomes, and folders of them.
     pub results: Vec<PathBuf>,
-    /// The project's root. Globs and the conventions for test code apply below it.
+    /// The project's root. Source paths are made relative to it, those of other checkouts too.
     pub root: Option<PathBuf>,
+    /// Folders to take off the front of source paths.
+    pub strip_prefixes: Vec<String>,
     /// Files to pass over where they lie in an input folder, such as the index that is being replaced.
     pub passed_over: Vec<PathBuf>,
 }
 
-/// What [`Inputs::read`] found.
+/// An index, with what there is to say about its making.
 #[derive(Debug)]
+#[non_exhaustive]
 pub struct Loaded {
     /// All that the inputs hold.
     pub index: Index,
-    /// What the user should know about them.
+    /// What may not be as the user meant.
     pub warnings: Vec<String>,
-}
-
-/// What the readers of all files share.
-#[derive(Default)]
-struct Reader {
-    builder: CoverageBuilder,
-    warnings: Warnings,
-    buffers: lcov::Buffers,
-}
-
-enum Found {
-    Nothing,
-    /// Hits went to the builder; this is the first test that got some.
-    Hits(String),
-    Index(Box<Index>),
+    /// How well results and coverage matched.
+    pub notes: Vec<String>,
 }
 
 impl Inputs {
@@ -77,7 +81,7 @@ impl Inputs {
         let files = discover(&self.coverage, &[&self.passed_over[..], &self.results].concat())?;
         let total: u64 = files.iter().map(|file| file.size).sum();
         progress.start(total);
-        let reader = Reader::default();
+        let reader = Reader::new(Relocation::new(self.root.as_deref(), &self.strip_prefixes));
         // A file is shared between threads only if one thread alone would keep the others waiting.
         let large = total / (16 * rayon::current_num_threads() as u64);
         let found: Vec<Result<Found>> =
@@ -85,70 +89,52 @@ impl Inputs {
         let found: Vec<Found> = found.into_iter().try_collect()?;
         if let (Some(first), true) = (self.coverage.first(), found.iter().all(|found| matches!(found, Found::Nothing)))
         {
-            return Err(Error::input(
-                first,
-                "no coverage was found here",
-                "give per-test lcov tracefiles, or an index",
-            ));
+            return Err(Error::input(first, "no coverage was found here", "give per-test coverage files, or an index"));
         }
         let mut warnings = Vec::from_iter(collapsed_files(&found));
 
-        let (coverage, missed) = reader.builder.finish_with_missed();
-        let mut index = Index::from(coverage);
-        index.marks.missed = missed;
-        let stored =
-            found.into_iter().filter_map(|found| if let Found::Index(index) = found { Some(*index) } else { None });
-        index = stored.chain([index]).tree_reduce(Index::merge).unwrap_or_default();
-        self.note_root(&mut index, &mut warnings);
-        if !self.results.is_empty() {
-            index.add_history(results::read(&self.results, index.coverage(), &reader.warnings)?);
+        let (index, of_files) = reader.finish();
+        let (mut indexes, mut reports) = (vec![index], Vec::new());
+        for (file, found) in files.iter().zip(found) {
+            match found {
+                Found::Index(index) => indexes.push(*index),
+                Found::Tests(Some(report)) => reports.push((file.path.clone(), vec![report])),
+                _ => {}
+            }
         }
-        warnings.extend(reader.warnings.into_lines());
-        Ok(Loaded { index, warnings })
-    }
-
-    fn note_root(&self, index: &mut Index, warnings: &mut Vec<String>) {
-        let (absolute, relative): (Vec<_>, Vec<_>) =
-            index.coverage.files().iter().map(|file| file.path()).partition(|file| path::is_absolute(file));
-        let is_relative = |tail: &[u8]| relative.binary_search(&tail.into()).is_ok();
-        if let Some(file) = absolute.iter().find(|file| path::tails(file).any(is_relative)) {
-            warnings.push(format!("{file} may also be named by a relative path; the two count as different files"));
+        let mut index = indexes.into_iter().tree_reduce(Index::merge).unwrap_or_default();
+        warnings.extend(two_spellings(&index));
+        for path in self.results.iter().sorted().dedup() {
+            reports.push((path.clone(), results::read_reports(path, &of_files)?));
         }
-        let root = self.root.as_ref().map(|root| path::fold(root.as_os_str().as_encoded_bytes()));
-        let root = root.filter(|root| absolute.iter().any(|file| path::below(file, root).is_some()));
-        index.origin.root = index.origin.root.take().or(root);
+        let mut notes = Vec::new();
+        if !reports.is_empty() {
+            let results = results::join_reports(reports, index.coverage().tests())?;
+            index.add_history(results.history);
+            notes = results.notes;
+        }
+        warnings.extend(of_files.into_lines());
+        Ok(Loaded { index, warnings, notes })
     }
 }
 
-impl Reader {
-    fn read(&self, file: &InputFile, spread: bool, progress: &dyn Progress) -> Result<Found> {
-        let content = Content::open(&file.path, progress)?;
-        let head = content.head();
-        let expected = !file.in_folder || COVERAGE_EXTENSIONS.contains(&&*file.extension());
-        if head.starts_with(store::MAGIC) || file.extension() == "idx" {
-            Ok(Found::Index(Box::new(store::read(&file.path, &content.into_bytes()?)?)))
-        } else if lcov::recognises(head) || expected && !head.contains(&0) && !results::recognises(head) {
-            lcov::read(self, file, content, spread).map(Found::Hits)
-        } else if expected {
-            Err(not_coverage(&file.path))
-        } else {
-            self.warnings.add("skipped, as it holds no coverage", &file.path, None);
-            Ok(Found::Nothing)
-        }
-    }
+fn line_number(line: u64) -> Result<u32, String> {
+    let too_far = || format!("line {line} is past the last that ctsel takes, {}", grouped(LAST_LINE.into()));
+    u32::try_from(line).ok().filter(|&line| line <= LAST_LINE).ok_or_else(too_far)
 }
 
-fn not_coverage(path: &Path) -> Error {
-    Error::input(
-        path,
-        "this is not coverage in a known format",
-        "give an lcov tracefile or an index; times go after --results",
-    )
+fn two_spellings(index: &Index) -> Option<String> {
+    let paths = || index.coverage().files().iter().map(|file| file.path());
+    let is_known = |tail: &[u8]| index.coverage().file(tail).is_some();
+    let file = paths().find(|file| path::is_absolute(file) && path::tails(file).skip(1).any(is_known))?;
+    Some(format!(
+        "{file} may also be named by a relative path; the two count as different files, unless you give --strip-prefix"
+    ))
 }
 
 /// Many files under one name usually mean a fixed `TN:`, which leaves nothing to choose between.
 fn collapsed_files(found: &[Found]) -> Option<String> {
-    let tests = found.iter().filter_map(|found| if let Found::Hits(test) = found { Some(test) } else { None });
+    let tests = found.iter().filter_map(|found| if let Found::Test(test) = found { Some(test) } else { None });
     let (files, test) = tests.sorted().dedup_with_count().max().filter(|(files, _)| *files > 1)?;
     Some(format!("{} name the same test, `{}`, and count as one", counted(files, "file"), printable(test)))
 }

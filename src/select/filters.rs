@@ -149,13 +149,12 @@ impl Filters {
     fn weigh_files(&self, index: &Index, scope: &mut Scope) -> Result<()> {
         let (include, exclude) =
             (FileGlobs::new("--include", &self.include)?, FileGlobs::new("--exclude", &self.exclude)?);
-        let root = index.origin.root.as_ref().map(|root| &root[..]);
         let size = |file: &SourceFile| file.runs().iter().map(|run| u64::from(run.end - run.start)).sum::<u64>();
         let [mut not_included, mut excluded, mut test_code, mut baseline] = [0; 4];
         for (file, is_test_code) in index.coverage().files().iter().zip(TestCode::new().files_of(index)) {
-            if !self.include.is_empty() && !include.matches_source(file.path(), root) {
+            if !self.include.is_empty() && !include.matches_source(file.path()) {
                 not_included += size(file);
-            } else if !self.exclude.is_empty() && exclude.matches_source(file.path(), root) {
+            } else if !self.exclude.is_empty() && exclude.matches_source(file.path()) {
                 excluded += size(file);
             } else if is_test_code && !self.count_test_code {
                 test_code += size(file);

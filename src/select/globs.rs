@@ -1,6 +1,5 @@
 //! Patterns for source files and for test names.
 
-use bstr::ByteSlice;
 use globset::{Candidate, GlobBuilder, GlobSet, GlobSetBuilder};
 
 use crate::error::{Error, Result};
@@ -30,13 +29,9 @@ impl FileGlobs {
         self.0.is_match_candidate(&Candidate::from_bytes(relative))
     }
 
-    /// An absolute path may have its project's root at any depth, unless `root` says where.
-    pub fn matches_source(&self, file: &[u8], root: Option<&[u8]>) -> bool {
-        match root.and_then(|root| path::below(file, root)) {
-            Some(relative) => self.matches(relative) || self.matches(file.trim_start_with(|c| c == '/')),
-            None if path::is_absolute(file) => path::tails(file).any(|tail| self.matches(tail)),
-            None => self.matches(file),
-        }
+    /// An absolute path may have its project's root at any depth.
+    pub fn matches_source(&self, file: &[u8]) -> bool {
+        if path::is_absolute(file) { path::tails(file).any(|tail| self.matches(tail)) } else { self.matches(file) }
     }
 }
 
@@ -59,8 +54,7 @@ mod tests {
 
     #[test]
     fn file_globs_read_as_in_gitignore() {
-        let matches =
-            |glob: &str, file: &str| FileGlobs::new("", &[glob]).unwrap().matches_source(file.as_bytes(), None);
+        let matches = |glob: &str, file: &str| FileGlobs::new("", &[glob]).unwrap().matches_source(file.as_bytes());
         assert!(matches("*.c", "src/deep/a.c") && matches("vendor", "a/vendor/b.c") && matches("./src/", "src/a.c"));
         assert!(matches("src/**", "/ci/app/src/a.c") && matches("/ci/app/*/a.c", "/ci/app/src/a.c"));
         assert!(!matches("src/*.c", "src/deep/a.c") && !matches("src/a.c", "lib/src/a.c"));

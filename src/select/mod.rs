@@ -90,7 +90,10 @@ pub fn select(index: &Index, goal: Goal, options: &Options) -> Result<Plan> {
 /// Orders every test, the most useful first.
 pub fn rank(index: &Index, options: &Options) -> Result<Plan> {
     let suite = Suite::new(index, options)?;
-    suite.scope.expect_lines()?;
+    // Times alone are enough to make shards.
+    if !index.coverage().files().is_empty() || index.coverage().tests().is_empty() {
+        suite.scope.expect_lines()?;
+    }
     let tiers = [Status::Forced, Status::Free].map(|status| suite.problem.with_status(status));
     let order = solve::order(&suite.problem, &[], &[&tiers[0], &tiers[1]], options.solver);
     let solution = Solution { taken: order.iter().map(|&test| (test, 0)).collect(), bound: None };

@@ -41,16 +41,13 @@ impl TestCode {
     /// For each file of the index, whether it is test code. What lies above the project's root has no say.
     pub fn files_of(&self, index: &Index) -> Vec<bool> {
         let paths = || index.coverage().files().iter().map(|file| file.path().as_bytes());
-        let below_root = |file| index.origin.root.as_ref().and_then(|root| path::below(file, root));
         // With no root to go by, the files of one top folder are taken as one project, apart from system headers.
         let top_folder = |file: &[u8]| file.split_str("/").take(2).map(<[u8]>::to_vec).collect_vec();
-        let rootless = paths().filter(|file| path::is_absolute(file) && below_root(file).is_none());
+        let rootless = paths().filter(|file| path::is_absolute(file));
         let projects = rootless.into_group_map_by(|file| top_folder(file));
         let roots = projects.into_values().map(|files| path::common_folder(files.into_iter())).sorted().collect_vec();
-        let relative = |file| match below_root(file) {
-            None if path::is_absolute(file) => roots.iter().rev().find_map(|root| path::below(file, root)),
-            below => below,
-        };
+        let relative =
+            |file| roots.iter().rev().find_map(|root| path::below(file, root).filter(|_| path::is_absolute(file)));
         paths().map(|file| self.matches(relative(file).unwrap_or(file))).collect()
     }
 }

@@ -14,8 +14,7 @@ pub(super) use chunks::Buffers;
 use chunks::{Chunk, Chunks};
 use parse::{Owner, Parsed};
 
-use super::Reader;
-use super::discover::InputFile;
+use super::Source;
 use super::open::Content;
 use crate::error::{Error, Result};
 
@@ -42,17 +41,17 @@ pub(super) fn recognises(head: &[u8]) -> bool {
 }
 
 /// Reads a tracefile, on all cores if `spread`, and returns the name of its first test.
-pub(super) fn read(reader: &Reader, file: &InputFile, content: Content, spread: bool) -> Result<String> {
+pub(super) fn read(source: &Source, content: Content, spread: bool) -> Result<String> {
     let (start, mut latest) = mpsc::channel();
     let _ = start.send(Seen::default());
     let failure = Mutex::new(None);
-    let links = Chunks::new(content, &reader.buffers).take_while(|_| failure.lock().is_none()).map(|chunk| {
+    let links = Chunks::new(content, &source.reader.buffers).take_while(|_| failure.lock().is_none()).map(|chunk| {
         let (after, next) = mpsc::channel();
         (chunk, std::mem::replace(&mut latest, next), after)
     });
     let read_link = |(chunk, before, after)| {
         // A chunk that fails passes nothing on, so that those after it stop and only the first fault is told.
-        if let Err(error) = read_chunk(reader, file, chunk, before, after) {
+        if let Err(error) = read_chunk(source, chunk, before, after) {
             *failure.lock() = Some(error);
         }
     };
@@ -66,31 +65,26 @@ pub(super) fn read(reader: &Reader, file: &InputFile, content: Content, spread: 
     }
     let seen = latest.recv().expect("every chunk passed its state on");
     if let (false, Some(line)) = (seen.has_records, seen.first_stray) {
-        return Err(super::not_coverage(&file.path).at_line(line));
+        return Err(super::source::not_coverage(source.path()).at_line(line));
     }
     Ok(seen.first_test.unwrap_or_else(|| {
-        reader.warnings.add(EMPTY, &file.path, None);
-        reader.builder.writer().submit_as(&file.test);
-        file.test.clone()
+        source.reader.warnings.add(EMPTY, source.path(), None);
+        source.writer().submit_as(source.test());
+        source.test().to_owned()
     }))
 }
 
-fn read_chunk(
-    reader: &Reader,
-    file: &InputFile,
-    chunk: Result<Chunk>,
-    before: Receiver<Seen>,
-    after: Sender<Seen>,
-) -> Result<()> {
-    let mut writer = reader.builder.writer();
+fn read_chunk(source: &Source, chunk: Result<Chunk>, before: Receiver<Seen>, after: Sender<Seen>) -> Result<()> {
+    let mut writer = source.writer();
     let parsed = chunk.map(|chunk| parse::parse(&chunk, &mut writer));
     let Ok(mut seen) = before.recv() else { return Ok(()) };
-    let Parsed { stretches, lines, fault, warnings, has_records, first_stray } = parsed?;
+    let Parsed { stretches, lines, fault, warnings, has_records, first_stray, signs } = parsed?;
     if let Some(fault) = fault {
-        return Err(Error::input(&file.path, fault.cause, fault.hint).at_line(seen.lines + lines));
+        return Err(Error::input(source.path(), fault.0, super::REWRITE).at_line(seen.lines + lines));
     }
+    signs.into_iter().try_for_each(|(file, signs)| source.check_version(&file, signs))?;
     for (kind, line, count) in warnings {
-        reader.warnings.add_many(kind, &file.path, Some(seen.lines + line), count);
+        source.reader.warnings.add_many(kind, source.path(), Some(seen.lines + line), count);
     }
     let mut booked = Vec::new();
     for stretch in stretches {
@@ -100,7 +94,7 @@ fn read_chunk(
             Owner::Named(name) => seen.named = Some(name),
         }
         if stretch.has_section || seen.named.is_some() {
-            booked.push((seen.named.as_ref().unwrap_or(&file.test).clone(), stretch.words));
+            booked.push((seen.named.as_deref().unwrap_or(source.test()).to_owned(), stretch.words));
         }
     }
     seen.first_test = seen.first_test.or_else(|| booked.first().map(|(test, _)| test.clone()));

@@ -1,13 +1,15 @@
 //! The records of one chunk. Its place in the file is not known yet, so lines count from the chunk's start.
 
-use bstr::ByteSlice;
+use bstr::{BString, ByteSlice};
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::chunks::Chunk;
 use super::scan;
-use crate::index::{LAST_LINE, Word, Writer, ones};
-use crate::text::{self, excerpt, grouped};
+use crate::index::marks::Sign;
+use crate::index::{Word, Writer, ones};
+use crate::read::line_number;
+use crate::text::{self, excerpt};
 
-const REWRITE: &str = "write the tracefile again; the tool that wrote it may have been stopped, or the disk full";
 const NO_COUNT: &str = "a DA record without a number is skipped";
 const WRAPPED: &str = "a count near 2^64 is taken as a hit; build with -fprofile-update=atomic to get true counts";
 const UNENDED: &str = "a section lacks its end_of_record";
@@ -28,10 +30,8 @@ pub(super) struct Stretch {
     pub has_section: bool,
 }
 
-pub(super) struct Fault {
-    pub cause: String,
-    pub hint: &'static str,
-}
+/// What is wrong with a line.
+pub(super) struct Fault(pub String);
 
 #[derive(Default)]
 pub(super) struct Parsed {
@@ -44,6 +44,8 @@ pub(super) struct Parsed {
     pub has_records: bool,
     /// The first line that is no TN or SF record and stands outside every section.
     pub first_stray: Option<u64>,
+    /// For each section that has some, its source file and the signs of its version.
+    pub signs: Vec<(BString, Vec<(Sign, u64)>)>,
 }
 
 struct Parser<'a, 'b> {
@@ -54,12 +56,20 @@ struct Parser<'a, 'b> {
     in_section: bool,
     /// The last line with an LF or LH record, or blank after one.
     totals_line: Option<u64>,
+    is_signed: bool,
 }
 
 pub(super) fn parse(chunk: &Chunk, writer: &mut Writer) -> Parsed {
     let parsed = Parsed::default();
-    let mut parser =
-        Parser { writer, parsed, owner: Owner::Earlier, has_section: false, in_section: false, totals_line: None };
+    let mut parser = Parser {
+        writer,
+        parsed,
+        owner: Owner::Earlier,
+        has_section: false,
+        in_section: false,
+        totals_line: None,
+        is_signed: false,
+    };
     parser.parsed.fault = parser.read(chunk).err();
     parser.begin_stretch(Owner::Earlier);
     parser.parsed
@@ -88,10 +98,7 @@ impl Parser<'_, '_> {
             self.expect_no_section()?;
             self.parsed.lines -= 1;
         } else if self.in_section && self.totals_line != Some(lines) {
-            return Err(Fault {
-                cause: "the file is cut short: its last section has no end_of_record".into(),
-                hint: REWRITE,
-            });
+            return Err(Fault("the file is cut short: its last section has no end_of_record".into()));
         } else if self.in_section {
             self.warn(UNENDED);
         }
@@ -130,7 +137,7 @@ impl Parser<'_, '_> {
         let (tag, value) = match record.split_once_str(":") {
             Some((tag, value)) => (tag.trim_ascii_end(), value.trim_ascii_start()),
             None if self.in_section || self.parsed.has_records => {
-                return Err(Fault { cause: format!("{} is no lcov record", excerpt(record)), hint: REWRITE });
+                return Err(Fault(format!("{} is no lcov record", excerpt(record))));
             }
             None => (&b""[..], record),
         };
@@ -139,6 +146,7 @@ impl Parser<'_, '_> {
             b"SF" | b"KF" => self.source_file(value)?,
             b"DA" => self.line_data(value)?,
             b"LF" | b"LH" => self.totals_line = Some(self.parsed.lines),
+            _ if self.in_section && tag.eq_ignore_ascii_case(b"VER") => self.sign(Sign::Version, value),
             _ if self.in_section => {}
             _ => drop(self.parsed.first_stray.get_or_insert(self.parsed.lines)),
         }
@@ -152,10 +160,7 @@ impl Parser<'_, '_> {
     fn expect_no_section(&mut self) -> Result<(), Fault> {
         if std::mem::take(&mut self.in_section) {
             if !self.follows_totals() {
-                return Err(Fault {
-                    cause: "the section before this line is cut short: it has no end_of_record".into(),
-                    hint: REWRITE,
-                });
+                return Err(Fault("the section before this line is cut short: it has no end_of_record".into()));
             }
             self.warn(UNENDED);
         }
@@ -182,19 +187,19 @@ impl Parser<'_, '_> {
     fn source_file(&mut self, path: &[u8]) -> Result<(), Fault> {
         self.expect_no_section()?;
         if path.is_empty() {
-            return Err(Fault { cause: "the SF record names no source file".into(), hint: REWRITE });
+            return Err(Fault("the SF record names no source file".into()));
         }
         self.writer.open_file(path);
         (self.in_section, self.has_section, self.parsed.has_records) = (true, true, true);
-        self.totals_line = None;
+        (self.totals_line, self.is_signed) = (None, false);
         Ok(())
     }
 
     fn line_data(&mut self, value: &[u8]) -> Result<(), Fault> {
         if !self.in_section {
-            return Err(Fault { cause: "a DA record stands outside any SF section".into(), hint: REWRITE });
+            return Err(Fault("a DA record stands outside any SF section".into()));
         }
-        let bad = || Fault { cause: format!("DA:{} is not `DA:line,count`", excerpt(value)), hint: REWRITE };
+        let bad = || Fault(format!("DA:{} is not `DA:line,count`", excerpt(value)));
         let mut fields = value.split(|&byte| byte == b',').map(|field| field.trim_ascii().to_str().unwrap_or_default());
         let (line, count) = fields.next().zip(fields.next()).ok_or_else(bad)?;
         if [line, count]
@@ -205,15 +210,22 @@ impl Parser<'_, '_> {
             return Ok(());
         }
         let (line, count): (u64, f64) = line.parse().ok().zip(count.parse().ok()).ok_or_else(bad)?;
-        if line > LAST_LINE.into() {
-            let cause = format!("line {line} is past the last that ctsel takes, {}", grouped(LAST_LINE.into()));
-            return Err(Fault { cause, hint: REWRITE });
+        let line = line_number(line).map_err(Fault)?;
+        if let Some(checksum) = fields.next().filter(|checksum| !checksum.is_empty()) {
+            self.sign(Sign::LineChecksum(line), checksum.as_bytes());
         }
         if (1.8e19..1.85e19).contains(&count) {
             self.warn(WRAPPED);
         }
-        self.writer.line(line as u32, count > 0.0);
+        self.writer.line(line, count > 0.0);
         Ok(())
+    }
+
+    fn sign(&mut self, sign: Sign, value: &[u8]) {
+        if !std::mem::replace(&mut self.is_signed, true) {
+            self.parsed.signs.push((self.writer.file_path(), Vec::new()));
+        }
+        self.parsed.signs.last_mut().expect("the section has its entry").1.push((sign, xxh3_64(value)));
     }
 
     fn warn(&mut self, kind: &'static str) {

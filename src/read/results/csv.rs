@@ -73,7 +73,7 @@ fn layout(text: &[u8]) -> Option<Layout> {
 }
 
 /// Whether the start of a file is a table of times.
-pub(super) fn recognises(head: &[u8]) -> bool {
+pub(in crate::read) fn recognises(head: &[u8]) -> bool {
     layout(head).is_some()
 }
 
@@ -118,7 +118,7 @@ pub(super) fn read(path: &Path, text: &[u8]) -> Result<Report> {
     if entries.split_last().is_some_and(|(last, others)| is_total(last, others)) {
         entries.pop();
     }
-    Ok(Report { entries })
+    Ok(Report { entries, ..Report::default() })
 }
 
 /// A spreadsheet's last row may add up the others, with some rounding.
@@ -157,5 +157,5 @@ fn entry(row: &ByteRecord, layout: Layout, decimal_commas: bool) -> Result<Entry
         Some(seconds) if seconds > Micros::LONGEST_TEST.seconds() => return Err(bad_time("is more than a year")),
         Some(seconds) => Some(Micros::from_seconds(seconds).max(Micros(1))),
     };
-    Ok(Entry { name: text::from_bytes(name), time: time.filter(|_| outcome != Outcome::Skipped), outcome })
+    Ok(Entry::named(text::from_bytes(name), time.filter(|_| outcome != Outcome::Skipped), outcome))
 }

@@ -1,105 +1,234 @@
 //! Times and outcomes.
 
-mod csv;
+pub(super) mod csv;
+mod go;
+mod join;
+mod junit;
+mod naming;
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use rayon::prelude::*;
-use xxhash_rust::xxh3::Xxh3;
 
 use super::discover::{InputFile, discover};
+use super::format::Format;
 use super::open::Content;
 use super::warnings::Warnings;
+use super::xml;
 use crate::amount::Micros;
 use crate::error::{Error, Result};
-use crate::index::history::{History, Observation, RunInfo};
-use crate::index::{Coverage, Outcome};
-use crate::text::{counted, printable, suggestion};
+use crate::index::Outcome;
+use crate::index::history::{History, Observation};
+use crate::text::{counted, grouped, nearest, printable};
+use join::Joined;
+use naming::Rule;
+
+/// What a reported zero stands for: half of the reporter's resolution.
+const GO_RESOLUTION: Micros = Micros(5000);
+const USUAL_RESOLUTION: Micros = Micros(500);
+const FORMATS: &str = "give JUnit XML, the output of `go test -json`, or CSV with the columns `test,seconds`";
 
 /// What a report says about one test.
-struct Entry {
-    name: String,
-    time: Option<Micros>,
-    outcome: Outcome,
+#[derive(Debug, Clone)]
+pub(crate) struct Entry {
+    pub name: String,
+    pub class: Option<String>,
+    pub file: Option<String>,
+    pub time: Option<Micros>,
+    /// The time of the test's file that is in none of its tests. One entry of a file has it.
+    pub file_overhead: Micros,
+    pub outcome: Outcome,
+    /// It stands for a module or package that was not loaded, and is no test.
+    pub is_module: bool,
 }
 
-struct Report {
-    entries: Vec<Entry>,
+impl Entry {
+    pub fn named(name: String, time: Option<Micros>, outcome: Outcome) -> Self {
+        Self { name, class: None, file: None, time, file_overhead: Micros(0), outcome, is_module: false }
+    }
 }
 
-fn outcome_named(status: &[u8]) -> Option<Outcome> {
+#[derive(Debug, Clone)]
+pub(crate) struct Report {
+    pub entries: Vec<Entry>,
+    /// When the run began, in seconds since 1970.
+    pub timestamp: Option<u64>,
+    /// What a time of zero stands for.
+    pub zero: Micros,
+}
+
+impl Default for Report {
+    fn default() -> Self {
+        Self { entries: Vec::new(), timestamp: None, zero: USUAL_RESOLUTION }
+    }
+}
+
+impl Report {
+    fn note_time(&mut self, timestamp: Option<u64>) {
+        self.timestamp = self.timestamp.into_iter().chain(timestamp).min();
+    }
+}
+
+pub(super) fn outcome_named(status: &[u8]) -> Option<Outcome> {
     Some(match &status.trim_ascii().to_ascii_lowercase()[..] {
         b"" | b"pass" | b"passed" | b"ok" | b"success" | b"xfail" | b"xfailed" | b"xpass" | b"xpassed" => {
             Outcome::Passed
         }
         b"fail" | b"failed" | b"failure" | b"error" | b"errored" | b"timeout" | b"crashed" => Outcome::Failed,
-        b"skip" | b"skipped" | b"ignored" | b"disabled" | b"notrun" => Outcome::Skipped,
+        b"skip" | b"skipped" | b"ignored" | b"disabled" | b"notrun" | b"inconclusive" => Outcome::Skipped,
         b"flaky" => Outcome::Flaky,
         _ => return None,
     })
 }
 
-/// Whether the start of a file shows a report of results.
-pub(super) fn recognises(head: &[u8]) -> bool {
-    csv::recognises(head)
+/// A usable time. Only a true zero stays 0.
+pub(super) fn time_of(seconds: f64) -> Option<Micros> {
+    let is_usable = (0.0..=Micros::LONGEST_TEST.seconds()).contains(&seconds);
+    is_usable.then(|| Micros::from_seconds(seconds).max(Micros((seconds > 0.0).into())))
+}
+
+/// A time with no zone is taken as UTC, so that every machine reads it alike.
+fn timestamp_of(text: &str) -> Option<u64> {
+    let in_utc = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
+    text.parse::<jiff::Timestamp>().ok().or_else(in_utc)?.as_second().try_into().ok()
 }
 
 fn read_file(file: &InputFile, warnings: &Warnings) -> Result<Option<Report>> {
-    let content = Content::open(&file.path, &())?;
-    if file.in_folder && !recognises(content.head()) && !["csv", "tsv"].contains(&&*file.extension()) {
-        warnings.add("skipped, as it holds no test results", &file.path, None);
-        return Ok(None);
+    let (path, content) = (&file.path, Content::open(&file.path, &())?);
+    let (format, extension) = (Format::of(content.head()), file.extension());
+    let is_blank = content.head().trim_ascii().is_empty();
+    match (format, &*extension) {
+        (Format::Junit, _) => return junit::read(path, &content.into_bytes()?, warnings).map(Some),
+        (Format::GoTest, _) => return go::read(path, &content.into_bytes()?).map(Some),
+        (_, "xml" | "json") if is_blank => return Err(Error::input(path, "the file is empty", super::REWRITE)),
+        (Format::OtherXml, "xml") => xml::walk(path, &content.into_bytes()?, |_| Ok(()))?,
+        (Format::Times, _) | (Format::Unknown, "csv" | "tsv") => {
+            return csv::read(path, &content.into_bytes()?).map(Some);
+        }
+        _ => {}
     }
-    csv::read(&file.path, &content.into_bytes()?).map(Some)
+    if !file.in_folder {
+        return Err(Error::input(path, "this is not a report of test results", FORMATS));
+    }
+    // Surefire writes a summary in words beside each report.
+    if extension != "txt" {
+        warnings.add("skipped, as it holds no test results", path, None);
+    }
+    Ok(None)
 }
 
-/// Reads the reports of one run, under the names that `coverage` has for their tests.
-pub(super) fn read(paths: &[PathBuf], coverage: &Coverage, warnings: &Warnings) -> Result<History> {
-    let files = discover(paths, &[])?;
+/// The reports in a file or folder.
+pub(crate) fn read_reports(path: &Path, warnings: &Warnings) -> Result<Vec<Report>> {
+    let files = discover(&[path.to_owned()], &[])?;
     let reports: Vec<_> = files.par_iter().map(|file| read_file(file, warnings)).collect();
-    let mut tests: BTreeMap<String, Vec<Observation>> = BTreeMap::new();
-    for report in reports {
-        let mut entries = report?.map(|report| report.entries).unwrap_or_default();
-        entries.par_sort_by(|a, b| a.name.cmp(&b.name));
-        entries.dedup_by(|later, first| {
-            let same = later.name == first.name;
-            if same {
-                first.time =
-                    first.time.into_iter().chain(later.time).reduce(|a, b| Micros(a.0 + b.0).min(Micros::LONGEST_TEST));
-                first.outcome = first.outcome.max(later.outcome);
-            }
-            same
+    let reports: Vec<Report> = reports.into_iter().flatten_ok().try_collect()?;
+    if reports.is_empty() {
+        return Err(Error::input(path, "no test results were found here", FORMATS));
+    }
+    Ok(reports)
+}
+
+/// The results of one run, under the names of the tests.
+pub(crate) struct Results {
+    pub history: History,
+    /// The modules that failed to load.
+    pub broken_modules: Vec<String>,
+    /// How well results and coverage matched.
+    pub notes: Vec<String>,
+}
+
+/// Joins the reports from each path to `tests`, which is sorted.
+pub(crate) fn join_reports(mut given: Vec<(PathBuf, Vec<Report>)>, tests: &[String]) -> Result<Results> {
+    let mut broken_modules = Vec::new();
+    for report in given.iter_mut().flat_map(|(_, reports)| reports) {
+        let modules = report.entries.extract_if(.., |entry| entry.is_module);
+        broken_modules.extend(modules.filter(|module| module.outcome == Outcome::Failed).map(|module| module.name));
+        let is_known = |name: &String| tests.binary_search(name).is_ok();
+        let has_name =
+            |rule: Rule, entry: &Entry| rule.candidates(entry).is_some_and(|(_, names)| names.iter().any(is_known));
+        join::fold_subtests(&mut report.entries, |entry| has_name(Rule::AsWritten, entry) || has_name(Rule::Go, entry));
+    }
+    let entries = given.iter().flat_map(|(_, reports)| reports).flat_map(|report| &report.entries).collect_vec();
+    let joined = join::join(&entries, tests);
+    let (mut rest, mut seen, mut timestamps) = (&joined[..], BTreeMap::<String, Vec<Observation>>::new(), Vec::new());
+    for (path, reports) in &given {
+        let own = &rest[..reports.iter().map(|report| report.entries.len()).sum()];
+        if !tests.is_empty() && !own.is_empty() && !own.iter().any(|joined| joined.has_coverage) {
+            return Err(no_match(path, own, tests));
+        }
+        for report in reports {
+            let own = rest.split_off(..report.entries.len()).unwrap_or_default();
+            observations(report, own)
+                .for_each(|(test, observation)| seen.entry(test.to_owned()).or_default().push(observation));
+            timestamps.extend(report.timestamp);
+        }
+    }
+    let notes = if tests.is_empty() { Vec::new() } else { describe(&seen, tests) };
+    Ok(Results { history: History::of_one_run(seen, timestamps.into_iter().min()), broken_modules, notes })
+}
+
+/// One observation for each test of a report. Times add up; a failure before a pass of the same case is a retry.
+fn observations<'a>(report: &'a Report, joined: &'a [Joined]) -> impl Iterator<Item = (&'a str, Observation)> {
+    let sorted = joined
+        .iter()
+        .zip(&report.entries)
+        .sorted_by_key(|(joined, entry)| (&joined.test, &entry.class, &entry.name))
+        .collect_vec();
+    let tests = sorted.chunk_by(|a, b| a.0.test == b.0.test).map(|cases| {
+        let times = cases.iter().filter_map(|(joined, entry)| {
+            let zero = if joined.rule == Rule::Go { GO_RESOLUTION } else { report.zero };
+            let time = entry.time?.0 + if joined.rule == Rule::File { entry.file_overhead.0 } else { 0 };
+            // The cases of a file are within the file's time already.
+            Some(if time > 0 || joined.rule == Rule::File { time } else { zero.0 })
         });
-        for Entry { name, time, outcome } in entries {
-            tests.entry(name).or_default().push(Observation { run: 0, time, outcome });
-        }
-    }
-    let Some(example) = tests.keys().next() else {
-        return Err(Error::input(
-            &paths[0],
-            "no test results were found",
-            "give a CSV file with the columns `test,seconds`",
-        ));
+        let time = times
+            .reduce(u64::saturating_add)
+            .map(|time| if time == 0 { report.zero } else { Micros(time).min(Micros::LONGEST_TEST) });
+        let tries = cases.chunk_by(|a, b| (&a.1.class, &a.1.name) == (&b.1.class, &b.1.name));
+        let outcomes = tries.filter_map(|tries| {
+            tries.iter().map(|(_, entry)| entry.outcome).reduce(|before, now| match (before, now) {
+                // In a file, two cases may well have one title.
+                (Outcome::Failed, Outcome::Passed) if tries[0].0.rule != Rule::File => Outcome::Flaky,
+                _ => before.max(now),
+            })
+        });
+        (&*cases[0].0.test, Observation { run: 0, time, outcome: outcomes.max().unwrap_or(Outcome::Skipped) })
+    });
+    tests.collect_vec().into_iter()
+}
+
+fn near_misses<'a>(results: impl Iterator<Item = &'a str>, tests: &[&str]) -> Vec<String> {
+    let miss = |result| {
+        Some(format!("`{}` is near `{}`", printable(result), printable(nearest(result, tests.iter().copied())?)))
     };
-    if !coverage.tests().is_empty() && tests.keys().all(|name| coverage.test_id(name).is_none()) {
-        let cause = format!(
-            "none of its {} has coverage: it names `{}`{}",
-            counted(tests.len(), "test"),
-            printable(example),
-            suggestion(example, coverage.tests().iter().map(String::as_str))
-        );
-        let hint = format!("name the tests as the coverage does, like `{}`", printable(&coverage.tests()[0]));
-        return Err(Error::input(&paths[0], cause, hint));
+    results.take(3).filter_map(miss).collect()
+}
+
+fn no_match(path: &Path, joined: &[Joined], tests: &[String]) -> Error {
+    let misses =
+        near_misses(joined.iter().map(|joined| &*joined.test), &tests.iter().map(String::as_str).collect_vec());
+    let misses: String = misses.iter().map(|miss| format!("\n  {miss}")).collect();
+    let (result, test) = (printable(&joined[0].test), printable(&tests[0]));
+    let cause = format!(
+        "none of its tests matches a test of the coverage: it has `{result}`, and the coverage `{test}`{misses}"
+    );
+    let hint = "name each coverage file, or its TN record, after its test. Coverage by test file needs a report that names \
+                the files; for jest-junit, set JEST_JUNIT_ADD_FILE_ATTRIBUTE=true";
+    Error::input(path, cause, hint)
+}
+
+fn describe(seen: &BTreeMap<String, Vec<Observation>>, tests: &[String]) -> Vec<String> {
+    let without_result = tests.iter().filter(|test| !seen.contains_key(*test)).map(String::as_str).collect_vec();
+    let matched = tests.len() - without_result.len();
+    let mut note = format!("results: {} of {} matched coverage", grouped(matched as u64), counted(seen.len(), "test"));
+    if !without_result.is_empty() {
+        note += &format!("; {} with coverage had no result", counted(without_result.len(), "test"));
     }
-    let mut digest = Xxh3::new();
-    for (name, seen) in &mut tests {
-        seen.sort_unstable();
-        digest.update(name.as_bytes());
-        for seen in seen {
-            digest.update(&seen.time.unwrap_or_default().0.to_le_bytes());
-            digest.update(&[seen.outcome as u8]);
-        }
-    }
-    Ok(History { runs: vec![RunInfo { digest: digest.digest(), ..RunInfo::default() }], tests })
+    let unmatched = seen.keys().filter(|test| tests.binary_search(test).is_err()).map(String::as_str);
+    [note]
+        .into_iter()
+        .chain(near_misses(unmatched, &without_result).iter().map(|miss| format!("  not joined: {miss}")))
+        .collect()
 }

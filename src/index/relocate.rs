@@ -1,0 +1,95 @@
+//! Makes source paths relative to the project's root, whichever checkout or machine they come from.
+
+use std::path::{Path, PathBuf};
+
+use bstr::{BString, ByteSlice};
+
+use super::path::{below, fold, is_absolute, tails};
+
+/// A file in one of these is somebody else's, even if the project has a file of the same name.
+const FOREIGN: &[&str] = &[
+    "/usr/include/",
+    "/usr/lib/",
+    "/usr/local/include/",
+    "/usr/local/lib/",
+    "/rustc/",
+    "/.rustup/",
+    "/registry/src/",
+    "/git/checkouts/",
+    "/pkg/mod/",
+    "/node_modules/",
+    "/site-packages/",
+    "/dist-packages/",
+    "/third_party/",
+    "/vendor/",
+    "/_deps/",
+];
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Relocation {
+    root: Option<PathBuf>,
+    /// Prefixes and what replaces them, the longest first.
+    prefixes: Vec<(BString, BString)>,
+    stripped: Vec<String>,
+}
+
+pub(crate) fn bytes_of(path: &Path) -> BString {
+    fold(path.as_os_str().as_encoded_bytes())
+}
+
+impl Relocation {
+    pub fn new(root: Option<&Path>, stripped: &[String]) -> Self {
+        let mut relocation = Self { root: root.map(Path::to_owned), prefixes: Vec::new(), stripped: stripped.to_vec() };
+        let spellings = root.into_iter().flat_map(|root| [std::path::absolute(root), root.canonicalize()]).flatten();
+        for prefix in spellings.map(|root| bytes_of(&root)).chain(stripped.iter().map(|prefix| fold(prefix.as_bytes())))
+        {
+            relocation.replace(&prefix, b"");
+        }
+        // Go names files by import path.
+        let go_mod = root.and_then(|root| std::fs::read(root.join("go.mod")).ok()).unwrap_or_default();
+        if let Some(module) = go_mod.lines().find_map(|line| line.strip_prefix(b"module ")?.fields().next()) {
+            relocation.replace(module, b"");
+        }
+        relocation
+    }
+
+    /// The paths in an index were relocated when it was built, so only what the user strips applies again.
+    pub fn for_indexes(&self) -> Option<Self> {
+        (!self.stripped.is_empty()).then(|| Self::new(None, &self.stripped))
+    }
+
+    /// Whether the project has this file.
+    pub fn holds(&self, relative: &[u8]) -> bool {
+        self.root.as_ref().zip(relative.to_path().ok()).is_some_and(|(root, file)| root.join(file).is_file())
+    }
+
+    pub fn replace(&mut self, prefix: &[u8], with: &[u8]) {
+        self.prefixes.push((prefix.into(), with.into()));
+        self.prefixes.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
+    }
+
+    pub fn apply(&self, raw: &[u8]) -> BString {
+        let path = fold(raw);
+        let replaced = self
+            .prefixes
+            .iter()
+            .find_map(|(prefix, with)| Some([b"./", &with[..], b"/", below(&path, prefix)?].concat()));
+        replaced.map(|path| fold(&path)).or_else(|| self.in_other_checkout(&path).map(BString::from)).unwrap_or(path)
+    }
+
+    /// The longest end of an absolute path that is a file of this project.
+    fn in_other_checkout<'a>(&self, path: &'a [u8]) -> Option<&'a [u8]> {
+        let root = self.root.as_ref().filter(|_| is_absolute(path))?;
+        let tail = tails(path).skip(1).find(|tail| self.holds(tail))?;
+        let checkout = &path[..path.len() - tail.len()];
+        // A file of this machine that lies outside the project is another file, unless it lies in a copy of the project.
+        let is_copy = || path.to_path().is_ok_and(|path| !path.exists()) || shares_layout(root, checkout);
+        (!FOREIGN.iter().any(|folder| checkout.contains_str(folder)) && is_copy()).then_some(tail)
+    }
+}
+
+/// Whether most of what stands at the top of `checkout` stands in `root` too.
+fn shares_layout(root: &Path, checkout: &[u8]) -> bool {
+    let entries = checkout.to_path().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
+    entries.map(|entry| if root.join(entry.file_name()).exists() { 1 } else { -1 }).sum::<i64>() > 0
+}

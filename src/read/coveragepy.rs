@@ -1,0 +1,132 @@
+//! coverage.py's SQLite database. Each context is a test, and the empty one holds what runs at import.
+
+use std::collections::BTreeMap;
+use std::io::Read;
+
+use foldhash::HashMap;
+use roaring::RoaringBitmap;
+use rusqlite::{Connection, MAIN_DB, OpenFlags};
+
+use super::Source;
+use super::open::Content;
+use crate::error::Result;
+use crate::index::{LAST_LINE, Writer, ones};
+
+pub(super) const MAGIC: &[u8] = b"SQLite format 3\0";
+const SCHEMA: i64 = 7;
+
+type Fault = Box<dyn std::error::Error>;
+
+pub(super) fn read(source: &Source, content: Content) -> Result<()> {
+    let mut start = [0; MAGIC.len()];
+    let is_plain = source.path().is_file()
+        && std::fs::File::open(source.path()).and_then(|mut file| file.read_exact(&mut start)).is_ok()
+        && start == MAGIC;
+    let database = if is_plain {
+        Connection::open_with_flags(source.path(), OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)
+    } else {
+        let bytes = content.into_bytes()?;
+        let fill = |mut database: Connection| {
+            database.deserialize_read_exact(MAIN_DB, &bytes[..], bytes.len(), true).map(|()| database)
+        };
+        Connection::open_in_memory().and_then(fill)
+    };
+    let read = database.map_err(Fault::from).and_then(|database| read_database(source, &database));
+    read.map_err(|cause| source.fault(format!("this is not a whole coverage.py database: {cause}")))
+}
+
+/// pytest-cov adds the phase. A test's own name may hold bars too.
+fn test_of(context: &str) -> &str {
+    ["|setup", "|run", "|teardown"].iter().find_map(|phase| context.strip_suffix(phase)).unwrap_or(context)
+}
+
+/// Takes lines in the order of the tables, in which those of one context and file mostly stand together.
+struct Booking<'a> {
+    writer: Writer<'a>,
+    files: &'a HashMap<i64, String>,
+    tests: &'a HashMap<i64, &'a str>,
+    place: Option<(i64, i64)>,
+    /// The test of the present place; empty at import time.
+    test: &'a str,
+    at_import: BTreeMap<i64, RoaringBitmap>,
+}
+
+impl Booking<'_> {
+    fn go_to(&mut self, file: i64, context: i64) -> Result<(), Fault> {
+        if self.place.replace((file, context)) != Some((file, context)) {
+            let test = *self.tests.get(&context).ok_or("a row names no context")?;
+            if test != self.test {
+                self.submit();
+                self.test = test;
+            }
+            self.writer.open_file(self.files.get(&file).ok_or("a row names no file")?.as_bytes());
+        }
+        Ok(())
+    }
+
+    fn hit(&mut self, line: i64) {
+        match (u32::try_from(line), self.place) {
+            (Ok(line @ 1..=LAST_LINE), Some((file, _))) if self.test.is_empty() => {
+                drop(self.at_import.entry(file).or_default().insert(line))
+            }
+            (Ok(line @ 1..=LAST_LINE), _) => self.writer.line(line, true),
+            _ => {}
+        }
+    }
+
+    fn submit(&mut self) {
+        if !self.test.is_empty() {
+            self.writer.submit_as(self.test);
+        }
+    }
+}
+
+fn read_database(source: &Source, database: &Connection) -> Result<(), Fault> {
+    database.pragma_update(None, "trusted_schema", false)?;
+    let schema: i64 = database.query_row("select version from coverage_schema", [], |row| row.get(0))?;
+    if schema != SCHEMA {
+        return Err(format!("it has schema {schema}, and ctsel reads schema {SCHEMA}").into());
+    }
+    let names = |query: &str| -> rusqlite::Result<HashMap<i64, String>> {
+        database.prepare(query)?.query_map([], |row| Ok((row.get(0)?, row.get(1)?)))?.collect()
+    };
+    let (files, contexts) = (names("select id, path from file")?, names("select id, context from context")?);
+    // A database without contexts is one test, unless it is a piece that one of several processes wrote.
+    let is_piece = source.path().file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".coverage."));
+    let is_one_test = !is_piece && contexts.values().all(String::is_empty);
+    let tests = contexts
+        .iter()
+        .map(|(&id, context)| (id, if is_one_test { source.test() } else { test_of(context) }))
+        .collect();
+    let mut booking = Booking {
+        writer: source.writer(),
+        files: &files,
+        tests: &tests,
+        place: None,
+        test: "",
+        at_import: BTreeMap::new(),
+    };
+
+    let mut query = database.prepare("select file_id, context_id, numbits from line_bits")?;
+    let mut rows = query.query([])?;
+    while let Some(row) = rows.next()? {
+        booking.go_to(row.get(0)?, row.get(1)?)?;
+        for (&byte, first) in row.get_ref(2)?.as_blob()?.iter().zip((0..).step_by(8)) {
+            ones(byte.into()).for_each(|bit| booking.hit(first + i64::from(bit)));
+        }
+    }
+    let mut query = database.prepare("select file_id, context_id, fromno, tono from arc not indexed")?;
+    let mut rows = query.query([])?;
+    while let Some(row) = rows.next()? {
+        booking.go_to(row.get(0)?, row.get(1)?)?;
+        booking.hit(row.get(2)?);
+        booking.hit(row.get(3)?);
+    }
+    booking.submit();
+    source
+        .name_tests(tests.values().copied().chain(is_one_test.then(|| source.test())).filter(|test| !test.is_empty()));
+    for (file, lines) in booking.at_import {
+        source.mark_at_import(files[&file].as_bytes(), lines);
+    }
+    Ok(())
+}

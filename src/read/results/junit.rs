@@ -1,0 +1,125 @@
+//! JUnit XML.
+
+use std::path::Path;
+
+use super::csv::{is_ambiguous, number};
+use super::{Entry, GO_RESOLUTION, Report, time_of, timestamp_of};
+use crate::amount::Micros;
+use crate::error::Result;
+use crate::index::Outcome;
+use crate::read::warnings::Warnings;
+use crate::read::xml::{self, Element, Step};
+
+const AMBIGUOUS: &str = "a time like `2,345` is read with a decimal comma";
+
+struct Suite {
+    name: String,
+    file: Option<String>,
+    time: Option<Micros>,
+    first_entry: usize,
+    has_suites: bool,
+}
+
+#[derive(Default)]
+struct Parser {
+    report: Report,
+    suites: Vec<Suite>,
+    case: Option<Entry>,
+    ambiguous_times: u64,
+}
+
+pub(super) fn read(path: &Path, bytes: &[u8], warnings: &Warnings) -> Result<Report> {
+    let mut parser = Parser::default();
+    xml::walk(path, bytes, |step| parser.step(step))?;
+    if parser.ambiguous_times > 0 {
+        warnings.add_many(AMBIGUOUS, path, None, parser.ambiguous_times);
+    }
+    Ok(parser.report)
+}
+
+fn present(element: &Element, name: &str) -> Result<Option<String>, String> {
+    Ok(element.get(name)?.filter(|value| !value.is_empty()).map(String::from))
+}
+
+impl Parser {
+    fn step(&mut self, step: Step) -> Result<(), String> {
+        match (step, &mut self.case) {
+            (Step::Open("testsuite" | "testsuites", suite), _) => self.open_suite(&suite)?,
+            (Step::Close("testsuite" | "testsuites"), _) => self.close_suite(),
+            (Step::Open("testcase", case), _) => self.open_case(&case)?,
+            (Step::Close("testcase"), _) => self.close_case(),
+            (Step::Open("property", property), None) if property.get("name")?.as_deref() == Some("go.version") => {
+                self.report.zero = GO_RESOLUTION;
+            }
+            (Step::Open(child, element), Some(case)) => {
+                let outcome = match child {
+                    "skipped" if element.get("type")?.as_deref() == Some("pytest.xfail") => return Ok(()),
+                    "skipped" if case.outcome == Outcome::Passed => Outcome::Skipped,
+                    "failure" | "error" => Outcome::Failed,
+                    "flakyFailure" | "flakyError" | "rerun" => case.outcome.max(Outcome::Flaky),
+                    _ => return Ok(()),
+                };
+                case.outcome = outcome;
+                // pytest reports a module that it could not load as a case.
+                case.is_module |= matches!(
+                    element.get("message").ok().flatten().as_deref(),
+                    Some("collection skipped" | "collection failure")
+                );
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn open_suite(&mut self, suite: &Element) -> Result<(), String> {
+        self.report.note_time(suite.get("timestamp")?.as_deref().and_then(timestamp_of));
+        let outer = self.suites.last_mut().map(|outer| {
+            outer.has_suites = true;
+            outer.name.clone()
+        });
+        self.suites.push(Suite {
+            name: present(suite, "name")?.or(outer).unwrap_or_default(),
+            file: present(suite, "file")?,
+            time: suite.get("time")?.and_then(|time| time_of(number(time.as_bytes())?)),
+            first_entry: self.report.entries.len(),
+            has_suites: false,
+        });
+        Ok(())
+    }
+
+    fn close_suite(&mut self) {
+        let Some(Suite { time: Some(time), has_suites: false, first_entry, .. }) = self.suites.pop() else { return };
+        let cases = &mut self.report.entries[first_entry..];
+        if cases.windows(2).all(|pair| pair[0].source_file() == pair[1].source_file()) {
+            let own: Micros = cases.iter().filter_map(|case| case.time).sum();
+            if let Some(first) = cases.iter_mut().find(|case| case.time.is_some()) {
+                first.file_overhead = Micros(time.0.saturating_sub(own.0));
+            }
+        }
+    }
+
+    fn open_case(&mut self, case: &Element) -> Result<(), String> {
+        let suite = self.suites.last();
+        let time = case.get("time")?.unwrap_or_default();
+        self.ambiguous_times += u64::from(is_ambiguous(time.as_bytes()));
+        let outcome = match case.get("status")?.as_deref() {
+            Some("notrun" | "disabled") => Outcome::Skipped,
+            Some("fail") => Outcome::Failed,
+            _ => Outcome::Passed,
+        };
+        self.case = Some(Entry {
+            class: present(case, "classname")?
+                .or_else(|| suite.map(|suite| suite.name.clone()))
+                .filter(|class| !class.is_empty()),
+            file: present(case, "file")?.or_else(|| suite?.file.clone()),
+            ..Entry::named(case.required("name")?.into_owned(), number(time.as_bytes()).and_then(time_of), outcome)
+        });
+        Ok(())
+    }
+
+    fn close_case(&mut self) {
+        if let Some(case) = self.case.take() {
+            self.report.entries.push(Entry { time: case.time.filter(|_| case.outcome != Outcome::Skipped), ..case });
+        }
+    }
+}
