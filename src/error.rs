@@ -17,6 +17,9 @@ pub enum Error {
     /// The options ask for something that cannot be done.
     #[error("{0}")]
     Usage(String),
+    /// A test runner or a build failed.
+    #[error("{0}")]
+    Runner(String),
     /// A file could not be read or written.
     #[error("{}: {cause}", path.display())]
     Io {

@@ -15,13 +15,17 @@
 //!
 //! - [`CoverageBuilder`] takes coverage from memory, and [`Index::save`] stores it.
 //! - [`Filters`] say which lines count. [`Stats`] measures a suite.
+//! - [`select_changed`] selects for a [`Change`], and [`Audit`] holds plans against full runs.
+//! - [`Index::update`] folds in a new run. [`Scheduler`] writes job definitions.
 //! - [`solve`] is the solver alone, for requirements other than lines.
 //!
 //! The library neither prints nor exits. It works on the current rayon pool, and no answer depends on the pool's size.
 
 mod amount;
+mod change;
 #[doc(hidden)]
 pub mod cli;
+mod cluster;
 mod error;
 mod index;
 mod output;
@@ -29,16 +33,22 @@ mod plan;
 mod progress;
 mod read;
 mod report;
+mod runner;
 mod select;
 pub mod solve;
 mod text;
 
 pub use amount::{Micros, Share};
+pub use change::{Change, Rules};
+pub use cluster::{Job, Scheduler};
 pub use error::{BadInput, Error, Result};
-pub use index::{Coverage, CoverageBuilder, Index, LAST_LINE, Outcome, Run, SourceFile};
-pub use plan::{Format, Objective, Plan, PlannedTest, Reason};
+pub use index::{Coverage, CoverageBuilder, Index, LAST_LINE, Outcome, Run, SourceFile, Update};
+pub use plan::{ChangeReport, Comparison, Format, Move, Objective, Plan, PlannedTest, Reason};
 pub use progress::Progress;
 pub use read::{Inputs, Loaded};
-pub use report::{Export, Stats};
-pub use select::{Baseline, Budget, Filters, Goal, MOST_SHARDS, MaxShared, Minimize, Options, rank, select};
+pub use report::{Audit, AuditedRun, Caught, Export, FlakyTest, Stats};
+pub use select::{
+    Baseline, Budget, Filters, Goal, MOST_SHARDS, MaxShared, Minimize, Options, Rotation, Shards, Together, rank,
+    select, select_changed,
+};
 pub use solve::Solver;

@@ -14,6 +14,12 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
     replace(path, write).in_file(path)
 }
 
+/// Fails as writing `path` later would for lack of a folder or of permission.
+pub(crate) fn expect_writable(path: &Path) -> Result<()> {
+    let folder = std::path::absolute(path).in_file(path)?.parent().unwrap_or(path).to_owned();
+    tempfile::tempfile_in(&folder).map(drop).in_file(&folder)
+}
+
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
     let fill = |file: &File| {
         let mut out = BufWriter::with_capacity(1 << 16, file);

@@ -3,13 +3,13 @@
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use super::Context;
 use super::config::Config;
 use crate::error::{Error, IoContext, Result};
 use crate::output::write_atomically;
-use crate::{Baseline, Filters, Format, Index, Inputs, MaxShared, Options, Plan, Solver};
+use crate::{Format, Index, Inputs, Micros, Plan};
 
 pub(super) const DEFAULT_INDEX: &str = "ctsel.idx";
 
@@ -28,19 +28,29 @@ pub(super) struct InputArgs {
 }
 
 impl InputArgs {
-    pub fn inputs(&self, Context { config, .. }: &Context) -> Result<Inputs> {
-        let mut coverage = config.paths(&self.inputs, &config.inputs);
-        let results = config.paths(&self.results, &config.results);
-        if coverage.is_empty() {
-            coverage.extend(default_index(config));
+    /// The inputs that the flags or `ctsel.toml` name.
+    pub fn given(&self, Context { config, .. }: &Context) -> Inputs {
+        Inputs {
+            coverage: config.paths(&self.inputs, &config.inputs),
+            results: config.paths(&self.results, &config.results),
+            root: config.root.clone(),
+            strip_prefixes: list(&self.strip_prefix, &config.strip_prefix),
+            ..Inputs::default()
         }
-        if coverage.is_empty() && results.is_empty() {
+    }
+
+    /// The same, with the usual index if they name no coverage.
+    pub fn inputs(&self, context: &Context) -> Result<Inputs> {
+        let mut inputs = self.given(context);
+        if inputs.coverage.is_empty() {
+            inputs.coverage.extend(default_index(&context.config));
+        }
+        if inputs.coverage.is_empty() && inputs.results.is_empty() {
             return Err(Error::usage(
                 "there is no ctsel.idx here; name coverage files, or record some with `ctsel collect`",
             ));
         }
-        let strip_prefixes = list(&self.strip_prefix, &config.strip_prefix);
-        Ok(Inputs { coverage, results, root: config.root.clone(), strip_prefixes, ..Inputs::default() })
+        Ok(inputs)
     }
 
     pub fn read(&self, context: &Context) -> Result<&'static Index> {
@@ -50,7 +60,7 @@ impl InputArgs {
 }
 
 /// The index in the working folder, or else beside `ctsel.toml`.
-pub(super) fn default_index(config: &Config) -> Option<PathBuf> {
+fn default_index(config: &Config) -> Option<PathBuf> {
     [DEFAULT_INDEX.into(), config.folder.join(DEFAULT_INDEX)].into_iter().find(|path| path.exists())
 }
 
@@ -64,103 +74,6 @@ pub(super) fn read(inputs: &Inputs, context: &Context) -> Result<Index> {
     context.console.warn(&loaded.warnings);
     context.console.summarise(&loaded.notes);
     Ok(loaded.index)
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Filters")]
-pub(super) struct FilterArgs {
-    /// Lines hit by more tests than this count for nothing: 238, or 20%
-    #[arg(long, value_name = "N")]
-    max_shared: Option<MaxShared>,
-    /// Lines that this test or coverage file hits count for nothing. Repeatable
-    #[arg(long, value_name = "TEST")]
-    baseline: Vec<String>,
-    /// Count only these source files. Repeatable
-    #[arg(long, value_name = "GLOB")]
-    include: Vec<String>,
-    /// Do not count these source files. Repeatable
-    #[arg(long, value_name = "GLOB")]
-    exclude: Vec<String>,
-    /// Count the tests' own source too
-    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
-    count_test_code: Option<bool>,
-    /// Tests that must run. Repeatable
-    #[arg(long, value_name = "GLOB")]
-    always: Vec<String>,
-    /// Tests that must not run. Repeatable
-    #[arg(long, value_name = "GLOB")]
-    never: Vec<String>,
-}
-
-impl FilterArgs {
-    pub fn filters(&self, input: &InputArgs, index: &Index, context: &Context) -> Result<Filters> {
-        let config = &context.config;
-        let folder = if self.baseline.is_empty() { &config.folder } else { Path::new("") };
-        let baseline = |name: String| {
-            let file = folder.join(&name);
-            if index.coverage().test_id(&name).is_some() || !file.exists() {
-                return Ok(Baseline::Test(name));
-            }
-            let inputs = Inputs { coverage: vec![file], results: Vec::new(), ..input.inputs(context)? };
-            Ok(Baseline::Coverage(read(&inputs, context)?.coverage))
-        };
-        Ok(Filters {
-            max_shared: self.max_shared.or(config.max_shared),
-            baselines: list(&self.baseline, &config.baseline).into_iter().map(baseline).collect::<Result<_>>()?,
-            include: list(&self.include, &config.include),
-            exclude: list(&self.exclude, &config.exclude),
-            count_test_code: self.count_test_code.or(config.count_test_code).unwrap_or(false),
-            always: list(&self.always, &config.always),
-            never: list(&self.never, &config.never),
-        })
-    }
-}
-
-#[derive(Clone, Copy, ValueEnum, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub(super) enum SolverName {
-    /// Search for the optimum, and say how near it is
-    Best,
-    /// The most new lines per second first
-    Greedy,
-    /// The most lines per second first, ignoring overlap
-    Simple,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Solver")]
-pub(super) struct SolveArgs {
-    /// Split the tests over this many machines
-    #[arg(long, value_name = "N")]
-    shards: Option<usize>,
-    /// How to choose [default: best]
-    #[arg(long)]
-    solver: Option<SolverName>,
-    /// Multiply the work that `best` may do [default: 1]
-    #[arg(long, value_name = "N")]
-    effort: Option<f64>,
-    /// Cover each line with this many tests, where that many hit it [default: 1]
-    #[arg(long, value_name = "K")]
-    depth: Option<u32>,
-    #[command(flatten)]
-    filters: FilterArgs,
-}
-
-impl SolveArgs {
-    pub fn options(&self, input: &InputArgs, index: &Index, context: &Context) -> Result<Options> {
-        let config = &context.config;
-        let solver = match self.solver.or(config.solver).unwrap_or(SolverName::Best) {
-            SolverName::Best => Solver::Best { effort: self.effort.or(config.effort).unwrap_or(1.0) },
-            SolverName::Greedy => Solver::Greedy,
-            SolverName::Simple => Solver::Simple,
-        };
-        Ok(Options {
-            filters: self.filters.filters(input, index, context)?,
-            solver,
-            shards: self.shards.or(config.shards).unwrap_or(1),
-            depth: self.depth.or(config.depth).unwrap_or(1),
-        })
-    }
 }
 
 #[derive(Args)]
@@ -180,12 +93,28 @@ impl OutputArgs {
         write_to(self.output.as_deref(), |out| write(format, out))
     }
 
-    pub fn write_plan(&self, context: &Context, plan: &Plan) -> Result<()> {
+    pub fn file(&self) -> Option<&Path> {
+        self.output.as_deref()
+    }
+
+    pub fn write_plan(&self, context: &Context, index: &Index, plan: &Plan) -> Result<()> {
         context.console.warn(&plan.warnings);
         self.write(context, |format, out| plan.write(format, out))?;
         context.console.summarise(&plan.summary);
+        context.console.summarise(age(index).as_slice());
         Ok(())
     }
+}
+
+/// This depends on the clock, so it is never part of a plan.
+fn age(index: &Index) -> Option<String> {
+    let seconds = u64::try_from(jiff::Timestamp::now().as_second()).ok()?.saturating_sub(index.latest_run()?);
+    let age = if seconds < 2 * 86_400 {
+        Micros(seconds * 1_000_000).to_string()
+    } else {
+        format!("{} days", seconds / 86_400)
+    };
+    Some(format!("the latest run is {age} old"))
 }
 
 /// Writes to a file, or to stdout. An index is never replaced by something else.

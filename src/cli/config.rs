@@ -8,10 +8,10 @@ use std::str::FromStr;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
-use super::args::SolverName;
+use super::solve_args::{ShardCount, SolverName};
 use crate::error::{Error, IoContext, Result};
 use crate::read::open::read_text;
-use crate::{Budget, Format, MaxShared, Minimize, Share, text};
+use crate::{Budget, Format, MaxShared, Micros, Minimize, Rules, Share, Together, text};
 
 const NAME: &str = "ctsel.toml";
 const PROJECT_FILES: &[&str] = &[
@@ -63,7 +63,20 @@ pub(super) struct Config {
     pub solver: Option<SolverName>,
     pub effort: Option<f64>,
     pub depth: Option<u32>,
-    pub shards: Option<usize>,
+    #[serde(deserialize_with = "as_flag")]
+    pub shards: Option<ShardCount>,
+    #[serde(deserialize_with = "as_flag")]
+    pub wall: Option<Micros>,
+    pub speeds: Vec<f64>,
+    pub keep_together: Option<Together>,
+    #[serde(deserialize_with = "as_flag")]
+    pub setup_time: Option<Micros>,
+    pub tool: Option<String>,
+    pub jobs: Option<NonZeroU16>,
+    pub build_dir: Option<PathBuf>,
+    pub list_command: Option<String>,
+    pub run_command: Option<String>,
+    pub change: Rules,
     pub threads: Option<NonZeroU16>,
     pub format: Option<Format>,
 }
@@ -96,6 +109,11 @@ impl Config {
             return Err(Error::input(file, "`budget` cannot go with `cover` or `minimize`", "keep one goal"));
         }
         Ok(config)
+    }
+
+    /// The root, or else the working folder.
+    pub fn project_root(&self) -> PathBuf {
+        self.root.clone().or_else(|| std::env::current_dir().ok()).unwrap_or_default()
     }
 
     /// The paths of a flag, or else those of the file.

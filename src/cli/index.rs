@@ -1,51 +1,165 @@
 //! `ctsel index`.
 
+use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 
 use super::args::{DEFAULT_INDEX, InputArgs, read};
 use super::{Context, Verdict};
-use crate::text::counted;
-use crate::{Error, Index, Result};
+use crate::change::git::Git;
+use crate::error::IoContext;
+use crate::output::UNFINISHED_PREFIX;
+use crate::read::open::read_text;
+use crate::text::{counted, grouped, some_of};
+use crate::{Error, Index, Result, Update};
 
 /// Store coverage and times in a small file that every command reads quickly
 #[derive(Args)]
-#[command(after_help = "Example:\n  ctsel index cov/ --results times.csv")]
+#[command(after_help = "Examples:
+  ctsel index cov/ --results times.csv
+  ctsel index node1.idx node2.idx -o ctsel.idx
+  ctsel index --update tonight/ --results junit.xml")]
 pub(super) struct Build {
     /// The index to write
     #[arg(short, long, value_name = "FILE", default_value = DEFAULT_INDEX)]
     output: PathBuf,
+    /// Fold the inputs into the index as one new run, instead of replacing it
+    #[arg(long)]
+    update: bool,
+    /// Retire the tests that this run does not have
+    #[arg(long, requires = "update", conflicts_with = "all_tests")]
+    prune: bool,
+    /// Retire the tests that are not in this complete list, which has one name a line
+    #[arg(long, value_name = "FILE", requires = "update")]
+    all_tests: Option<PathBuf>,
+    /// The commit that the run was on [default: the one that is checked out]
+    #[arg(long, value_name = "REV")]
+    commit: Option<String>,
     #[command(flatten)]
     input: InputArgs,
 }
 
 impl Build {
     pub fn run(self, context: &Context) -> Result<Verdict> {
-        let mut inputs = self.input.inputs(context)?;
-        let is_output = |path: &PathBuf| {
-            path.canonicalize().is_ok_and(|path| self.output.canonicalize().is_ok_and(|own| own == path))
-        };
+        let mut inputs = self.input.given(context);
+        let is_output = |path: &PathBuf| is_same_file(path, &self.output);
         if inputs.coverage.iter().chain(&inputs.results).any(is_output) && !Index::is_at(&self.output) {
             return Err(Error::input(&self.output, "-o would replace this input", "name another file"));
         }
+        if inputs.coverage.is_empty() && (inputs.results.is_empty() || !self.update && self.output.exists()) {
+            return Err(Error::usage("name the coverage to index; to add only results to an index, give --update"));
+        }
         inputs.passed_over.push(self.output.clone());
-        let index = read(&inputs, context)?;
-        index.save(&self.output)?;
-        context.console.summarise(&[describe(&self.output, &index)]);
+        let stored = self.update.then(|| Stored::lock(&self.output)).transpose()?;
+        let old = stored.as_ref().and_then(|stored| stored.index.as_ref());
+        inputs.known_tests = old.map(|old| old.coverage().tests().to_vec()).unwrap_or_default();
+        let mut run = read(&inputs, context)?;
+        self.stamp(&mut run, context)?;
+        let all_tests = match &self.all_tests {
+            Some(file) => Some(listed_tests(file, &inputs.known_tests)?),
+            None => self.prune.then(|| run.coverage().tests().iter().cloned().collect()),
+        };
+        save(&self.output, stored, run, all_tests.as_ref(), context)?;
         Ok(Verdict::Yes)
+    }
+
+    fn stamp(&self, run: &mut Index, context: &Context) -> Result<()> {
+        let Some(revision) = &self.commit else {
+            // Indexes that are merged know their commit.
+            match run.commit().map(String::from) {
+                Some(commit) if run.origin.edited.is_empty() => run.set_commit(&commit),
+                Some(_) => {}
+                None => stamp_checkout(run, context),
+            }
+            return Ok(());
+        };
+        // A commit that git does not have here may still be known where the index is used.
+        let commit = Git::open(&context.config.project_root())
+            .and_then(|git| git.commit(revision))
+            .unwrap_or_else(|_| revision.clone());
+        if let Some(own) = run.commit().filter(|own| *own != commit) {
+            return Err(Error::usage(format!("--commit is {commit}, and an input says that it is of {own}")));
+        }
+        run.set_commit(&commit);
+        Ok(())
     }
 }
 
-pub(super) fn describe(path: &Path, index: &Index) -> String {
+fn listed_tests(file: &Path, known: &[String]) -> Result<BTreeSet<String>> {
+    let listed: BTreeSet<String> =
+        read_text(file)?.split(['\n', '\r']).flat_map(|name| [name, name.trim()]).map(String::from).collect();
+    if !known.is_empty() && !known.iter().any(|test| listed.contains(test)) {
+        return Err(Error::input(
+            file,
+            "it names no test of the index, so all would be retired",
+            format!("write one name a line, like `{}`", known[0]),
+        ));
+    }
+    Ok(listed)
+}
+
+pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
+    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
+}
+
+pub(super) fn stamp_checkout(run: &mut Index, context: &Context) {
+    let edited = context.config.root.as_ref().map(|root| run.set_checked_out(root)).unwrap_or_default();
+    if !edited.is_empty() {
+        let files = counted(edited.len(), "covered file");
+        context
+            .console
+            .warn(&[format!("{files} with uncommitted edits, so --since will select every test: {}", some_of(edited))]);
+    }
+}
+
+/// An index that no other update can change while this value lives.
+pub(super) struct Stored {
+    index: Option<Index>,
+    _lock: File,
+}
+
+impl Stored {
+    pub fn lock(path: &Path) -> Result<Self> {
+        // The index itself is replaced by each update, so it cannot hold the lock.
+        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+        let lock =
+            real.with_file_name(format!("{UNFINISHED_PREFIX}{}.lock", real.file_name().unwrap_or_default().display()));
+        let file = File::options()
+            .create(true)
+            .append(true)
+            .open(&lock)
+            .and_then(|file| file.lock().map(|()| file))
+            .in_file(&lock)?;
+        Ok(Self { index: path.exists().then(|| Index::open(path)).transpose()?, _lock: file })
+    }
+}
+
+/// Writes a run, folded into the stored index if there is one.
+pub(super) fn save(
+    path: &Path,
+    mut stored: Option<Stored>,
+    mut index: Index,
+    all_tests: Option<&BTreeSet<String>>,
+    context: &Context,
+) -> Result<()> {
+    let mut summary = Vec::new();
+    if let Some(mut old) = stored.as_mut().and_then(|stored| stored.index.take()) {
+        summary = old.update(index, Update { root: Some(&context.config.project_root()), all_tests });
+        index = old;
+    }
+    index.save(path)?;
     let coverage = index.coverage();
-    format!(
+    summary.push(format!(
         "{}: {} ({} with a time), {} in {}, {}",
         path.display(),
         counted(coverage.tests().len(), "test"),
-        crate::text::grouped(index.times().iter().flatten().count() as u64),
+        grouped(index.times().iter().flatten().count() as u64),
         counted(coverage.group_sizes().iter().sum::<u64>(), "line"),
         counted(coverage.files().len(), "file"),
         counted(coverage.sharing().len(), "line group"),
-    )
+    ));
+    context.console.summarise(&summary);
+    Ok(())
 }

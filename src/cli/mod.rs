@@ -1,12 +1,19 @@
 //! The command line: one file a command. Nothing else in the crate prints.
 
 mod args;
+mod audit;
+mod collect;
 mod config;
 mod console;
 mod export;
 mod index;
+mod jobs;
 mod rank;
+mod run;
+mod runner_args;
 mod select;
+mod shard;
+mod solve_args;
 mod stats;
 
 use std::io::ErrorKind;
@@ -17,12 +24,15 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::error::{Error, IoContext, Result};
+use crate::runner::nextest::wrapper;
 use config::Config;
 
 /// Decides which tests to run, from per-test coverage and run times.
 #[derive(Parser)]
 #[command(name = "ctsel", version, max_term_width = 110)]
-#[command(after_help = "Example:\n  ctsel select --budget 1h cov/ --results times.csv")]
+#[command(
+    after_help = "Examples:\n  ctsel collect pytest\n  ctsel select --budget 10% --format json -o plan.json\n  ctsel run pytest plan.json"
+)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -42,9 +52,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Collect(collect::Collect),
+    Index(index::Build),
     Select(select::Select),
     Rank(rank::Rank),
-    Index(index::Build),
+    Run(run::Run),
+    Shard(shard::Shard),
+    Jobs(jobs::Jobs),
+    Audit(audit::Check),
     Stats(stats::Show),
     Export(export::Write),
 }
@@ -58,11 +73,28 @@ struct Context {
 /// How a command that could do its work ended.
 enum Verdict {
     Yes,
+    /// A check said no.
+    No,
+    Interrupted,
+}
+
+/// The status that shells give a program that Ctrl-C ended.
+const INTERRUPTED: u8 = 130;
+
+impl Verdict {
+    fn of(is_yes: bool) -> Self {
+        if is_yes { Self::Yes } else { Self::No }
+    }
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    if let Some(mut command) = wrapper::wrapped(&std::env::args_os().skip(1).collect::<Vec<_>>()) {
+        return hand_over(&mut command);
+    }
     match run(Cli::parse()) {
+        Ok(Verdict::No) => ExitCode::FAILURE,
+        Ok(Verdict::Interrupted) => ExitCode::from(INTERRUPTED),
         Ok(Verdict::Yes) => ExitCode::SUCCESS,
         Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
@@ -70,6 +102,17 @@ pub fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+/// Becomes another program, or where the system cannot do that, runs it.
+fn hand_over(command: &mut std::process::Command) -> ExitCode {
+    #[cfg(unix)]
+    let status: std::io::Result<std::process::ExitStatus> = Err(std::os::unix::process::CommandExt::exec(command));
+    #[cfg(not(unix))]
+    let status = command.status();
+    let status =
+        status.inspect_err(|cause| console::tell(format_args!("error: {}: {cause}", command.get_program().display())));
+    if status.is_ok_and(|status| status.success()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
 fn run(cli: Cli) -> Result<Verdict> {
@@ -85,6 +128,11 @@ fn run(cli: Cli) -> Result<Verdict> {
         Command::Select(command) => command.run(&context),
         Command::Rank(command) => command.run(&context),
         Command::Index(command) => command.run(&context),
+        Command::Collect(command) => command.run(&context),
+        Command::Run(command) => command.run(&context),
+        Command::Shard(command) => command.run(&context),
+        Command::Jobs(command) => command.run(&context),
+        Command::Audit(command) => command.run(&context),
         Command::Stats(command) => command.run(&context),
         Command::Export(command) => command.run(&context),
     }

@@ -1,15 +1,21 @@
 //! `ctsel rank`.
 
+use std::path::PathBuf;
+
 use clap::Args;
 
-use super::args::{InputArgs, OutputArgs, SolveArgs};
+use super::args::{InputArgs, OutputArgs};
+use super::solve_args::SolveArgs;
 use super::{Context, Verdict};
-use crate::Result;
+use crate::{Comparison, Plan, Result};
 
 /// Order every test, the most useful first
 #[derive(Args)]
 #[command(after_help = "Example:\n  ctsel rank cov/ --results times.csv --shards 8 --format table")]
 pub(super) struct Rank {
+    /// Print what moved, appeared and went since this ranking, instead of the new ranking
+    #[arg(long, value_name = "OLD_PLAN")]
+    compare: Option<PathBuf>,
     #[command(flatten)]
     input: InputArgs,
     #[command(flatten)]
@@ -20,9 +26,19 @@ pub(super) struct Rank {
 
 impl Rank {
     pub fn run(self, context: &Context) -> Result<Verdict> {
+        let old = self.compare.as_ref().map(Plan::open).transpose()?;
         let index = self.input.read(context)?;
         let plan = crate::rank(index, &self.solve.options(&self.input, index, context)?)?;
-        self.output.write_plan(context, &plan)?;
+        let Some(old) = old else { return self.output.write_plan(context, index, &plan).map(|()| Verdict::Yes) };
+        let changes = Comparison::new(&old, &plan);
+        context.console.warn(&plan.warnings);
+        self.output.write(context, |format, out| changes.write(format, out))?;
+        context.console.summarise(&[format!(
+            "{} moved, {} appeared, {} went",
+            changes.moved.len(),
+            changes.appeared.len(),
+            changes.went.len()
+        )]);
         Ok(Verdict::Yes)
     }
 }

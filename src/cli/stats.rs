@@ -2,7 +2,8 @@
 
 use clap::Args;
 
-use super::args::{FilterArgs, InputArgs, OutputArgs};
+use super::args::{InputArgs, OutputArgs};
+use super::solve_args::FilterArgs;
 use super::{Context, Verdict};
 use crate::{Result, Stats};
 

@@ -1,4 +1,4 @@
-//! How long each test took and how it ended, report by report.
+//! How long each test took and how it ended, run by run.
 
 use std::collections::BTreeMap;
 
@@ -8,7 +8,12 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::amount::Micros;
 
-/// How a test ended. Where a report names a test twice, the later variant here wins.
+/// How many runs are kept for each test.
+const KEPT_RUNS: usize = 30;
+/// How many of those count for its time and for its place in a ranking.
+const RECENT_RUNS: usize = 10;
+
+/// How a test ended. Where a run names a test twice, the later variant here wins.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
@@ -27,6 +32,8 @@ pub enum Outcome {
 pub(crate) struct RunInfo {
     /// Seconds since 1970, where the reports say.
     pub timestamp: Option<u64>,
+    /// For a run with no timestamp of its own, how many updates came between it and the last that had one.
+    pub sequence: u32,
     pub digest: u64,
     pub commit: Option<String>,
 }
@@ -46,10 +53,27 @@ pub(crate) struct History {
     pub tests: BTreeMap<String, Vec<Observation>>,
 }
 
+/// What a test's history comes to.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub(crate) struct Record {
+    /// The runs in which it ran.
+    pub runs: u32,
+    /// Those in which it failed, although it passed on the same commit or on a retry.
+    pub flaky_runs: u32,
+    /// Its other failures: 1 for one in its last run, and half as much for each run since.
+    pub recent_failures: f64,
+    pub failed_last: bool,
+}
+
+fn by_run(observations: &[Observation]) -> impl DoubleEndedIterator<Item = &[Observation]> {
+    observations.chunk_by(|a, b| a.run == b.run)
+}
+
 impl History {
     /// The history of a single run, whose observations all have `run` 0.
     pub fn of_one_run(mut tests: BTreeMap<String, Vec<Observation>>, timestamp: Option<u64>) -> Self {
         let mut digest = Xxh3Default::new();
+        digest.update(&timestamp.unwrap_or_default().to_le_bytes());
         for (name, seen) in &mut tests {
             seen.sort_unstable();
             digest.update(name.as_bytes());
@@ -58,38 +82,94 @@ impl History {
                 digest.update(&[seen.outcome as u8]);
             }
         }
-        Self { runs: vec![RunInfo { timestamp, digest: digest.digest(), commit: None }], tests }
+        Self { runs: vec![RunInfo { timestamp, digest: digest.digest(), ..RunInfo::default() }], tests }
     }
 
-    /// Adds the runs of `other` that are not here yet.
+    fn place_of(&self, run: &RunInfo) -> Option<usize> {
+        self.runs.iter().position(|own| (own.digest, &own.commit) == (run.digest, &run.commit))
+    }
+
+    pub fn has_all_of(&self, other: &Self) -> bool {
+        other.runs.iter().all(|run| self.place_of(run).is_some())
+    }
+
+    pub fn latest(&self) -> Option<(Option<u64>, u32)> {
+        self.runs.last().map(|run| (run.timestamp, run.sequence))
+    }
+
+    /// Puts the runs that have no timestamp after all of `earlier`.
+    pub fn date_after(&mut self, earlier: &Self) {
+        if let (Some((timestamp, sequence)), Some((None, _))) = (earlier.latest(), self.latest()) {
+            self.runs
+                .iter_mut()
+                .for_each(|run| (run.timestamp, run.sequence) = (timestamp, run.sequence + sequence + 1));
+        }
+    }
+
+    /// Adds the runs of `other` that are not here yet, and forgets each test's oldest runs.
     pub fn merge(&mut self, other: Self) {
         if self.runs.is_empty() {
             *self = other;
             return;
         }
-        let known = std::mem::take(&mut self.runs);
-        self.runs = known.iter().chain(&other.runs).cloned().sorted().dedup().collect();
-        let places = |runs: &[RunInfo]| -> Vec<u32> {
-            runs.iter().map(|run| self.runs.partition_point(|earlier| earlier < run) as u32).collect()
-        };
-        let (own_places, other_places) = (places(&known), places(&other.runs));
-        for seen in self.tests.values_mut().flatten() {
-            seen.run = own_places[seen.run as usize];
-        }
+        let mut runs = self.runs.clone();
+        let places = other.runs.iter().map(|run| {
+            self.place_of(run).unwrap_or_else(|| {
+                runs.push(run.clone());
+                runs.len() - 1
+            })
+        });
+        let places = places.collect_vec();
         for (test, observations) in other.tests {
             let own = self.tests.entry(test).or_default();
             let moved =
-                observations.into_iter().map(|seen| Observation { run: other_places[seen.run as usize], ..seen });
-            let new: Vec<_> = moved.filter(|seen| own.iter().all(|known| known.run != seen.run)).collect();
+                observations.into_iter().map(|seen| Observation { run: places[seen.run as usize] as u32, ..seen });
+            let new = moved.filter(|seen| own.iter().all(|known| known.run != seen.run)).collect_vec();
             own.extend(new);
-            own.sort_unstable();
         }
+        let mut is_used = vec![false; runs.len()];
+        for own in self.tests.values_mut() {
+            own.sort_by_key(|seen| (&runs[seen.run as usize], *seen));
+            own.drain(..by_run(own).rev().skip(KEPT_RUNS).map(<[_]>::len).sum::<usize>());
+            own.iter().for_each(|seen| is_used[seen.run as usize] = true);
+        }
+        let order = is_used.into_iter().positions(|is_used| is_used).sorted_by_key(|&run| &runs[run]).collect_vec();
+        let mut numbers = vec![0; runs.len()];
+        order.iter().zip(0..).for_each(|(&run, number)| numbers[run] = number);
+        self.tests.values_mut().flatten().for_each(|seen| seen.run = numbers[seen.run as usize]);
+        self.runs = order.into_iter().map(|run| runs[run].clone()).collect();
     }
 
-    /// The median over the runs, each of which counts with the median of its reports.
+    /// The median over the recent runs, each of which counts with the median of its reports.
     pub fn time(observations: &[Observation]) -> Option<Micros> {
-        let runs = observations.chunk_by(|a, b| a.run == b.run);
-        median(runs.filter_map(|run| median(run.iter().filter_map(|seen| seen.time))))
+        median(
+            by_run(observations)
+                .rev()
+                .filter_map(|run| median(run.iter().filter_map(|seen| seen.time)))
+                .take(RECENT_RUNS),
+        )
+    }
+
+    pub fn record(&self, observations: &[Observation]) -> Record {
+        let commit = |seen: &Observation| self.runs[seen.run as usize].commit.as_ref();
+        let passed_alike = |failure: &Observation| {
+            let is_alike = |seen: &&Observation| {
+                seen.run == failure.run || commit(seen).is_some() && commit(seen) == commit(failure)
+            };
+            observations.iter().filter(is_alike).any(|seen| matches!(seen.outcome, Outcome::Passed | Outcome::Flaky))
+        };
+        let worst = by_run(observations).rev().filter_map(|run| run.iter().max_by_key(|seen| seen.outcome));
+        let mut record = Record::default();
+        for (age, seen) in worst.filter(|seen| seen.outcome != Outcome::Skipped).enumerate() {
+            record.runs += 1;
+            record.failed_last |= age == 0 && seen.outcome == Outcome::Failed;
+            if seen.outcome == Outcome::Flaky || seen.outcome == Outcome::Failed && passed_alike(seen) {
+                record.flaky_runs += 1;
+            } else if seen.outcome == Outcome::Failed && age < RECENT_RUNS {
+                record.recent_failures += 1.0 / f64::from(1 << age);
+            }
+        }
+        record
     }
 }
 

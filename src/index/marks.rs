@@ -46,6 +46,8 @@ pub(crate) struct Marks {
     pub missed: Lines,
     /// Lines that run while a module loads.
     pub at_import: Lines,
+    /// Lines that run once for many tests, and are booked to the first of them.
+    pub once: Lines,
     /// Test code inside product files.
     pub test_code: Lines,
     /// Digests that tell versions of a file apart, where an input had some.
@@ -56,14 +58,23 @@ impl Marks {
     pub fn merge(&mut self, other: Self) {
         self.missed.merge(other.missed);
         self.at_import.merge(other.at_import);
+        self.once.merge(other.once);
         self.test_code.merge(other.test_code);
         self.versions.extend(other.versions);
     }
 
-    pub fn rename_files(&mut self, rename: impl Fn(&[u8]) -> BString) {
-        for marked in [&mut self.missed, &mut self.at_import, &mut self.test_code] {
-            std::mem::take(marked).0.into_iter().for_each(|(path, lines)| marked.add(&rename(&path), lines));
+    /// Moves each marked line to its new file and number, if it has them.
+    pub fn carry(&mut self, moved: impl Fn(&[u8], u32) -> Option<(BString, u32)>) {
+        for marked in [&mut self.missed, &mut self.at_import, &mut self.once, &mut self.test_code] {
+            for (path, lines) in std::mem::take(marked).0 {
+                let (paths, lines): (Vec<_>, Vec<_>) = lines.iter().filter_map(|line| moved(&path, line)).unzip();
+                paths.first().inspect(|path| marked.add(path, lines));
+            }
         }
+    }
+
+    pub fn rename_files(&mut self, rename: impl Fn(&[u8]) -> BString) {
+        self.carry(|path, line| Some((rename(path), line)));
         let versions = std::mem::take(&mut self.versions).into_iter();
         self.versions = versions.map(|((path, sign), digest)| ((rename(&path), sign), digest)).collect();
     }

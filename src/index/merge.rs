@@ -8,24 +8,24 @@ use roaring::RoaringBitmap;
 
 use super::coverage::{Coverage, Run, SourceFile, bitmap_of};
 
-impl Coverage {
-    /// The coverage of both. A test that is in both hits what it hits in either.
-    pub fn merge(mut self, mut other: Self) -> Self {
-        if self.tests.is_empty() {
-            return other;
-        }
-        if other.tests.is_empty() {
-            return self;
-        }
+/// Two coverages over one set of groups.
+pub(super) struct Overlay {
+    files: Vec<SourceFile>,
+    groups: usize,
+    sides: [Vec<(String, RoaringBitmap)>; 2],
+}
+
+impl Overlay {
+    pub fn new(mut left: Coverage, mut right: Coverage) -> Self {
         let mut pairs = HashMap::default();
         // For each side and each of its groups, the new groups that it falls into.
-        let mut parts = [&self, &other].map(|side| vec![Vec::new(); side.sharing.len()]);
+        let mut parts = [&left, &right].map(|side| vec![Vec::new(); side.sharing.len()]);
         let mut files = Vec::new();
-        for sides in self.files.iter().merge_join_by(&other.files, |a, b| a.path.cmp(&b.path)) {
+        for sides in left.files.iter().merge_join_by(&right.files, |a, b| a.path.cmp(&b.path)) {
             let (EitherOrBoth::Both(any, _) | EitherOrBoth::Left(any) | EitherOrBoth::Right(any)) = sides;
             let mut file = SourceFile { path: any.path.clone(), runs: Vec::new() };
-            let (left, right) = sides.map_any(SourceFile::runs, SourceFile::runs).or_default();
-            overlay([left, right], |start, end, groups| {
+            let (own, theirs) = sides.map_any(SourceFile::runs, SourceFile::runs).or_default();
+            overlay([own, theirs], |start, end, groups| {
                 let next = pairs.len() as u32;
                 let group = *pairs.entry(groups).or_insert_with(|| {
                     for (parts, old) in parts.iter_mut().zip(groups) {
@@ -37,14 +37,54 @@ impl Coverage {
             });
             files.push(file);
         }
-        let mut columns = Vec::new();
-        for (side, parts) in [&mut self, &mut other].into_iter().zip(parts) {
+        let [own, theirs] = parts;
+        let sides = [(&mut left, own), (&mut right, theirs)].map(|(side, parts)| {
             side.groups_of
                 .par_iter_mut()
                 .for_each_init(Vec::new, |ids, hit| *hit = split(hit, &parts, pairs.len(), ids));
-            columns.extend(side.take_columns());
+            side.take_columns().collect()
+        });
+        Self { files, groups: pairs.len(), sides }
+    }
+
+    /// The coverage in which each test hits what `combine` makes of its groups on the two sides.
+    pub fn assemble(
+        &self,
+        combine: impl Fn(&str, EitherOrBoth<&RoaringBitmap>) -> Option<RoaringBitmap> + Sync,
+    ) -> Coverage {
+        let tests = self.sides[0].iter().merge_join_by(&self.sides[1], |a, b| a.0.cmp(&b.0)).collect_vec();
+        let columns = tests.into_par_iter().filter_map(|sides| {
+            let name = &sides.into_left().0;
+            Some((name.clone(), combine(name, sides.map_any(|left| &left.1, |right| &right.1))?))
+        });
+        let columns: Vec<_> = columns.collect();
+        if columns.is_empty() {
+            Coverage::default()
+        } else {
+            Coverage::assemble(self.files.clone(), columns, self.groups)
         }
-        Self::assemble(files, columns, pairs.len())
+    }
+}
+
+impl Coverage {
+    /// The coverage of both. A test that is in both hits what it hits in either.
+    pub fn merge(self, other: Self) -> Self {
+        if self.tests.is_empty() {
+            return other;
+        }
+        if other.tests.is_empty() {
+            return self;
+        }
+        let Overlay { files, groups, sides: [mut columns, more] } = Overlay::new(self, other);
+        columns.extend(more);
+        Self::assemble(files, columns, groups)
+    }
+
+    /// Keeps only some tests and some files.
+    pub(crate) fn retain(&mut self, test: impl Fn(&str) -> bool, file: impl Fn(&[u8]) -> bool) {
+        let columns = self.take_columns().filter(|(name, _)| test(name)).collect();
+        self.files.retain(|own| file(&own.path));
+        *self = Self::assemble(std::mem::take(&mut self.files), columns, self.sharing.len());
     }
 
     /// Files that come to have one name are laid over each other.

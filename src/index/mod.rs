@@ -5,58 +5,44 @@ mod coverage;
 pub(crate) mod history;
 pub(crate) mod marks;
 mod merge;
+pub(crate) mod origin;
 mod partition;
 pub(crate) mod path;
 mod regroup;
 pub(crate) mod relocate;
 pub(crate) mod store;
+mod update;
 pub(crate) mod words;
 
-use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
 use bstr::BString;
 use itertools::{EitherOrBoth, Itertools};
-use serde::{Deserialize, Serialize};
+use roaring::RoaringBitmap;
 
 pub(crate) use builder::Writer;
 pub use builder::{CoverageBuilder, LAST_LINE};
 pub use coverage::{Coverage, Run, SourceFile};
 pub use history::Outcome;
-use history::{History, Observation};
+use history::{History, Observation, Record};
 use marks::Marks;
+use origin::Origin;
+pub(crate) use origin::Place;
 pub(crate) use partition::{Word, ones};
+pub use update::Update;
 
 use crate::amount::Micros;
 use crate::error::{IoContext, Result};
 use crate::output::write_atomically;
 
-/// Where the coverage came from.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Origin {
-    /// The commit that the coverage was recorded on.
-    pub commit: Option<String>,
-    /// Where the runner said that each test is.
-    pub places: BTreeMap<String, Place>,
-}
-
-/// Where a test is, in its runner's terms.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(crate) struct Place {
-    /// What the runner needs to run it.
-    pub selector: Vec<String>,
-    /// Its source file, from the project's root.
-    pub file: Option<String>,
-    /// Its class, module or package.
-    pub class: Option<String>,
-}
-
 /// A suite's coverage, times and outcomes.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Index {
     pub(crate) coverage: Coverage,
+    /// The lines that a test hit in some runs and not in others.
+    pub(crate) unstable: Coverage,
     pub(crate) history: History,
     pub(crate) marks: Marks,
     pub(crate) origin: Origin,
@@ -113,13 +99,46 @@ impl Index {
         self.coverage = self.coverage.merge(other.coverage);
         self.history.merge(other.history);
         self.marks.merge(other.marks);
-        self.origin.commit = self.origin.commit.into_iter().chain(other.origin.commit).min();
-        self.origin.places.extend(other.origin.places);
+        self.unstable = self.unstable.merge(other.unstable);
+        self.origin.merge(other.origin);
         self
+    }
+
+    pub(crate) fn records(&self) -> Vec<Record> {
+        self.observations().map(|seen| self.history.record(seen)).collect()
+    }
+
+    /// When the latest run began, in seconds since 1970, if its reports say.
+    pub fn latest_run(&self) -> Option<u64> {
+        self.history.latest()?.0
+    }
+
+    pub(crate) fn retain_tests(&mut self, is_kept: impl Fn(&str) -> bool) {
+        self.coverage.retain(&is_kept, |_| true);
+        self.unstable.retain(&is_kept, |_| true);
+        self.history.tests.retain(|test, _| is_kept(test));
+        self.origin.places.retain(|test, _| is_kept(test));
+        self.origin.confirmed.retain(|test| is_kept(test));
+        self.origin.stale.retain(|test| is_kept(test));
+    }
+
+    /// Takes in a run of the same tests in another order. A line that passes from some tests to others with the order
+    /// runs once for each process.
+    pub(crate) fn compare_orders(&mut self, other: Self) {
+        let overlay = merge::Overlay::new(self.coverage.clone(), other.coverage);
+        let lost = overlay.assemble(|_, sides| sides.both().map(|(first, second)| first - second));
+        let gained = overlay.assemble(|_, sides| sides.both().map(|(first, second)| second - first));
+        let lines = |file: &SourceFile| file.runs.iter().flat_map(|run| run.start..run.end).collect::<RoaringBitmap>();
+        for (file, other) in lost.files.iter().filter_map(|file| Some((file, gained.file(&file.path)?))) {
+            self.marks.once.add(&file.path, lines(file) & lines(other));
+        }
+        self.unstable = gained;
+        self.marks.merge(other.marks);
     }
 
     pub(crate) fn rename_files(&mut self, rename: impl Fn(&[u8]) -> BString) {
         self.coverage = std::mem::take(&mut self.coverage).with_renamed_files(&rename);
+        self.unstable = std::mem::take(&mut self.unstable).with_renamed_files(&rename);
         self.marks.rename_files(&rename);
     }
 

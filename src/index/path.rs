@@ -1,6 +1,7 @@
 //! Source paths, which are bytes and are compared as text.
 
 use bstr::{BString, ByteSlice};
+use itertools::Itertools;
 
 /// Turns backslashes into slashes, and folds `.`, `..` and `//`.
 pub(crate) fn fold(path: &[u8]) -> BString {
@@ -28,10 +29,18 @@ pub(crate) fn below<'a>(path: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
 }
 
 /// The deepest folder that holds all the paths.
-pub(crate) fn common_folder<'a>(mut paths: impl Iterator<Item = &'a [u8]>) -> &'a [u8] {
+fn common_folder<'a>(mut paths: impl Iterator<Item = &'a [u8]>) -> &'a [u8] {
     let first = paths.next().unwrap_or_default();
     let same = paths.map(|path| first.iter().zip(path).take_while(|(a, b)| a == b).count()).min();
     &first[..first[..same.unwrap_or(first.len())].rfind_byte(b'/').unwrap_or(0)]
+}
+
+/// The absolute paths by project, each with its root, sorted. With no root to go by, the files of one top folder are
+/// taken as one project, which keeps system headers apart.
+pub(crate) fn projects<'a>(paths: impl Iterator<Item = &'a [u8]>) -> Vec<(&'a [u8], Vec<&'a [u8]>)> {
+    let top_folder = |file: &&'a [u8]| file.split_str("/").take(2).collect_vec();
+    let projects = paths.filter(|file| is_absolute(file)).into_group_map_by(top_folder).into_values();
+    projects.map(|files| (common_folder(files.iter().copied()), files)).sorted().collect()
 }
 
 /// The path, and then each shorter path that it ends in.

@@ -16,10 +16,9 @@ pub(crate) const MAGIC: &[u8; 8] = b"CTSELIDX";
 const VERSION: u32 = 1;
 
 type Tag = [u8; 4];
-const TESTS: Tag = *b"TEST";
-const FILES: Tag = *b"FILE";
-const GROUPS: Tag = *b"GRPS";
-const SHARING: Tag = *b"SHAR";
+/// The sections of a coverage: its tests, its files, each test's groups, and each group's number of tests.
+const COVERAGE: [Tag; 4] = [*b"TEST", *b"FILE", *b"GRPS", *b"SHAR"];
+const UNSTABLE: [Tag; 4] = [*b"UTST", *b"UFIL", *b"UGRP", *b"USHR"];
 const HISTORY: Tag = *b"HIST";
 const MARKS: Tag = *b"MARK";
 const ORIGIN: Tag = *b"ORIG";
@@ -43,19 +42,29 @@ fn checksum(tag: Tag, body: &[u8]) -> u32 {
     hasher.finalize()
 }
 
-pub(super) fn write(index: &Index, out: &mut dyn Write) -> io::Result<()> {
-    let coverage = &index.coverage;
+fn encode_coverage(coverage: &Coverage) -> [Vec<u8>; 4] {
     let files: Vec<_> = coverage.files.par_iter().map(|file| (&file.path, encode_runs(&file.runs))).collect();
-    let groups: Vec<_> = coverage.groups_of.par_iter().map(encode_bitmap).collect::<io::Result<_>>()?;
-    let sections = [
-        (TESTS, encode(&coverage.tests)),
-        (FILES, encode(&files)),
-        (GROUPS, encode(&groups)),
-        (SHARING, encode(&coverage.sharing)),
-        (HISTORY, encode(&index.history)),
-        (MARKS, encode(&index.marks)),
-        (ORIGIN, encode(&index.origin)),
-    ];
+    let groups: Vec<_> = coverage.groups_of.par_iter().map(encode_bitmap).collect();
+    [encode(&coverage.tests), encode(&files), encode(&groups), encode(&coverage.sharing)]
+}
+
+/// A digest of all that an index holds.
+pub(super) fn digest(index: &Index) -> u64 {
+    let mut digest = xxhash_rust::xxh3::Xxh3Default::new();
+    sections(index).iter().for_each(|(_, body)| digest.update(body));
+    digest.digest()
+}
+
+fn sections(index: &Index) -> Vec<(Tag, Vec<u8>)> {
+    let coverages = [(COVERAGE, &index.coverage), (UNSTABLE, &index.unstable)];
+    let coverages = coverages.into_iter().flat_map(|(tags, coverage)| tags.into_iter().zip(encode_coverage(coverage)));
+    coverages
+        .chain([(HISTORY, encode(&index.history)), (MARKS, encode(&index.marks)), (ORIGIN, encode(&index.origin))])
+        .collect()
+}
+
+pub(super) fn write(index: &Index, out: &mut dyn Write) -> io::Result<()> {
+    let sections = sections(index);
     out.write_all(MAGIC)?;
     out.write_all(&VERSION.to_le_bytes())?;
     out.write_all(&(sections.len() as u32).to_le_bytes())?;
@@ -68,10 +77,10 @@ pub(super) fn write(index: &Index, out: &mut dyn Write) -> io::Result<()> {
     Ok(())
 }
 
-fn encode_bitmap(groups: &RoaringBitmap) -> io::Result<BString> {
+fn encode_bitmap(groups: &RoaringBitmap) -> BString {
     let mut bytes = Vec::with_capacity(groups.serialized_size());
-    groups.serialize_into(&mut bytes)?;
-    Ok(bytes.into())
+    groups.serialize_into(&mut bytes).expect("memory takes any bitmap");
+    bytes.into()
 }
 
 /// Each run is stored as its distance from the one before, which keeps the numbers to a byte or so.
@@ -136,11 +145,12 @@ fn take_section<'a>(rest: &mut &'a [u8]) -> Option<(Tag, u32, &'a [u8])> {
 fn decode_sections(sections: &[(Tag, &[u8])]) -> Option<Index> {
     let section = |wanted: Tag| sections.iter().find(|(tag, _)| *tag == wanted).map(|(_, body)| *body);
     let (coverage, rest) = rayon::join(
-        || decode_coverage([TESTS, FILES, GROUPS, SHARING].map(section)),
+        || decode_coverage(COVERAGE.map(section)),
         || Some((decode(section(HISTORY)?)?, decode(section(MARKS)?)?, decode(section(ORIGIN)?)?)),
     );
     let (history, marks, origin) = rest?;
-    let index = Index { coverage: coverage?, history, marks, origin };
+    let index =
+        Index { coverage: coverage?, unstable: decode_coverage(UNSTABLE.map(section))?, history, marks, origin };
     let runs = index.history.runs.len();
     index.history.tests.values().flatten().all(|seen| (seen.run as usize) < runs).then_some(index)
 }

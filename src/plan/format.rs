@@ -80,14 +80,19 @@ impl Plan {
     }
 
     fn table(&self, seconds: fn(crate::Micros) -> String) -> Table {
+        let mut header = vec!["name", "seconds", "new_lines", "shard", "reason"];
+        header.extend(self.change.as_ref().map(|_| "cause"));
         let rows = self.tests.iter().map(|test| {
-            let reason = serde_json::to_value(test.reason).unwrap_or_default().as_str().unwrap_or_default().to_owned();
-            vec![test.name.clone(), seconds(test.time), test.new_lines.to_string(), test.shard.to_string(), reason]
+            let cells = [
+                test.name.clone(),
+                seconds(test.time),
+                test.new_lines.to_string(),
+                test.shard.to_string(),
+                test.reason.to_string(),
+                test.cause.clone().unwrap_or_default(),
+            ];
+            cells.into_iter().take(header.len()).collect()
         });
-        Table {
-            header: vec!["name", "seconds", "new_lines", "shard", "reason"],
-            text_columns: vec![0, 4],
-            rows: rows.collect(),
-        }
+        Table { rows: rows.collect(), text_columns: [0].into_iter().chain(4..header.len()).collect(), header }
     }
 }

@@ -1,12 +1,16 @@
 //! The answer: which tests to run, in what order, and where.
 
+mod cluster;
+mod compare;
 mod format;
 
+use std::fmt;
 use std::path::Path;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+pub use compare::{Comparison, Move};
 pub use format::Format;
 pub(crate) use format::{Table, write_json};
 
@@ -27,6 +31,48 @@ pub enum Reason {
     Coverage,
     /// The budget had time left.
     SpareTime,
+    /// It is its turn under `--rotate`.
+    Rotation,
+    /// Its own file changed.
+    ChangedTest,
+    /// It failed in its last run.
+    FailedLast,
+    /// It hits a changed line, or the code around one.
+    ChangedLine,
+    /// A rule ties it to a changed file.
+    Rule,
+    /// Every test is affected, and it reaches a changed file.
+    ChangedFile,
+    /// Its coverage is of code that has changed since.
+    Stale,
+    /// It is new, or hits no known line.
+    NoCoverage,
+    /// Every test is affected.
+    Everything,
+}
+
+impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// How a change was accounted for.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ChangeReport {
+    /// Why every test is affected, if it is: each line or file that made it so.
+    pub everything: Vec<String>,
+    /// The changed code that no test reaches, by its new place.
+    pub gaps: Vec<String>,
+    /// New files of tests. Their tests are in no plan, and `ctsel run` adds them.
+    pub new_test_files: Vec<String>,
+    /// The changed files that were taken to affect no test.
+    pub ignored: Vec<String>,
+    /// The affected tests that did not fit the budget.
+    pub cut: Vec<String>,
+    /// The affected tests that `--never` keeps out.
+    pub kept_out: Vec<String>,
 }
 
 /// What a plan's bound is on.
@@ -56,6 +102,9 @@ pub struct PlannedTest {
     pub shard: usize,
     /// Why it is in the plan.
     pub reason: Reason,
+    /// The changed line or file behind that reason.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
 }
 
 /// The tests to run. Its JSON form is what `--format json` writes.
@@ -88,6 +137,12 @@ pub struct Plan {
     /// The tests that hit no line that counts, in or out of the plan. Coverage cannot speak for them.
     #[serde(default)]
     pub tests_without_lines: Vec<String>,
+    /// The tests that are known to fail flakily, in or out of the plan.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub flaky_tests: Vec<String>,
+    /// For a selection by change, how that was accounted for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub change: Option<ChangeReport>,
     /// The plan in a few lines, with what was assumed.
     #[serde(skip)]
     pub summary: Vec<String>,

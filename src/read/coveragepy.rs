@@ -35,26 +35,33 @@ pub(super) fn read(source: &Source, content: Content) -> Result<()> {
     read.map_err(|cause| source.fault(format!("this is not a whole coverage.py database: {cause}")))
 }
 
+/// What ctsel's own plugin adds to a test while a fixture that outlives it is set up.
+const SHARED: &str = "|shared";
+
 /// pytest-cov adds the phase. A test's own name may hold bars too.
 fn test_of(context: &str) -> &str {
-    ["|setup", "|run", "|teardown"].iter().find_map(|phase| context.strip_suffix(phase)).unwrap_or(context)
+    ["|setup", "|run", "|teardown", SHARED].iter().find_map(|phase| context.strip_suffix(phase)).unwrap_or(context)
 }
 
 /// Takes lines in the order of the tables, in which those of one context and file mostly stand together.
 struct Booking<'a> {
     writer: Writer<'a>,
     files: &'a HashMap<i64, String>,
-    tests: &'a HashMap<i64, &'a str>,
+    /// Each context's test, and whether the context is shared.
+    tests: &'a HashMap<i64, (&'a str, bool)>,
     place: Option<(i64, i64)>,
     /// The test of the present place; empty at import time.
     test: &'a str,
+    is_shared: bool,
     at_import: BTreeMap<i64, RoaringBitmap>,
+    shared: BTreeMap<i64, RoaringBitmap>,
 }
 
 impl Booking<'_> {
     fn go_to(&mut self, file: i64, context: i64) -> Result<(), Fault> {
         if self.place.replace((file, context)) != Some((file, context)) {
-            let test = *self.tests.get(&context).ok_or("a row names no context")?;
+            let test;
+            (test, self.is_shared) = *self.tests.get(&context).ok_or("a row names no context")?;
             if test != self.test {
                 self.submit();
                 self.test = test;
@@ -65,13 +72,15 @@ impl Booking<'_> {
     }
 
     fn hit(&mut self, line: i64) {
-        match (u32::try_from(line), self.place) {
-            (Ok(line @ 1..=LAST_LINE), Some((file, _))) if self.test.is_empty() => {
-                drop(self.at_import.entry(file).or_default().insert(line))
-            }
-            (Ok(line @ 1..=LAST_LINE), _) => self.writer.line(line, true),
-            _ => {}
+        let (Ok(line @ 1..=LAST_LINE), Some((file, _))) = (u32::try_from(line), self.place) else { return };
+        if self.test.is_empty() {
+            self.at_import.entry(file).or_default().insert(line);
+            return;
         }
+        if self.is_shared {
+            self.shared.entry(file).or_default().insert(line);
+        }
+        self.writer.line(line, true);
     }
 
     fn submit(&mut self) {
@@ -93,10 +102,12 @@ fn read_database(source: &Source, database: &Connection) -> Result<(), Fault> {
     let (files, contexts) = (names("select id, path from file")?, names("select id, context from context")?);
     // A database without contexts is one test, unless it is a piece that one of several processes wrote.
     let is_piece = source.path().file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".coverage."));
-    let is_one_test = !is_piece && contexts.values().all(String::is_empty);
+    let is_one_test = source.is_one_test() || !is_piece && contexts.values().all(String::is_empty);
     let tests = contexts
         .iter()
-        .map(|(&id, context)| (id, if is_one_test { source.test() } else { test_of(context) }))
+        .map(|(&id, context)| {
+            (id, (if is_one_test { source.test() } else { test_of(context) }, context.ends_with(SHARED)))
+        })
         .collect();
     let mut booking = Booking {
         writer: source.writer(),
@@ -104,7 +115,9 @@ fn read_database(source: &Source, database: &Connection) -> Result<(), Fault> {
         tests: &tests,
         place: None,
         test: "",
+        is_shared: false,
         at_import: BTreeMap::new(),
+        shared: BTreeMap::new(),
     };
 
     let mut query = database.prepare("select file_id, context_id, numbits from line_bits")?;
@@ -123,10 +136,14 @@ fn read_database(source: &Source, database: &Connection) -> Result<(), Fault> {
         booking.hit(row.get(3)?);
     }
     booking.submit();
-    source
-        .name_tests(tests.values().copied().chain(is_one_test.then(|| source.test())).filter(|test| !test.is_empty()));
+    source.name_tests(
+        tests.values().map(|(test, _)| *test).chain(is_one_test.then(|| source.test())).filter(|test| !test.is_empty()),
+    );
     for (file, lines) in booking.at_import {
-        source.mark_at_import(files[&file].as_bytes(), lines);
+        source.mark(|marks| &mut marks.at_import, files[&file].as_bytes(), lines);
+    }
+    for (file, lines) in booking.shared {
+        source.mark(|marks| &mut marks.once, files[&file].as_bytes(), lines);
     }
     Ok(())
 }

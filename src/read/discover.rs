@@ -39,6 +39,8 @@ pub(crate) struct InputFile {
     pub size: u64,
     /// Whether it was found in a folder, where unrelated files may lie too.
     pub in_folder: bool,
+    /// Whether all its hits belong to `test`, whatever names it holds.
+    pub is_one_test: bool,
 }
 
 impl InputFile {
@@ -61,7 +63,13 @@ pub(crate) fn discover(paths: &[PathBuf], unwanted: &[PathBuf]) -> Result<Vec<In
         let metadata = fs::metadata(given).in_file(given)?;
         if !metadata.is_dir() {
             let test = test_name(given, given.parent().unwrap_or(given));
-            files.push(InputFile { path: given.clone(), test, size: metadata.len(), in_folder: false });
+            files.push(InputFile {
+                path: given.clone(),
+                test,
+                size: metadata.len(),
+                in_folder: false,
+                is_one_test: false,
+            });
             continue;
         }
         let before = files.len();
@@ -70,7 +78,7 @@ pub(crate) fn discover(paths: &[PathBuf], unwanted: &[PathBuf]) -> Result<Vec<In
             if entry.file_type().is_file() && !is_unwanted(entry.path()) {
                 let size = entry.metadata().map_err(|error| walk_error(given, error))?.len();
                 let test = test_name(entry.path(), given);
-                files.push(InputFile { path: entry.into_path(), test, size, in_folder: true });
+                files.push(InputFile { path: entry.into_path(), test, size, in_folder: true, is_one_test: false });
             }
         }
         if files.len() == before {

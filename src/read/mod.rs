@@ -28,6 +28,7 @@ pub(crate) use source::Reader;
 use source::{Found, Source};
 
 use crate::error::{Error, Result};
+use crate::index::origin::Origin;
 use crate::index::relocate::Relocation;
 use crate::index::{Index, LAST_LINE, path};
 use crate::progress::Progress;
@@ -50,6 +51,8 @@ pub struct Inputs {
     pub strip_prefixes: Vec<String>,
     /// Files to pass over where they lie in an input folder, such as the index that is being replaced.
     pub passed_over: Vec<PathBuf>,
+    /// Further tests that results may belong to, such as those of the index that is being updated.
+    pub known_tests: Vec<String>,
 }
 
 /// An index, with what there is to say about its making.
@@ -94,22 +97,27 @@ impl Inputs {
         let mut warnings = Vec::from_iter(collapsed_files(&found));
 
         let (index, of_files) = reader.finish();
-        let (mut indexes, mut reports) = (vec![index], Vec::new());
+        let (mut stored, mut reports) = (Vec::new(), Vec::new());
         for (file, found) in files.iter().zip(found) {
             match found {
-                Found::Index(index) => indexes.push(*index),
+                Found::Index(index) => stored.push((&*file.path, *index)),
                 Found::Tests(Some(report)) => reports.push((file.path.clone(), vec![report])),
                 _ => {}
             }
         }
-        let mut index = indexes.into_iter().tree_reduce(Index::merge).unwrap_or_default();
+        Origin::expect_one_commit(stored.iter().map(|(path, index)| (*path, &index.origin)))?;
+        let mut index =
+            stored.into_iter().map(|(_, index)| index).chain([index]).tree_reduce(Index::merge).unwrap_or_default();
         warnings.extend(two_spellings(&index));
         for path in self.results.iter().sorted().dedup() {
             reports.push((path.clone(), results::read_reports(path, &of_files)?));
         }
         let mut notes = Vec::new();
         if !reports.is_empty() {
-            let results = results::join_reports(reports, index.coverage().tests())?;
+            let tests =
+                index.coverage().tests().iter().chain(&self.known_tests).cloned().sorted().dedup().collect_vec();
+            let mut results = results::join_reports(reports, &tests)?;
+            results.history.date_after(&index.history);
             index.add_history(results.history);
             notes = results.notes;
         }

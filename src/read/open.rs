@@ -22,7 +22,12 @@ pub(crate) struct Content<'a> {
 
 impl<'a> Content<'a> {
     pub fn open(path: &'a Path, progress: &'a dyn Progress) -> Result<Self> {
-        let raw = Self::new(path, Box::new(Counted(File::open(path).in_file(path)?, progress)))?;
+        let source: Stream = if path == "-" {
+            Box::new(io::stdin())
+        } else {
+            Box::new(Counted(File::open(path).in_file(path)?, progress))
+        };
+        let raw = Self::new(path, source)?;
         let plain = match raw.head() {
             [0x1f, 0x8b, ..] => Self::new(path, Box::new(flate2::read::MultiGzDecoder::new(raw.stream)))?,
             // The second form is a skippable frame, which pzstd writes first.
@@ -64,9 +69,14 @@ impl Read for Content<'_> {
     }
 }
 
+/// The whole of a file, or of stdin for `-`.
+pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    Content::open(path, &())?.into_bytes()
+}
+
 /// The whole of a small text file that a person may have saved in any encoding.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    Ok(crate::text::from_bytes(&Content::open(path, &())?.into_bytes()?))
+    Ok(crate::text::from_bytes(&read_bytes(path)?))
 }
 
 /// An error from a stream: the system's own, or a decompressor's complaint.

@@ -16,7 +16,7 @@ use super::versions::{Sign, Versions};
 use super::warnings::Warnings;
 use super::{REWRITE, cobertura, coveragepy, go, istanbul, jacoco, json, lcov, llvm, teamscale, xml};
 use crate::error::{Error, Result};
-use crate::index::marks::Lines;
+use crate::index::marks::{Lines, Marks};
 use crate::index::relocate::Relocation;
 use crate::index::{CoverageBuilder, Index, Writer, store};
 use crate::progress::Progress;
@@ -32,12 +32,12 @@ pub(crate) struct Reader {
     pub(super) warnings: Warnings,
     pub(super) buffers: lcov::Buffers,
     versions: Versions,
-    at_import: Mutex<Lines>,
+    marks: Mutex<Marks>,
     named: Mutex<BTreeSet<String>>,
 }
 
 /// What a file held, besides the hits that went to the builder.
-pub(crate) enum Found {
+pub(super) enum Found {
     Nothing,
     /// Coverage, all or the first of which went to this test.
     Test(String),
@@ -58,14 +58,21 @@ impl Reader {
             warnings: Warnings::default(),
             buffers: lcov::Buffers::default(),
             versions: Versions::default(),
-            at_import: Mutex::default(),
+            marks: Mutex::default(),
             named: Mutex::default(),
         }
     }
 
-    /// Reads a file whose hits belong to `test`, unless it names its tests.
-    pub fn read_as(&self, path: &Path, test: &str) -> Result<Found> {
-        self.read(&InputFile { path: path.to_owned(), test: test.to_owned(), size: 0, in_folder: false }, false, &())
+    /// Books all of a file to `test`, or, with no test, each part to the test that the file names.
+    pub fn read_as(&self, path: &Path, test: Option<&str>) -> Result<()> {
+        let file = InputFile {
+            path: path.to_owned(),
+            test: test.unwrap_or_default().to_owned(),
+            size: 0,
+            in_folder: false,
+            is_one_test: test.is_some(),
+        };
+        self.read(&file, false, &()).map(drop)
     }
 
     pub(super) fn read(&self, file: &InputFile, spread: bool, progress: &dyn Progress) -> Result<Found> {
@@ -94,7 +101,7 @@ impl Reader {
             Format::Unknown if must_be_coverage => return lcov::read(source, content, spread).map(Found::Test),
             Format::OtherXml if may_be_broken => xml::walk(&file.path, &content.into_bytes()?, |_| Ok(()))?,
             Format::OtherJson if may_be_broken => {
-                drop(json::parse::<IgnoredAny>(&file.path, "JSON", &content.into_bytes()?)?)
+                json::parse::<IgnoredAny>(&file.path, "JSON", &content.into_bytes()?)?;
             }
             _ => {}
         }
@@ -110,8 +117,7 @@ impl Reader {
         let (mut coverage, missed) = self.builder.finish_with_missed();
         coverage.add_tests(&self.named.into_inner());
         let mut index = Index::from(coverage);
-        (index.marks.missed, index.marks.at_import) = (missed, self.at_import.into_inner());
-        index.marks.versions = self.versions.of_files();
+        index.marks = Marks { missed, versions: self.versions.of_files(), ..self.marks.into_inner() };
         (index, self.warnings)
     }
 }
@@ -136,6 +142,10 @@ impl<'a> Source<'a> {
         &self.file.test
     }
 
+    pub fn is_one_test(&self) -> bool {
+        self.file.is_one_test
+    }
+
     pub fn writer(&self) -> Writer<'a> {
         self.reader.builder.writer()
     }
@@ -157,8 +167,8 @@ impl<'a> Source<'a> {
         self.reader.named.lock().extend(tests.map(String::from));
     }
 
-    pub fn mark_at_import(&self, path: &[u8], lines: RoaringBitmap) {
-        self.reader.at_import.lock().add(&self.relocated(path), lines);
+    pub fn mark(&self, kind: fn(&mut Marks) -> &mut Lines, path: &[u8], lines: RoaringBitmap) {
+        kind(&mut self.reader.marks.lock()).add(&self.relocated(path), lines);
     }
 
     pub fn check_version(&self, file: &[u8], signs: impl IntoIterator<Item = (Sign, u64)>) -> Result<()> {

@@ -2,11 +2,13 @@
 
 use std::io::{self, Write};
 
+use itertools::Itertools;
 use serde::Serialize;
 
 use crate::amount::{Micros, as_seconds};
 use crate::error::Result;
 use crate::index::Index;
+use crate::index::history::Record;
 use crate::plan::{Format, Table, write_json};
 use crate::select::Filters;
 use crate::text::{grouped, percent};
@@ -34,6 +36,41 @@ pub struct Stats {
     pub hits: u64,
     /// The lines that the filters leave counting.
     pub lines_counting: u64,
+    /// The runs in the history.
+    pub runs: u64,
+    /// The lines that some test hit in some runs of one commit and not in others.
+    pub unstable_lines: u64,
+    /// The tests that have such lines.
+    pub unstable_tests: u64,
+    /// The tests whose coverage is of code that has changed since.
+    pub stale_tests: Vec<String>,
+    /// The flaky tests, the highest rate first.
+    pub flaky_tests: Vec<FlakyTest>,
+}
+
+/// A test that failed and passed on one commit, or passed on a retry.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct FlakyTest {
+    /// Its name.
+    pub name: String,
+    /// The runs in which it failed flakily.
+    pub flaky_runs: u32,
+    /// The runs in which it ran.
+    pub runs: u32,
+    /// The one as a share of the other, from 0 to 1.
+    pub rate: f64,
+}
+
+fn flaky_tests(index: &Index) -> Vec<FlakyTest> {
+    let flaky = index.coverage().tests().iter().zip(index.records()).filter(|(_, record)| record.flaky_runs > 0);
+    let flaky = flaky.map(|(name, Record { runs, flaky_runs, .. })| FlakyTest {
+        name: name.clone(),
+        flaky_runs,
+        runs,
+        rate: f64::from(flaky_runs) / f64::from(runs),
+    });
+    flaky.sorted_by(|a, b| b.rate.total_cmp(&a.rate)).collect()
 }
 
 impl Stats {
@@ -52,6 +89,11 @@ impl Stats {
             redundancy: (lines_hit - line_groups) as f64 / lines_hit.max(1) as f64,
             hits: sizes.iter().zip(coverage.sharing()).map(|(size, &tests)| size * u64::from(tests)).sum(),
             lines_counting: filters.apply(index)?.weights.iter().sum(),
+            runs: index.history.runs.len() as u64,
+            unstable_lines: index.unstable.group_sizes().iter().sum(),
+            unstable_tests: index.unstable.groups_of.iter().filter(|groups| !groups.is_empty()).count() as u64,
+            stale_tests: index.origin.stale.iter().cloned().collect(),
+            flaky_tests: flaky_tests(index),
         })
     }
 
@@ -72,6 +114,11 @@ impl Stats {
             ),
             count("hits", self.hits),
             count("lines_counting", self.lines_counting),
+            count("runs", self.runs),
+            count("unstable_lines", self.unstable_lines),
+            count("unstable_tests", self.unstable_tests),
+            count("stale_tests", self.stale_tests.len() as u64),
+            count("flaky_tests", self.flaky_tests.len() as u64),
         ];
         match format {
             Format::Json => write_json(self, out),
@@ -82,7 +129,24 @@ impl Stats {
             Format::Text | Format::Table => {
                 let label = |name: &str| name.replace("seconds", "time").replace('_', " ");
                 let rows = figures.into_iter().map(|(name, _, readable)| vec![label(name), readable]).collect();
-                Table { header: vec!["figure", "value"], text_columns: vec![0], rows }.write_aligned(out)
+                Table { header: vec!["figure", "value"], text_columns: vec![0], rows }.write_aligned(out)?;
+                if self.flaky_tests.is_empty() {
+                    return Ok(());
+                }
+                let row = |test: &FlakyTest| {
+                    vec![
+                        test.name.clone(),
+                        percent(test.flaky_runs.into(), test.runs.into()),
+                        format!("{} of {}", test.flaky_runs, test.runs),
+                    ]
+                };
+                writeln!(out)?;
+                Table {
+                    header: vec!["flaky test", "rate", "runs"],
+                    text_columns: vec![0],
+                    rows: self.flaky_tests.iter().map(row).collect(),
+                }
+                .write_aligned(out)
             }
         }
     }

@@ -6,7 +6,8 @@ use itertools::Itertools;
 use super::globs::FileGlobs;
 use crate::index::{Index, path};
 
-const CONVENTIONS: &[&str] = &[
+/// Where tests and their helpers lie.
+const PLACES: &[&str] = &[
     "tests/",
     "__tests__/",
     "__mocks__/",
@@ -16,36 +17,46 @@ const CONVENTIONS: &[&str] = &[
     // Below the root, a Python package named `test` is often a product, as in Django.
     "**/test/**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,c,cc,cpp,cxx,h,hpp,rb}",
     "conftest.py",
-    "test_*.{py,c,cc,cpp}",
-    "*_test.{py,go,c,cc,cpp,cxx,rb}",
-    "*_unittest.{c,cc,cpp}",
+    "tests.rs",
+    "test_*.{c,cc,cpp}",
+    "*_{test,unittest}.{c,cc,cpp,cxx}",
+];
+/// Files that a runner finds by their names alone.
+const TEST_FILES: &[&str] = &[
+    "test_*.py",
+    "*_test.{py,go,rb}",
     "*_spec.rb",
     "*.{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
     "*{Test,Tests}.{java,kt,scala,cs}",
-    "tests.rs",
 ];
 
 /// Knows the paths of test code.
-pub(crate) struct TestCode(FileGlobs);
+pub(crate) struct TestCode {
+    places: FileGlobs,
+    test_files: FileGlobs,
+}
 
 impl TestCode {
     pub fn new() -> Self {
-        Self(FileGlobs::new("test code", CONVENTIONS).expect("the conventions are valid globs"))
+        let [places, test_files] = [PLACES, TEST_FILES]
+            .map(|globs| FileGlobs::new("test code", globs).expect("the conventions are valid globs"));
+        Self { places, test_files }
     }
 
     /// Whether a path below the project's root is test code.
     pub fn matches(&self, relative: &[u8]) -> bool {
-        self.0.matches(relative)
+        self.places.matches(relative) || self.holds_tests(relative)
+    }
+
+    /// Whether it is a file of tests, and not a helper.
+    pub fn holds_tests(&self, relative: &[u8]) -> bool {
+        self.test_files.matches(relative)
     }
 
     /// For each file of the index, whether it is test code. What lies above the project's root has no say.
     pub fn files_of(&self, index: &Index) -> Vec<bool> {
         let paths = || index.coverage().files().iter().map(|file| file.path().as_bytes());
-        // With no root to go by, the files of one top folder are taken as one project, apart from system headers.
-        let top_folder = |file: &[u8]| file.split_str("/").take(2).map(<[u8]>::to_vec).collect_vec();
-        let rootless = paths().filter(|file| path::is_absolute(file));
-        let projects = rootless.into_group_map_by(|file| top_folder(file));
-        let roots = projects.into_values().map(|files| path::common_folder(files.into_iter())).sorted().collect_vec();
+        let roots = path::projects(paths()).into_iter().map(|(root, _)| root).collect_vec();
         let relative =
             |file| roots.iter().rev().find_map(|root| path::below(file, root).filter(|_| path::is_absolute(file)));
         paths().map(|file| self.matches(relative(file).unwrap_or(file))).collect()

@@ -27,6 +27,7 @@ pub use balance::balance;
 pub use order::order;
 use packing::Packing;
 pub use problem::{Bucket, Column, Problem, Question, Row, Solution, Status};
+pub(crate) use rows::RowMask;
 pub use rows::RowSet;
 pub(crate) use worth::Worth;
 
@@ -79,6 +80,11 @@ impl Problem {
                 })
             }
         }
+    }
+
+    /// The forced columns alone, if they could be fitted into the buckets.
+    pub fn forced_in(&self, buckets: &[Bucket]) -> Option<Solution> {
+        fit::fit(self, buckets, &self.with_status(Status::Forced)).map(Packing::into_solution)
     }
 
     /// The free columns that are not in `solution` and for which its buckets still have room, each on its own.

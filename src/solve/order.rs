@@ -8,8 +8,8 @@ use super::worth::{LazyQueue, Worth};
 
 /// Orders each of `tiers` in turn, the most new value for its cost first. What `earlier` columns and tiers cover is not
 /// new, though for [`Solver::Best`] it keeps a fading share of its weight. Columns with nothing new
-/// come last, the cheapest first.
-pub fn order(problem: &Problem, earlier: &[usize], tiers: &[&[usize]], solver: Solver) -> Vec<usize> {
+/// come last, the cheapest first. [`Solver::Best`] also adds each column's bonus, if there is one, to its value.
+pub fn order(problem: &Problem, earlier: &[usize], tiers: &[&[usize]], bonuses: &[f64], solver: Solver) -> Vec<usize> {
     let mut worth = match solver {
         Solver::Best { .. } => Worth::fading(problem),
         Solver::Greedy => Worth::of_demands(problem),
@@ -18,15 +18,16 @@ pub fn order(problem: &Problem, earlier: &[usize], tiers: &[&[usize]], solver: S
     for &column in earlier {
         worth.take(column);
     }
+    let bonus = |column: usize| bonuses.get(column).copied().filter(|_| solver != Solver::Greedy).unwrap_or(0.0);
     let mut ordered = Vec::new();
     let mut is_placed = vec![false; problem.columns.len()];
     for tier in tiers {
         let cost = |column: usize| problem.columns[column].cost as f64;
         let mut queue = LazyQueue::default();
         for (&column, gain) in tier.iter().zip(worth.gains(tier)) {
-            queue.push(column, gain / cost(column));
+            queue.push(column, (gain + bonus(column)) / cost(column));
         }
-        while let Some(column) = queue.pop(|column| worth.gain(column) / cost(column)) {
+        while let Some(column) = queue.pop(|column| (worth.gain(column) + bonus(column)) / cost(column)) {
             worth.take(column);
             is_placed[column] = true;
             ordered.push(column);

@@ -75,6 +75,11 @@ pub struct Solution {
 }
 
 impl Solution {
+    /// These columns, all in the first bucket.
+    pub fn of(columns: impl IntoIterator<Item = usize>) -> Self {
+        Self { taken: columns.into_iter().map(|column| (column, 0)).collect(), bound: None }
+    }
+
     /// The columns that are taken.
     pub fn columns(&self) -> Vec<usize> {
         self.taken.iter().map(|&(column, _)| column).collect()
@@ -95,7 +100,7 @@ impl Problem {
 
     /// The cost of these columns, with their set-ups.
     pub fn cost_of(&self, columns: &[usize]) -> u64 {
-        self.loads(&Vec::from_iter(columns.iter().map(|&column| (column, 0))), 1)[0]
+        self.loads(&Solution::of(columns.iter().copied()).taken, 1)[0]
     }
 
     /// The cost of a column alone, with its set-up.

@@ -18,6 +18,12 @@ impl RowMask {
         Self(words)
     }
 
+    pub fn with(limit: usize, rows: impl Iterator<Item = u32>) -> Self {
+        let mut words = vec![0; limit.div_ceil(64)];
+        rows.for_each(|row| words[row as usize / 64] |= 1 << (row % 64));
+        Self(words)
+    }
+
     pub fn remove(&mut self, row: usize) {
         self.0[row / 64] &= !(1 << (row % 64));
     }
@@ -63,7 +69,13 @@ impl RowSet {
         self.words.iter().map(|word| u64::from(word.count_ones())).sum()
     }
 
+    pub(crate) fn first_in(&self, mask: &RowMask) -> Option<usize> {
+        let mut shared =
+            self.places.iter().zip(&self.words).map(|(&place, &word)| (place as usize, word & mask.0[place as usize]));
+        shared.find(|&(_, word)| word != 0).map(|(place, word)| place * 64 + word.trailing_zeros() as usize)
+    }
+
     pub(crate) fn meets(&self, mask: &RowMask) -> bool {
-        self.places.iter().zip(&self.words).any(|(&place, &word)| word & mask.0[place as usize] != 0)
+        self.first_in(mask).is_some()
     }
 }

@@ -91,7 +91,7 @@ fn read_chunk(source: &Source, chunk: Result<Chunk>, before: Receiver<Seen>, aft
         match stretch.owner {
             Owner::Earlier => {}
             Owner::File => seen.named = None,
-            Owner::Named(name) => seen.named = Some(name),
+            Owner::Named(name) => seen.named = Some(name).filter(|_| !source.is_one_test()),
         }
         if stretch.has_section || seen.named.is_some() {
             booked.push((seen.named.as_deref().unwrap_or(source.test()).to_owned(), stretch.words));

@@ -24,6 +24,7 @@ use crate::index::history::{History, Observation};
 use crate::text::{counted, grouped, nearest, printable};
 use join::Joined;
 use naming::Rule;
+pub(crate) use naming::pytest_key;
 
 /// What a reported zero stands for: half of the reporter's resolution.
 const GO_RESOLUTION: Micros = Micros(5000);
@@ -84,7 +85,7 @@ pub(super) fn outcome_named(status: &[u8]) -> Option<Outcome> {
 }
 
 /// A usable time. Only a true zero stays 0.
-pub(super) fn time_of(seconds: f64) -> Option<Micros> {
+pub(crate) fn time_of(seconds: f64) -> Option<Micros> {
     let is_usable = (0.0..=Micros::LONGEST_TEST.seconds()).contains(&seconds);
     is_usable.then(|| Micros::from_seconds(seconds).max(Micros((seconds > 0.0).into())))
 }

@@ -34,7 +34,7 @@ pub(super) const RULES: [Rule; 8] =
 const SCRIPT_EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 
 /// The `classname::name` that pytest reports for a node id.
-pub(super) fn pytest_key(node_id: &str) -> Option<String> {
+pub(crate) fn pytest_key(node_id: &str) -> Option<String> {
     let (address, parameters) = node_id.split_at(node_id.find('[').unwrap_or(node_id.len()));
     let (scope, name) = address.rsplit_once("::")?;
     let (file, classes) = scope.split_at(scope.find("::").unwrap_or(scope.len()));

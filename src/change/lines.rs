@@ -1,0 +1,243 @@
+//! Accounts for each edit in a file that the coverage knows.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::Path;
+
+use bstr::{BString, ByteSlice};
+use roaring::RoaringBitmap;
+
+use super::diff::{Edit, FileChange};
+use super::outline::{Holder, Outline, has_extension, indent};
+use super::{Impact, misfit, place};
+use crate::error::Result;
+use crate::index::{Index, Run, SourceFile};
+
+const AT_IMPORT: &str = "runs at import";
+const ONCE: &str = "runs once for all tests of a process";
+const OUTSIDE: &str = "stands outside any function";
+const NO_WORD: &str = "is a line that the coverage says nothing about";
+/// New code with one of these changes what the rest of its function means.
+const FAR_REACHING: &[&str] = &["yield", "global ", "nonlocal ", "goto "];
+
+pub(super) struct CoveredFile<'a> {
+    pub name: &'a [u8],
+    change: &'a FileChange,
+    outline: Outline<'a>,
+    stable: &'a [Run],
+    unstable: &'a [Run],
+    at_import: Option<&'a RoaringBitmap>,
+    once: Option<&'a RoaringBitmap>,
+    missed: Option<&'a RoaringBitmap>,
+}
+
+fn within<'a>(runs: &'a [Run], lines: &Range<u32>) -> &'a [Run] {
+    let from = &runs[runs.partition_point(|run| run.end <= lines.start)..];
+    if lines.is_empty() { &[] } else { &from[..from.partition_point(|run| run.start < lines.end)] }
+}
+
+fn any_of(marked: Option<&RoaringBitmap>, lines: &Range<u32>) -> bool {
+    marked.is_some_and(|marked| marked.range_cardinality(lines.clone()) > 0)
+}
+
+impl<'a> CoveredFile<'a> {
+    pub fn new(index: &'a Index, name: &'a [u8], change: &'a FileChange) -> Self {
+        let [stable, unstable] = [&index.coverage, &index.unstable]
+            .map(|coverage| coverage.file(name).map(SourceFile::runs).unwrap_or_default());
+        let marks = &index.marks;
+        let outline = Outline::new(name, &change.old_lines, change.is_whole);
+        Self {
+            name,
+            change,
+            outline,
+            stable,
+            unstable,
+            at_import: marks.at_import.of(name),
+            once: marks.once.of(name),
+            missed: marks.missed.of(name),
+        }
+    }
+
+    fn is_hit(&self, lines: &Range<u32>) -> bool {
+        !within(self.stable, lines).is_empty() || !within(self.unstable, lines).is_empty()
+    }
+
+    /// Takes the tests that hit these lines, each line with this weight.
+    fn take(&self, lines: &Range<u32>, weight: u64, cause: usize, impact: &mut Impact) {
+        let add = |runs: &[Run], groups: &mut BTreeMap<u32, (u64, usize)>| {
+            within(runs, lines).iter().for_each(|run| groups.entry(run.group).or_insert((0, cause)).0 += weight);
+        };
+        add(self.stable, &mut impact.groups);
+        add(self.unstable, &mut impact.unstable_groups);
+    }
+
+    pub fn account_whole(&self, impact: &mut Impact) {
+        let cause = impact.cause(self.change.path().to_string());
+        self.take(&(0..u32::MAX), 1, cause, impact);
+    }
+
+    pub fn account_edits(&self, diff: &Path, impact: &mut Impact) -> Result<()> {
+        self.check_fit(diff)?;
+        for edit in &self.change.edits {
+            let words = place(self.change.path(), edit.old.clone());
+            let cause = impact.cause(words.clone());
+            if let Err(why) = self.account_edit(edit, cause, impact) {
+                impact.wide.push(format!("{words} {why}"));
+            }
+            if self.is_gap(edit) {
+                impact.gaps.push(place(self.change.new.as_ref().unwrap_or(self.change.path()), edit.new_lines()));
+            }
+        }
+        Ok(())
+    }
+
+    /// In these languages no tool counts a blank line, so a hit on one shows that the numbers are off.
+    fn check_fit(&self, diff: &Path) -> Result<()> {
+        let is_blank_hit =
+            |&(&line, text): &(&u32, &BString)| line > 1 && text.is_empty() && self.is_hit(&(line..line + 1));
+        let blank =
+            self.change.old_lines.iter().filter(|_| has_extension(self.name, &["py", "java"])).find(is_blank_hit);
+        let last_line = self
+            .change
+            .old_lines
+            .last_key_value()
+            .map(|(&line, _)| line)
+            .filter(|_| self.change.is_whole && !self.change.edits.is_empty());
+        let cause = match (blank, last_line.filter(|&last| self.is_hit(&(last + 2..u32::MAX)))) {
+            (Some((line, _)), _) => {
+                format!("tests hit line {line} of {}, which is blank in the diff", self.change.path())
+            }
+            (_, Some(last)) => format!("tests hit lines past the end of {}, which has {last}", self.change.path()),
+            _ => return Ok(()),
+        };
+        let near = blank.map_or(0, |(&line, _)| line);
+        Err(misfit(
+            diff,
+            self.change.edits.iter().find(|edit| edit.old.end + 3 > near).map_or(1, |edit| edit.diff_line),
+            cause,
+        ))
+    }
+
+    fn removed(&self, edit: &Edit) -> impl Iterator<Item = (u32, &BString)> {
+        self.change.old_lines.range(edit.old.clone()).map(|(&line, text)| (line, text))
+    }
+
+    /// Takes the tests of an edit. The error says why that is not enough.
+    fn account_edit(&self, edit: &Edit, cause: usize, impact: &mut Impact) -> Result<(), &'static str> {
+        const OWN_LINE: u64 = 8;
+        let outline = &self.outline;
+        self.take(&edit.old, OWN_LINE, cause, impact);
+        self.expect_run_by_tests(&edit.old)?;
+        let (mut shallowest, mut needs_surroundings) = (usize::MAX, false);
+        for (line, text) in self.removed(edit).filter(|(_, text)| outline.is_code(text)) {
+            shallowest = shallowest.min(indent(text));
+            let holder = outline.holder(line, indent(text));
+            match &holder {
+                // The module was first imported inside a test, or the class first loaded there.
+                Holder::TopLevel
+                    if outline.is_python
+                        || has_extension(self.name, &["java", "kt", "scala"]) && text.contains_str("static") =>
+                {
+                    return Err(OUTSIDE);
+                }
+                Holder::Function(body) if outline.runs_once(body) => return Err(ONCE),
+                _ if self.is_hit(&(line..line + 1)) => {}
+                _ => self.take_around(line..line + 1, holder, cause, impact)?,
+            }
+        }
+        let added = || edit.added.iter().filter(|text| outline.is_code(text));
+        let depth = added().map(|text| indent(text)).min();
+        for word in FAR_REACHING {
+            needs_surroundings |= added().any(|text| text.contains_str(word))
+                != self.removed(edit).any(|(_, text)| text.contains_str(word));
+        }
+        let at = edit.old.start;
+        let depth = match depth {
+            Some(depth) if depth < shallowest || needs_surroundings => depth,
+            None if needs_surroundings => shallowest,
+            // Only blank lines and comments changed. They stand as deep as the deeper of the lines around them.
+            None if shallowest == usize::MAX && !outline.comments_are_idle_at(at) => {
+                let (lines, is_code) = (&self.change.old_lines, |(_, text): &(&u32, &BString)| outline.is_code(text));
+                let around = [lines.range(..at).rfind(is_code), lines.range(edit.old.end..).find(is_code)];
+                around.into_iter().flatten().map(|(_, text)| indent(text)).max().unwrap_or(0)
+            }
+            _ => return Ok(()),
+        };
+        self.take_around(edit.old.clone(), outline.holder(at, depth), cause, impact)
+    }
+
+    fn expect_run_by_tests(&self, lines: &Range<u32>) -> Result<(), &'static str> {
+        [(self.at_import, AT_IMPORT), (self.once, ONCE)]
+            .into_iter()
+            .try_for_each(|(marked, why)| if any_of(marked, lines) { Err(why) } else { Ok(()) })
+    }
+
+    /// Takes the tests of the code around some lines: those of the function, or else those of the hit lines on both sides.
+    fn take_around(
+        &self,
+        lines: Range<u32>,
+        holder: Holder,
+        cause: usize,
+        impact: &mut Impact,
+    ) -> Result<(), &'static str> {
+        let known = &self.change.old_lines;
+        let is_known = |line: &u32| known.contains_key(line);
+        let is_hit = |line: &u32| self.is_hit(&(*line..line + 1));
+        let before = (1..lines.start).rev().take_while(|line| is_known(line) || line + 1 == lines.start).find(is_hit);
+        let after = (lines.end..).take_while(|line| is_known(line) || *line == lines.end).find(is_hit);
+        let around = match holder {
+            Holder::TopLevel => return Err(OUTSIDE),
+            Holder::Function(body) if self.outline.runs_once(&body) => return Err(ONCE),
+            Holder::Function(body) if self.is_hit(&body) || any_of(self.missed, &body) => body,
+            // coverage.py lists no missed lines, but it would have seen any line of a function that ran.
+            Holder::Function(body) if self.outline.is_python && self.change.is_whole => body,
+            _ if let Some((before, after)) = before.zip(after) => {
+                // A branch that was not taken reaches here too, so all that is in sight counts.
+                let first = (1..before).rev().take_while(is_known).last().unwrap_or(before);
+                first..(after + 1..).find(|line| !is_known(line)).unwrap_or(after)
+            }
+            _ if lines.len() == 1 && any_of(self.missed, &lines) => lines,
+            _ => return Err(NO_WORD),
+        };
+        self.take(&around, 1, cause, impact);
+        self.expect_run_by_tests(&around)
+    }
+
+    /// Whether an edit brings code that no test reaches.
+    fn is_gap(&self, edit: &Edit) -> bool {
+        let is_reached = |lines: &Range<u32>| self.is_hit(lines) || any_of(self.at_import, lines);
+        let mut added = edit.added.iter().filter(|text| self.outline.is_code(text));
+        let Some(depth) = added.clone().map(|text| indent(text)).min().filter(|_| !is_reached(&edit.old)) else {
+            return false;
+        };
+        let at = edit.old.start;
+        let line_before = self.change.old_lines.range(..at).rfind(|(_, text)| self.outline.is_code(text));
+        // A Python statement is reached if its first line is; other tools list the lines that were missed.
+        let starts_statement = |text: &BString| {
+            let is_silent = ["else", "finally", "\"", "'", ")", "]", "}"]
+                .iter()
+                .any(|start| text.trim_ascii_start().starts_with(start.as_bytes()));
+            !is_silent
+                && !line_before.is_some_and(|(_, before)| before.last().is_some_and(|last| b",([{\\".contains(last)))
+        };
+        let is_code_line = |(line, text): (u32, &BString)| {
+            !self.outline.is_quoted(line) && self.outline.is_code(text) && starts_statement(text)
+        };
+        let is_missed = |line: u32| any_of(self.missed, &(line..line + 1)) && !is_reached(&(line..line + 1));
+        match self.outline.holder(at, depth) {
+            _ if any_of(self.missed, &edit.old) => true,
+            Holder::Function(body) if !is_reached(&body) => self.change.is_whole || any_of(self.missed, &body),
+            Holder::Function(_) if self.outline.is_python && self.removed(edit).next().is_some_and(is_code_line) => {
+                true
+            }
+            Holder::TopLevel => {
+                edit.old.is_empty()
+                    && edit.added.len() > 1
+                    && added.any(|text| indent(text) == depth && self.outline.is_function_start(text))
+            }
+            _ => {
+                edit.old.is_empty() && line_before.is_some_and(|(&line, text)| is_missed(line) && indent(text) <= depth)
+            }
+        }
+    }
+}

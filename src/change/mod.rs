@@ -1,0 +1,139 @@
+//! From a diff to the tests that it can affect. When unsure, it takes more.
+
+pub(crate) mod diff;
+mod files;
+pub(crate) mod git;
+mod impact;
+mod lines;
+mod outline;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use bstr::{BString, ByteSlice};
+
+use diff::FileChange;
+use git::Git;
+pub(crate) use impact::Impact;
+
+use crate::error::{Error, Result};
+use crate::index::Index;
+use crate::read::open::read_bytes;
+
+/// What to make of changed files that the coverage does not know.
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Rules {
+    /// Globs of files whose changes affect no test.
+    pub ignore: Vec<String>,
+    /// For a glob of files, the names or globs of the tests that depend on them.
+    pub tests: BTreeMap<String, Vec<String>>,
+}
+
+/// Changes to the source that an index's coverage was recorded on.
+#[derive(Debug, Clone, Default)]
+pub struct Change {
+    /// Edits in the line numbers of the coverage.
+    pub(crate) files: Vec<FileChange>,
+    /// Further edits, from the coverage back to the start of the branch.
+    pub(crate) undone: Vec<FileChange>,
+    /// The diff's name, for errors.
+    name: PathBuf,
+    pub(crate) notes: Vec<String>,
+}
+
+impl Change {
+    /// A unified diff against the indexed source. With the project's `root`, the diff is checked against that source,
+    /// and the code around each hunk is read from it.
+    pub fn from_diff(path: impl AsRef<Path>, index: &Index, root: Option<&Path>) -> Result<Self> {
+        let name = path.as_ref();
+        let mut change =
+            Self { files: diff::parse(name, &read_bytes(name)?)?, name: name.to_owned(), ..Self::default() };
+        let Some(root) = root else { return Ok(change) };
+        let git = index.origin.commit.as_ref().and_then(|_| Git::open(root).ok());
+        for file in &mut change.files {
+            for path in [&mut file.old, &mut file.new].into_iter().flatten() {
+                *path = git.as_ref().and_then(|git| path.strip_prefix(&git.prefix[..])).unwrap_or(path).into();
+            }
+            let (Some(old), Some(new)) = (file.old.clone(), &file.new) else { continue };
+            if index.coverage().file(&old).is_none() || index.origin.edited.contains(&old) {
+                continue;
+            }
+            let recorded =
+                git.as_ref().zip(index.origin.commit.as_ref()).and_then(|(git, commit)| git.file_at(commit, &old));
+            let on_disk = || [&old, new].iter().find_map(|path| std::fs::read(root.join(path.to_path().ok()?)).ok());
+            let Some(source) = recorded.clone().or_else(on_disk) else { continue };
+            let first_hunk = file.edits.first().map_or(1, |edit| edit.diff_line);
+            if let Err(line) = file.complete_from(&source) {
+                let version = if recorded.is_some() {
+                    "in the commit of the coverage"
+                } else {
+                    "in the project, before or after the change"
+                };
+                let at =
+                    file.edits.iter().find(|edit| edit.old.end + 3 > line).map_or(first_hunk, |edit| edit.diff_line);
+                return Err(misfit(name, at, format!("line {line} of {old} is not as it stands {version}")));
+            }
+        }
+        Ok(change)
+    }
+
+    /// All that differs from where the checked-out branch left `revision`: commits, staged and unstaged edits, and
+    /// untracked files. What changed since the commit of the coverage counts too.
+    pub fn since(revision: &str, index: &Index, root: &Path) -> Result<Self> {
+        let git = Git::open(root)?;
+        let base = git.fork_point(&git.commit(revision)?)?;
+        let recorded = index.origin.commit.as_ref().map(|commit| git.commit(commit)).transpose()?;
+        let mut change = Self { name: "git diff".into(), ..Self::default() };
+        if recorded.is_none() {
+            change.notes.push(format!(
+                "the coverage names no commit, and is taken to be of {revision}; `ctsel index --commit` records one"
+            ));
+        }
+        let recorded = recorded.unwrap_or_else(|| base.clone());
+        change.files = between(&git, &recorded, None)?;
+        if recorded != base {
+            // Coverage that is newer than the base holds part of the change already.
+            let in_branch = git.changed_files(&base)?;
+            change.undone = between(&git, &recorded, Some(&base))?;
+            change.undone.retain(|file| file.old.iter().chain(&file.new).any(|path| in_branch.contains(path)));
+        }
+        for path in git.untracked_files()? {
+            change.files.push(FileChange { new: Some(path), ..FileChange::default() });
+        }
+        for path in &index.origin.edited {
+            change.files.push(FileChange { old: Some(path.clone()), new: Some(path.clone()), ..FileChange::default() });
+        }
+        Ok(change)
+    }
+
+    /// Leaves out the new files for which `is_own` holds, such as ctsel's own inputs and outputs.
+    pub fn pass_over_new_files(&mut self, is_own: impl Fn(&Path) -> bool) {
+        self.files.retain(|file| file.old.is_some() || !file.path().to_path().is_ok_and(&is_own));
+    }
+}
+
+/// The changes from a commit to another, or to the working files.
+pub(crate) fn between(git: &Git, from: &str, to: Option<&str>) -> Result<Vec<FileChange>> {
+    let mut files = diff::parse(Path::new("git diff"), &git.diff(from, to)?)?;
+    for file in &mut files {
+        file.is_whole = true;
+        for path in [&mut file.old, &mut file.new].into_iter().flatten() {
+            *path = git.seen_from_root(path);
+        }
+    }
+    Ok(files)
+}
+
+fn misfit(diff: &Path, line: u64, cause: String) -> Error {
+    let hint = "the diff was probably made against another version than the coverage; use --since, or record the coverage again";
+    Error::input(diff, format!("the diff does not fit the index: {cause}"), hint).at_line(line)
+}
+
+/// A path and some of its lines, as people write them.
+fn place(path: &BString, lines: std::ops::Range<u32>) -> String {
+    match lines.len() {
+        0 | 1 => format!("{path}:{}", lines.start),
+        _ => format!("{path}:{}-{}", lines.start, lines.end - 1),
+    }
+}

@@ -1,0 +1,57 @@
+//! `ctsel collect`.
+
+use std::path::PathBuf;
+
+use clap::Args;
+
+use super::args::DEFAULT_INDEX;
+use super::index::{Stored, save, stamp_checkout};
+use super::runner_args::{RunnerArgs, catch_interruptions};
+use super::{Context, Verdict};
+use crate::error::{Error, Result};
+use crate::runner::process::is_interrupted;
+use crate::runner::{Kind, collect};
+
+/// Run the suite, and record each test's coverage and time in an index
+#[derive(Args)]
+#[command(after_help = "Examples:\n  ctsel collect pytest\n  ctsel collect cargo-nextest --update -- --workspace")]
+pub(super) struct Collect {
+    runner: Kind,
+    /// The index to write
+    #[arg(short, long, value_name = "FILE", default_value = DEFAULT_INDEX)]
+    output: PathBuf,
+    /// Fold the run into the index, instead of replacing it
+    #[arg(long)]
+    update: bool,
+    /// For pytest: run everything again, last to first, to find code that only its first user runs
+    #[arg(long)]
+    second_order: bool,
+    #[command(flatten)]
+    runner_args: RunnerArgs,
+}
+
+impl Collect {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        if self.second_order && self.runner != Kind::Pytest {
+            return Err(Error::usage("--second-order is for pytest only"));
+        }
+        // Hours of tests should not end in an index that cannot be written.
+        crate::output::expect_writable(&self.output)?;
+        catch_interruptions()?;
+        let bar = context.console.bar("collecting {wide_bar} {pos}/{len}, {eta} left");
+        let mut run = collect(self.runner, &self.runner_args.project(context, false)?, &bar)?;
+        if self.second_order && !is_interrupted() {
+            match collect(self.runner, &self.runner_args.project(context, true)?, &bar) {
+                Ok(second) => run.index.compare_orders(second.index),
+                Err(error) => run.warnings.push(format!("the second order is left out: {error}")),
+            }
+        }
+        drop(bar);
+        context.console.warn(&run.warnings);
+        stamp_checkout(&mut run.index, context);
+        // Part of a run must not replace a whole one.
+        let stored = (self.update || is_interrupted()).then(|| Stored::lock(&self.output)).transpose()?;
+        save(&self.output, stored, run.index, run.all_tests.as_ref(), context)?;
+        Ok(if is_interrupted() { Verdict::Interrupted } else { Verdict::Yes })
+    }
+}

@@ -1,0 +1,140 @@
+//! `collect`: what a runner records, on its way into an index.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use itertools::Itertools;
+use parking_lot::Mutex;
+
+use super::process::is_interrupted;
+use super::{Kind, Project, Test};
+use crate::error::{Error, Result};
+use crate::index::marks::Marks;
+use crate::index::relocate::Relocation;
+use crate::index::{Index, Outcome, Place, Writer, path};
+use crate::progress::Progress;
+use crate::read::Reader;
+use crate::read::results::{Entry, Report, join_reports};
+use crate::text::{counted, some_of};
+
+/// Takes what a runner records, from any thread.
+pub(super) struct Collection<'a> {
+    pub progress: &'a dyn Progress,
+    reader: OnceLock<Reader>,
+    relocation: Relocation,
+    listed: Mutex<BTreeMap<String, Place>>,
+    entries: Mutex<Vec<Entry>>,
+    pub marks: Mutex<Marks>,
+    warnings: Mutex<Vec<String>>,
+    is_partial: AtomicBool,
+}
+
+pub(crate) struct Collected {
+    pub index: Index,
+    /// Every test of the runner, unless it was interrupted or given arguments that may have chosen some.
+    pub all_tests: Option<BTreeSet<String>>,
+    pub warnings: Vec<String>,
+}
+
+impl Collection<'_> {
+    /// Must come before any coverage.
+    pub fn relocate(&self, prefixes: impl IntoIterator<Item = (String, String)>) {
+        let mut relocation = self.relocation.clone();
+        prefixes.into_iter().for_each(|(prefix, with)| relocation.replace(prefix.as_bytes(), with.as_bytes()));
+        assert!(self.reader.set(Reader::new(relocation)).is_ok(), "coverage came before the paths were settled");
+    }
+
+    fn reader(&self) -> &Reader {
+        self.reader.get_or_init(|| Reader::new(self.relocation.clone()))
+    }
+
+    pub fn list<'b>(&self, tests: impl IntoIterator<Item = &'b Test>) {
+        self.listed.lock().extend(tests.into_iter().map(|test| (test.name.clone(), test.place.clone())));
+    }
+
+    /// Books all of a coverage file to `test`, or, with no test, each part to the test that the file names.
+    pub fn read(&self, file: &Path, test: Option<&str>) -> Result<()> {
+        self.reader().read_as(file, test)
+    }
+
+    pub fn writer(&self) -> Writer<'_> {
+        self.reader().builder.writer()
+    }
+
+    /// Some tests could not even be listed, for this reason.
+    pub fn missed_some(&self, reason: String) {
+        self.is_partial.store(true, Ordering::Relaxed);
+        self.warnings.lock().push(reason);
+    }
+
+    pub fn record(&self, entries: impl IntoIterator<Item = Entry>) {
+        self.entries.lock().extend(entries);
+    }
+}
+
+/// Runs the project's tests with coverage.
+pub(crate) fn collect(kind: Kind, project: &Project, progress: &dyn Progress) -> Result<Collected> {
+    let started = jiff::Timestamp::now().as_second().try_into().ok();
+    let collection = Collection {
+        progress,
+        reader: Default::default(),
+        relocation: project.relocation.clone(),
+        listed: Mutex::default(),
+        entries: Mutex::default(),
+        marks: Mutex::default(),
+        warnings: Mutex::default(),
+        is_partial: AtomicBool::new(false),
+    };
+    // An interruption makes all sorts of things fail, and what is here by then is still good.
+    kind.runner().collect(project, &collection).or_else(|error| if is_interrupted() { Ok(()) } else { Err(error) })?;
+    let Collection { reader, relocation, listed, entries, marks, warnings, is_partial, .. } = collection;
+    let (listed, entries, mut warnings) = (listed.into_inner(), entries.into_inner(), warnings.into_inner());
+    if entries.iter().all(|entry| entry.outcome == Outcome::Skipped) {
+        return Err(Error::Runner("no test ran, so no index was written".into()));
+    }
+    let failed = entries
+        .iter()
+        .filter(|entry| entry.outcome == Outcome::Failed)
+        .map(|entry| &entry.name)
+        .sorted()
+        .dedup()
+        .collect_vec();
+    if !failed.is_empty() {
+        warnings.push(format!(
+            "{} failed, and may have stopped short of some lines: {}",
+            counted(failed.len(), "test"),
+            some_of(failed)
+        ));
+    }
+
+    let (mut index, of_files) = reader.into_inner().unwrap_or_else(|| Reader::new(relocation)).finish();
+    warnings.extend(of_files.into_lines());
+    let history = join_reports(
+        vec![(project.folder.clone(), vec![Report { entries, timestamp: started, ..Report::default() }])],
+        &[],
+    )?
+    .history;
+    // A test with no result was cut short, and so is its coverage. What lies outside the project is not its code.
+    index
+        .coverage
+        .retain(|test| history.tests.contains_key(test), |file| !path::is_absolute(file) && !file.starts_with(b"../"));
+    if index.coverage.files().is_empty() {
+        return Err(Error::Runner(format!(
+            "the tests ran, but hit no line of any file in {}; no index was written",
+            project.root.display()
+        )));
+    }
+    let unrun = listed.keys().filter(|test| !history.tests.contains_key(*test)).collect_vec();
+    if !unrun.is_empty() {
+        warnings.push(format!("{} did not run: {}", counted(unrun.len(), "test"), some_of(&unrun)));
+    }
+    let is_complete = !is_interrupted() && project.settings.args.is_empty() && !is_partial.into_inner();
+    let all_tests = is_complete.then(|| listed.keys().chain(history.tests.keys()).cloned().collect());
+    index.origin.places = listed.into_iter().filter(|(test, _)| history.tests.contains_key(test)).collect();
+    index.marks.merge(marks.into_inner());
+    kind.runner().mark_test_code(project, &mut index);
+    index.add_history(history);
+    Ok(Collected { index, all_tests, warnings })
+}

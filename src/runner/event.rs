@@ -1,0 +1,55 @@
+//! The log that ctsel's own hooks inside a runner write: one JSON object a line.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+
+use super::{Project, Test, entry, files_in};
+use crate::error::{IoContext, Result};
+use crate::index::{Outcome, Place};
+use crate::read::results::{Entry, time_of};
+
+#[derive(Deserialize)]
+pub(super) struct Event {
+    pub test: String,
+    file: Option<String>,
+    class: Option<String>,
+    seconds: Option<f64>,
+    /// There is none when the test is merely listed.
+    pub outcome: Option<Outcome>,
+    pub coverage: Option<PathBuf>,
+    /// It is a module that failed to load, and no test.
+    #[serde(default)]
+    pub is_module: bool,
+}
+
+impl Event {
+    /// The events in the files of a folder. A last line that an interruption cut is passed over.
+    pub fn read_all(folder: &Path) -> Result<Vec<Self>> {
+        let mut events = Vec::new();
+        for file in files_in(folder)? {
+            let log = std::fs::read(&file).in_file(&file)?;
+            for line in log.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")) {
+                events.push(crate::read::json::parse(&file, "log of tests", line)?);
+            }
+        }
+        Ok(events)
+    }
+
+    /// The tests that the events list.
+    pub fn tests(events: &[Self], project: &Project) -> Vec<Test> {
+        events.iter().filter(|event| event.outcome.is_none()).map(|event| event.test(project)).collect()
+    }
+
+    pub fn test(&self, project: &Project) -> Test {
+        let file = self.file.as_ref().map(|file| project.relative(file));
+        Test {
+            name: self.test.clone(),
+            place: Place { selector: vec![self.test.clone()], file, class: self.class.clone() },
+        }
+    }
+
+    pub fn entry(&self) -> Option<Entry> {
+        Some(entry(&self.test, self.seconds.and_then(time_of), self.outcome.filter(|_| !self.is_module)?))
+    }
+}

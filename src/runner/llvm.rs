@@ -1,0 +1,16 @@
+//! Finds LLVM's tools, which distributions install under versioned names.
+
+use std::path::PathBuf;
+
+use super::process;
+
+/// `llvm-cov` or `llvm-profdata`: the one in its environment variable, or else that of the first of `versions` found.
+pub(super) fn tool(name: &str, versions: impl Iterator<Item = u32>) -> Option<PathBuf> {
+    let named = std::env::var_os(name.to_uppercase().replace('-', "_")).map(PathBuf::from);
+    named.or_else(|| process::find(versions.map(|version| format!("{name}-{version}")).chain([name.to_owned()])))
+}
+
+/// The number after `marker` in a tool's `--version`.
+pub(super) fn major_version(text: &str, marker: &str) -> Option<u32> {
+    text.split_once(marker)?.1.trim_start().split('.').next()?.parse().ok()
+}

@@ -1,0 +1,101 @@
+"""ctsel's pytest plugin: it logs tests and outcomes, runs only the chosen tests, and gives each its own coverage."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Generator
+from typing import Any
+
+import ctsel_trace
+import pytest
+
+IS_TRACING = "CTSEL_COVERAGE" in os.environ
+# Outside any test. Lines of this context count as run at import.
+NO_TEST = ""
+
+log = open(os.path.join(os.environ["CTSEL_EVENTS"], str(os.getpid())), "a", buffering=1, encoding="ascii")  # noqa: SIM115
+choice_file = os.environ.get("CTSEL_CHOICE")
+phases: dict[str, list[pytest.TestReport]] = {}
+is_worker = "PYTEST_XDIST_WORKER" in os.environ
+
+if IS_TRACING:
+    ctsel_trace.start(NO_TEST)
+
+
+def tell(**event: object) -> None:
+    log.write(json.dumps(event) + "\n")
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    # Two tracers cannot share a process.
+    if IS_TRACING and getattr(early_config.known_args_namespace, "cov_source", None):
+        early_config.known_args_namespace.cov_source = []
+    yield
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> Generator[None, Any, None]:
+    yield
+    if choice_file:
+        with open(choice_file, encoding="utf-8") as file:
+            choice = json.load(file)
+        places = {name: place for place, name in enumerate(choice["chosen"])}
+        unwanted = set(choice["others"])
+        # Some names differ from run to run. A test that was not listed runs, and one that is gone counts as skipped.
+        for name in places.keys() - {item.nodeid for item in items}:
+            tell(test=name, outcome="skipped")
+        config.hook.pytest_deselected(items=[item for item in items if item.nodeid in unwanted])
+        items[:] = sorted((i for i in items if i.nodeid not in unwanted), key=lambda item: places.get(item.nodeid, -1))
+    if "CTSEL_REVERSED" in os.environ:
+        items.reverse()
+    for item in items:
+        scope = item.nodeid.split("[")[0].rpartition("::")[0]
+        tell(test=item.nodeid, file=str(item.path), **{"class": scope})
+
+
+def pytest_collectreport(report: pytest.CollectReport) -> None:
+    if report.failed:
+        tell(test=report.nodeid, outcome="failed", is_module=True)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
+    if IS_TRACING:
+        os.environ["CTSEL_TEST"] = item.nodeid + "|run"
+        ctsel_trace.start(item.nodeid + "|run")
+    yield
+    os.environ.pop("CTSEL_TEST", None)
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_fixture_setup(fixturedef: pytest.FixtureDef[object]) -> Generator[None, Any, None]:
+    # What a shared fixture runs serves more tests than the one that happens to come first.
+    test = os.environ.get("CTSEL_TEST") if IS_TRACING and fixturedef.scope != "function" else None
+    if test:
+        os.environ["CTSEL_TEST"] = test.rpartition("|")[0] + "|shared"
+        ctsel_trace.start(os.environ["CTSEL_TEST"])
+    yield
+    if test:
+        os.environ["CTSEL_TEST"] = test
+        ctsel_trace.start(test)
+
+
+def pytest_runtest_logreport(report: pytest.TestReport) -> None:
+    if not is_worker:
+        phases.setdefault(report.nodeid, []).append(report)
+        if report.when not in ("setup", "call", "teardown"):
+            pytest_runtest_logfinish(report.nodeid)
+
+
+def pytest_runtest_logfinish(nodeid: str) -> None:
+    reports = phases.pop(nodeid, [])
+    outcomes = {str(report.outcome) for report in reports if not hasattr(report, "wasxfail")}
+    if reports:
+        outcome = "failed" if outcomes & {"failed", "rerun"} else "skipped" if "skipped" in outcomes else "passed"
+        tell(test=nodeid, outcome=outcome, seconds=sum(report.duration for report in reports))
+
+
+def pytest_unconfigure() -> None:
+    ctsel_trace.stop()

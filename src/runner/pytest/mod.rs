@@ -1,0 +1,113 @@
+//! pytest, through a plugin that ctsel brings along. One run records every test.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::process::Command;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::process::{self, Call};
+use super::{Collection, Event, Project, Ran, Runner, Test, files_in};
+use crate::error::{Error, Result};
+use crate::text::{counted, some_of};
+
+const INSTALL: &str = "install Python 3, and then run `python3 -m pip install pytest coverage`";
+const NO_TESTS: i32 = 5;
+
+pub(super) struct Pytest;
+
+/// The active environment's Python, or that of an environment in the project.
+fn python(project: &Project) -> PathBuf {
+    let programs = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe"];
+    let own = programs.iter().map(|program| project.folder.join(program)).find(|program| program.is_file());
+    let own = own.filter(|_| std::env::var_os("VIRTUAL_ENV").is_none());
+    own.or_else(|| process::find(["python3", "python"])).unwrap_or_else(|| "python3".into())
+}
+
+/// pytest with the plugin, and the folder of its log.
+fn pytest(project: &Project, modules: &[&str]) -> Result<(Command, PathBuf)> {
+    let python = python(project);
+    if project.settings.tool.is_empty() {
+        let absent =
+            "import importlib.util, sys; print(*(m for m in sys.argv[1:] if not importlib.util.find_spec(m)), end='')";
+        let absent =
+            Call(Command::new(&python).args(["-c", absent]).args(modules), INSTALL).output("starting Python")?;
+        if !absent.is_empty() {
+            let absent = String::from_utf8_lossy(&absent);
+            return Err(process::missing(
+                &absent.replace(' ', " and "),
+                &format!("run `{} -m pip install {absent}`", python.display()),
+            ));
+        }
+    }
+    project.write("python/ctsel_plugin.py", include_str!("ctsel_plugin.py"))?;
+    project.write("python/ctsel_trace.py", include_str!("ctsel_trace.py"))?;
+    let inherited = std::env::var_os("PYTHONPATH").filter(|path| !path.is_empty());
+    let path = [project.scratch("python")].into_iter().chain(inherited.iter().flat_map(std::env::split_paths));
+    let path = std::env::join_paths(path).map_err(|cause| Error::usage(format!("PYTHONPATH: {cause}")))?;
+    let events = project.fresh_folder("events")?;
+    let mut command = project.tool(&[python.into_os_string(), "-m".into(), "pytest".into()]);
+    command.args(["-p", "ctsel_plugin"]).env("PYTHONPATH", path).env("CTSEL_EVENTS", &events);
+    command.env_remove("CTSEL_CHOICE").env_remove("CTSEL_COVERAGE").env_remove("CTSEL_TEST");
+    Ok((command, events))
+}
+
+impl Runner for Pytest {
+    fn list(&self, project: &Project) -> Result<Vec<Test>> {
+        let (mut command, events) = pytest(project, &["pytest"])?;
+        let ended = Call(command.args(&project.settings.args).args(["--collect-only", "-qq"]), INSTALL).capture()?;
+        let events = Event::read_all(&events)?;
+        let is_whole =
+            matches!(ended.status.code(), Some(0 | 1 | NO_TESTS)) && !events.iter().any(|event| event.is_module);
+        let tests = Event::tests(&events, project);
+        // Status 1 alone is a coverage threshold that no listing can meet.
+        if is_whole && (ended.status.code() != Some(1) || !tests.is_empty()) {
+            Ok(tests)
+        } else {
+            Err(ended.failure("listing the tests"))
+        }
+    }
+
+    fn run(&self, project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran> {
+        let chosen: indexmap::IndexSet<&String> = chosen.iter().map(|test| &test.name).collect();
+        let others = listed.iter().map(|test| &test.name).filter(|name| !chosen.contains(name)).collect_vec();
+        let choice = serde_json::json!({ "chosen": Vec::from_iter(chosen), "others": others });
+        let (mut command, events) = pytest(project, &[])?;
+        command.env("CTSEL_CHOICE", project.write("choice.json", choice.to_string())?).args(&project.settings.args);
+        let failed = !Call(&mut command, INSTALL).show()?.success();
+        Ok(Ran { failed, entries: Event::read_all(&events)?.iter().filter_map(Event::entry).collect() })
+    }
+
+    fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {
+        let (mut command, events) = pytest(project, &["pytest", "coverage"])?;
+        project.write("python/sitecustomize.py", include_str!("sitecustomize.py"))?;
+        let coverage = project.fresh_folder("coverage")?;
+        let mut cache = OsString::from("cache_dir=");
+        cache.push(project.scratch("cache"));
+        command.args(["--continue-on-collection-errors", "--maxfail=0", "-o"]).arg(cache).args(&project.settings.args);
+        // Only this core of coverage.py can switch contexts.
+        command.env("CTSEL_COVERAGE", &coverage).env("CTSEL_ROOT", &project.root).env("COVERAGE_CORE", "ctrace");
+        command.env("PYTHONDONTWRITEBYTECODE", "1").envs(project.settings.reversed.then_some(("CTSEL_REVERSED", "1")));
+        let status = Call(&mut command, INSTALL).show_progress()?;
+
+        let events = Event::read_all(&events)?;
+        let broken = events.iter().filter(|event| event.is_module).map(|event| &event.test).unique().collect_vec();
+        if !broken.is_empty() {
+            collection.missed_some(format!(
+                "pytest could not load {}: {}",
+                counted(broken.len(), "module"),
+                some_of(broken)
+            ));
+        } else if !matches!(status.code(), Some(0 | 1)) {
+            collection.missed_some(format!("pytest stopped early ({status})"));
+        }
+        collection.list(&Event::tests(&events, project));
+        collection.record(events.iter().filter_map(Event::entry));
+        // A process that a test killed may have left half a file.
+        let unread =
+            files_in(&coverage)?.par_iter().filter_map(|file| collection.read(file, None).err()).collect::<Vec<_>>();
+        unread.into_iter().for_each(|error| collection.missed_some(format!("some coverage is lost: {error}")));
+        Ok(())
+    }
+}
