@@ -22,16 +22,19 @@ pub(super) fn read(source: &Source, content: Content) -> Result<()> {
     let is_plain = source.path().is_file()
         && std::fs::File::open(source.path()).and_then(|mut file| file.read_exact(&mut start)).is_ok()
         && start == MAGIC;
+    let size;
     let database = if is_plain {
+        size = source.path().metadata().map_or(0, |file| file.len());
         Connection::open_with_flags(source.path(), OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX)
     } else {
         let bytes = content.into_bytes()?;
+        size = bytes.len() as u64;
         let fill = |mut database: Connection| {
             database.deserialize_read_exact(MAIN_DB, &bytes[..], bytes.len(), true).map(|()| database)
         };
         Connection::open_in_memory().and_then(fill)
     };
-    let read = database.map_err(Fault::from).and_then(|database| read_database(source, &database));
+    let read = database.map_err(Fault::from).and_then(|database| read_database(source, &database, size));
     read.map_err(|cause| source.fault(format!("this is not a whole coverage.py database: {cause}")))
 }
 
@@ -90,8 +93,12 @@ impl Booking<'_> {
     }
 }
 
-fn read_database(source: &Source, database: &Connection) -> Result<(), Fault> {
+fn read_database(source: &Source, database: &Connection, size: u64) -> Result<(), Fault> {
     database.pragma_update(None, "trusted_schema", false)?;
+    // SQLite would read zeros for the rest of a last page.
+    if !size.is_multiple_of(database.pragma_query_value(None, "page_size", |row| row.get::<_, u32>(0))?.into()) {
+        return Err("it is cut short".into());
+    }
     let schema: i64 = database.query_row("select version from coverage_schema", [], |row| row.get(0))?;
     if schema != SCHEMA {
         return Err(format!("it has schema {schema}, and ctsel reads schema {SCHEMA}").into());

@@ -23,7 +23,9 @@ impl<'a> Element<'a> {
     pub fn get(&self, name: &str) -> Result<Option<Cow<'a, str>>, String> {
         let attribute = self.0.try_get_attribute(name).map_err(|error| error.to_string())?;
         let value = attribute.map(|attribute| attribute.normalized_value(XmlVersion::Implicit1_0));
-        value.transpose().map_err(|error| format!("in the attribute `{name}`: {error}"))
+        value.transpose().map_err(|error| {
+            format!("the attribute `{name}` holds a stray `&`, or an entity, which is never loaded ({error})")
+        })
     }
 
     pub fn required(&self, name: &str) -> Result<Cow<'a, str>, String> {

@@ -48,6 +48,42 @@ impl Dir {
         dir
     }
 
+    /// A copy of a fixture folder.
+    pub fn copy_of(folder: &str) -> Self {
+        let dir = Self::new();
+        for file in walkdir::WalkDir::new(fixture(folder))
+            .into_iter()
+            .map(Result::unwrap)
+            .filter(|entry| entry.file_type().is_file())
+        {
+            let name = file.path().strip_prefix(fixture(folder)).unwrap().to_str().unwrap();
+            // A manifest under its own name would make Cargo leave the folder out of the package.
+            dir.write(name.trim_end_matches(".in"), fs::read(file.path()).unwrap());
+        }
+        dir
+    }
+
+    /// Replaces text that must be in a file.
+    #[track_caller]
+    pub fn replace(&self, file: &str, old: &str, new: &str) -> &Self {
+        let text = String::from_utf8(self.read(file)).unwrap();
+        assert!(text.contains(old), "{old}");
+        self.write(file, text.replacen(old, new, 1))
+    }
+
+    /// Runs a shell script here, with `ctsel` on the path.
+    pub fn shell(&self, script: &str) -> Ran {
+        let programs = Path::new(env!("CARGO_BIN_EXE_ctsel")).parent().unwrap().display();
+        let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
+        Ran::of(
+            Command::new("sh")
+                .args(["-ec", script])
+                .current_dir(self.0.path())
+                .env("PATH", path)
+                .env("PYTHONDONTWRITEBYTECODE", "1"),
+        )
+    }
+
     pub fn path(&self, file: &str) -> PathBuf {
         self.0.path().join(file)
     }

@@ -48,3 +48,38 @@ fn an_index_in_its_input_folder_is_replaced_not_merged() {
     dir.ok("index cov -o cov/ctsel.idx");
     assert_eq!(dir.names("rank cov/ctsel.idx"), "a");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_kill_at_any_moment_of_an_update_leaves_a_whole_index() {
+    let dir = Dir::new();
+    dir.write("new.info", crate::common::section("new.py", [1])).ok("index @networkx/per-test.info.zst -o old.idx");
+    let start = || {
+        let mut update = std::process::Command::new(env!("CARGO_BIN_EXE_ctsel"));
+        dir.write("ctsel.idx", dir.read("old.idx"));
+        update.args(["index", "--update", "new.info", "--quiet"]).current_dir(dir.path("")).spawn().unwrap()
+    };
+    let began = std::time::Instant::now();
+    assert!(start().wait().unwrap().success());
+    let (whole_time, versions) = (began.elapsed(), [dir.read("old.idx"), dir.read("ctsel.idx")]);
+    for step in 0..20 {
+        let mut update = start();
+        std::thread::sleep(whole_time * step / 18);
+        update.kill().and_then(|()| update.wait()).unwrap();
+        assert!(versions.contains(&dir.read("ctsel.idx")));
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_write_that_runs_out_of_room_leaves_the_old_index() {
+    let dir = indexed();
+    let before = dir.read("ctsel.idx");
+    // With the signal ignored, the limit on a file's size fails a write as a full disk does.
+    let update = format!(
+        "trap '' XFSZ; ulimit -f 8; ctsel index --update '{}'",
+        crate::common::fixture("click/per-test.info.zst")
+    );
+    dir.shell(&update).exits(2).says("ctsel.idx");
+    assert_eq!(dir.read("ctsel.idx"), before);
+}

@@ -1,10 +1,19 @@
-//! All integration tests, in one binary so that they link once.
+//! All integration tests, in one binary so that they link once. Those that need other tools are marked `ignore`, and
+//! `.ci/run` installs the tools and runs them.
 
+mod change;
 mod common;
+mod formats;
+mod git;
 mod index_file;
 mod lcov;
+mod nightly;
 mod options;
 mod properties;
 mod real;
+mod results;
+mod runners;
+mod schedulers;
+mod shards;
 mod solver;
 mod times;

@@ -10,7 +10,7 @@ fn tables_read_alike_however_they_are_saved() {
     for table in [
         "test,seconds\na,1.5\nb,2\n",
         "\u{feff}Test;Seconds\r\na;1,5\r\n;\r\nb;2\r\n",
-        "Nightly times\n\nseconds\ttest\tstatus\n1.5\ta\tPASSED\n2\tb\tfailed",
+        "Nightly times\n\nseconds\ttest\tstatus\n1.5\ta\tPASSED\n2\tb\tOk",
         "\"test\" , \"seconds\"\n a , 1.5 \n\"b\",\"2,0\"\n",
         "a,1.5\nb,2\n",
         "test,seconds\na,1.5\nb,2\nTotal,3.5\n",

@@ -1,0 +1,210 @@
+//! Selection by diff, and audits.
+
+use std::collections::BTreeSet;
+
+use ctsel::{Change, Inputs, Options, Rules};
+use serde_json::{Value, json};
+
+use crate::common::{Dir, fixture, section};
+
+const SOURCE: &str = "#include \"a.h\"
+static int limit = 3;
+
+int first(int x)
+{
+    if (x > limit)
+        return f(x,
+                 2);
+    return 0;
+}
+
+int second(void)
+{
+    return 2;
+}
+
+int unused(void)
+{
+    return 3;
+}
+";
+
+fn project() -> Dir {
+    let dir = Dir::new();
+    let lcov = |hit: &[u32]| {
+        let records: String =
+            [4, 6, 7, 9, 12, 14, 17, 19].map(|line| format!("DA:{line},{}\n", u8::from(hit.contains(&line)))).concat();
+        format!("SF:src/a.c\n{records}end_of_record\n")
+    };
+    dir.write("cov/big.info", lcov(&[4, 6, 7]))
+        .write("cov/small.info", lcov(&[4, 6, 9]))
+        .write("cov/two.info", lcov(&[12, 14]));
+    dir.write("cov/far.info", section("src/b.c", [1])).write("times.csv", "big,2\nsmall,1\ntwo,3\nfar,0.5");
+    dir.write("src/a.c", SOURCE).ok("index cov --results times.csv");
+    dir
+}
+
+impl Dir {
+    /// The plan for replacing some text of `src/a.c`.
+    fn edit(&self, old: &str, new: &str, flags: &str) -> Value {
+        let patch = diffy::DiffOptions::new()
+            .set_original_filename("a/src/a.c")
+            .set_modified_filename("b/src/a.c")
+            .create_patch(SOURCE, &SOURCE.replacen(old, new, 1))
+            .to_string();
+        self.write("d.diff", patch).json(&format!("select --diff d.diff {flags}"))
+    }
+}
+
+pub fn names(plan: &Value) -> String {
+    plan["tests"].as_array().unwrap().iter().map(|test| test["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn each_kind_of_edit_selects_its_tests() {
+    let dir = project();
+    for (old, new, tests) in [
+        ("return 0", "return 1", "small"),
+        ("x > limit", "x < limit", "small big"),
+        ("2);", "3);", "small big"),
+        ("    return 2;", "    g();\n    return 2;", "two"),
+        ("    return 2;\n", "", "two"),
+        ("return 3", "return 4", ""),
+        ("limit = 3", "limit = 4", "small big two far"),
+    ] {
+        assert_eq!(names(&dir.edit(old, new, "--max-shared 1 --exclude src")), tests, "{new}");
+    }
+}
+
+#[test]
+fn a_plan_says_why() {
+    let dir = project();
+    let test = &dir.edit("return 0", "return 1", "")["tests"][0];
+    assert_eq!([&test["reason"], &test["cause"]], ["changed_line", "src/a.c:9"]);
+    assert_eq!(
+        dir.edit("limit = 3", "limit = 4", "")["change"]["everything"],
+        json!(["src/a.c:2 stands outside any function"])
+    );
+}
+
+#[test]
+fn a_gap_is_reported_and_can_fail() {
+    let dir = project();
+    assert_eq!(dir.edit("return 0", "return 1", "--fail-on-gaps")["change"]["gaps"], json!([]));
+    assert_eq!(dir.edit("return 3", "return 4", "")["change"]["gaps"], json!(["src/a.c:19"]));
+    dir.run("select --diff d.diff --fail-on-gaps").exits(1).says("src/a.c:19");
+}
+
+#[test]
+fn a_budget_covers_the_changed_lines_first_and_names_the_cut() {
+    let plan = project().edit(
+        "static int limit = 3;\n\nint first(int x)\n{\n    if (x > limit)\n        return f(x,",
+        "static int limit = 4;\n\nint first(int x)\n{\n    if (x > limit)\n        return g(x,",
+        "--budget 2.5s",
+    );
+    assert_eq!((names(&plan), &plan["change"]["cut"]), ("big far".into(), &json!(["small", "two"])));
+}
+
+#[test]
+fn each_kind_of_file_is_accounted_for() {
+    let dir = project();
+    dir.write("ctsel.toml", "[change]\nignore = [\"*.png\"]\ntests = { \"data/*.json\" = [\"tw*\"] }\n");
+    let edited =
+        |path: &str| format!("diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-a\n+b\n");
+    let all = 4;
+    for (diff, tests) in [
+        (edited("README.md"), 0),
+        (edited("docs/guide.txt"), 0),
+        (edited("data/a.json"), 1),
+        (edited("tests/expected.md"), all),
+        (edited("CMakeLists.txt"), all),
+        (edited("src/a.h").replace('\n', "\r\n"), all),
+        ("diff --git a/a.png b/a.png\nindex 1..2 100644\nBinary files a/a.png and b/a.png differ\n".into(), 0),
+        ("diff --git a/a.bin b/a.bin\nindex 1..2 100644\nBinary files a/a.bin and b/a.bin differ\n".into(), all),
+        ("diff --git a/src/a.c b/src/a.c\nold mode 100644\nnew mode 100755\n".into(), 3),
+        ("diff --git a/src/a.c b/a.md\nsimilarity index 100%\nrename from src/a.c\nrename to a.md\n".into(), all),
+        ("diff --git a/src/b.c b/src/b.c\ndeleted file mode 100644\n--- a/src/b.c\n+++ /dev/null\n@@ -1 +0,0 @@\n-x\n".into(), all),
+        ("diff --git a/lib b/lib\nindex 1..2 160000\n--- a/lib\n+++ b/lib\n@@ -1 +1 @@\n-Subproject commit 1\n+Subproject commit 2\n".into(), all),
+        ("diff --git \"a/caf\\303\\251.md\" \"b/caf\\303\\251.md\"\n--- \"a/caf\\303\\251.md\"\n+++ \"b/caf\\303\\251.md\"\n@@ -1 +1 @@\n-a\n+b\n".into(), 0),
+        ("--- old/src/b.c\t2026-01-01\n+++ new/src/b.c\t2026-01-02\n@@ -1 +1 @@\n-  a\n+  b\n".into(), 1),
+        ("--- old/a.md\n+++ new/a.md\n@@ -1 +1 @@\n-a\n+b\nOnly in new: data.bin\n".into(), all),
+        (String::new(), 0),
+    ] {
+        assert_eq!(dir.write("d.diff", &diff).json("select --diff d.diff")["tests"].as_array().unwrap().len(), tests, "{diff}");
+    }
+}
+
+#[test]
+fn failed_changed_and_uncovered_tests_are_always_selected() {
+    let dir = Dir::new();
+    let tests = ["t/test_a.py::x", "t/test_a.py::y", "t/test_b.py::x", "t/test_b.py::y"];
+    dir.write("a.info", tests.map(|test| format!("TN:{test}\n{}", section("a.py", [1]))).concat());
+    dir.write("r.csv", "t/test_b.py::x,9,failed\nt/test_b.py::new,1,passed");
+    dir.write("d.diff", "--- a/t/test_a.py\n+++ b/t/test_a.py\n@@ -1 +1 @@\n-a\n+b\n--- /dev/null\n+++ b/t/test_c.py\n@@ -0,0 +1 @@\n+c\n");
+    let plan = dir.json("select a.info --results r.csv --diff d.diff");
+    assert_eq!((&plan["left_out"], &plan["tests"][3]["reason"]), (&json!(["t/test_b.py::y"]), &json!("no_coverage")));
+    assert_eq!(plan["change"]["new_test_files"], json!(["t/test_c.py"]));
+}
+
+#[test]
+fn a_cut_diff_or_one_for_another_version_is_refused() {
+    let dir = project();
+    dir.edit("return 0", "return 1", "");
+    let whole = dir.read("d.diff");
+    for length in 1..whole.len() {
+        dir.write("cut.diff", &whole[..length]);
+        assert!(Change::from_diff(dir.path("cut.diff"), &Default::default(), None).is_err(), "{length}");
+    }
+    dir.refuses("select --diff cut.diff", &["cut.diff:11:", "cut short"]);
+    dir.write("src/a.c", format!("\n\n{SOURCE}"))
+        .refuses("select --diff d.diff", &["d.diff:3:", "does not fit", "src/a.c"]);
+}
+
+#[test]
+fn no_mutant_of_a_real_project_escapes() {
+    for (project, times) in [("click", "durations.csv"), ("jinja2", "durations.csv.zst")] {
+        let inputs = Inputs::new([fixture(&format!("{project}/per-test.info.zst"))])
+            .with_results(fixture(&format!("{project}/{times}")));
+        let (index, dir) = (inputs.read(&()).unwrap().index, Dir::new());
+        let mutants =
+            zstd::decode_all(std::fs::File::open(fixture(&format!("{project}/mutants.jsonl.zst"))).unwrap()).unwrap();
+        let mutants: Vec<Value> =
+            serde_json::Deserializer::from_slice(&mutants).into_iter().map(Result::unwrap).collect();
+        assert_eq!(mutants.len(), 60);
+        for mutant in mutants {
+            let change =
+                Change::from_diff(dir.write("d.diff", mutant["diff"].as_str().unwrap()).path("d.diff"), &index, None)
+                    .unwrap();
+            let plan = ctsel::select_changed(&index, &change, &Rules::default(), None, &Options::default()).unwrap();
+            let failing: BTreeSet<&str> =
+                mutant["failing"].as_array().unwrap().iter().map(|test| test.as_str().unwrap()).collect();
+            assert!(
+                failing.is_empty() || plan.tests.iter().any(|test| failing.contains(&*test.name)),
+                "{}",
+                mutant["id"]
+            );
+        }
+    }
+}
+
+#[test]
+fn an_audit_tells_misses_from_flaky_failures() {
+    let dir = project();
+    dir.write("plan.json", dir.edit("x > limit", "x < limit", "").to_string());
+    dir.write("ok.csv", "small,1,passed\nbig,2,failed\ntwo,7,flaky")
+        .write("bad.csv", "small,1,passed\nbig,2,passed\ntwo,7,failed");
+    let run = &dir.json("audit plan.json --results ok.csv")["runs"][0];
+    assert_eq!(
+        json!([run["caught"], run["flaky"], run["seconds_saved"], run["seconds_to_first_failure"]]),
+        json!([["big"], ["two"], 7.0, 3.0])
+    );
+    assert!(dir.run("audit plan.json --results bad.csv").exits(1).stdout.contains("missed: two"));
+    let both = dir.run("audit plan.json plan.json --results ok.csv --results bad.csv --format json").exits(1).stdout;
+    let caught = serde_json::from_str::<Value>(&both).unwrap()["by_budget"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|at| at["failures"].clone())
+        .collect::<Value>();
+    assert_eq!(caught, json!([0, 0, 0, 0, 0, 1, 1]));
+}

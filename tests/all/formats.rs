@@ -1,0 +1,137 @@
+//! The coverage formats other than lcov, paths, and export.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::common::{Dir, Ran, cases, counts, fixture, json_file, section};
+
+#[test]
+fn every_producer_gives_its_counts() {
+    let (dir, cases) = (Dir::new(), cases("producers"));
+    assert_eq!(cases.len(), 20);
+    for case in cases {
+        let stats = Ran::of(dir.command("stats --format json").arg(case.join("cov"))).exits(0).stdout;
+        assert_eq!(
+            counts(&serde_json::from_str(&stats).unwrap()),
+            counts(&json_file(case.join("expected.json"))),
+            "{case:?}"
+        );
+    }
+}
+
+#[test]
+fn llvm_json_gives_the_lines_of_its_lcov() {
+    let lines = |case: &str| {
+        let text = Dir::new().ok(&format!("export @producers/{case}/cov")).stdout;
+        let mut tests: Vec<String> = text.split("TN:").map(|test| test.lines().skip(1).collect()).collect();
+        tests.sort();
+        tests
+    };
+    assert_eq!(lines("rust-llvm-json"), lines("rust-llvm-lcov"));
+}
+
+#[test]
+fn a_database_gives_what_its_lcov_gives() {
+    let dir = Dir::new();
+    let [database, lcov] = ["coverage.sqlite.zst", "per-test.info.zst"]
+        .map(|file| dir.ok(&format!("export @networkx/{file} --results @networkx/junit.xml.zst")).stdout);
+    assert!(database == lcov);
+}
+
+#[test]
+fn a_cut_file_of_any_format_is_refused() {
+    for file in [
+        "gcovr-cobertura/cov/fare.child.xml",
+        "jacoco/cov/toy.FareTest#oneZone.xml",
+        "jest-istanbul/cov/one.json",
+        "rust-llvm-json/cov/fare.riders.child.json",
+        "go126-whole-suite/cov/all.out",
+        "coveragepy-sqlite-arcs/cov/coverage.sqlite",
+    ] {
+        let (whole, name) =
+            (fs::read(fixture(&format!("producers/{file}"))).unwrap(), file.rsplit('/').next().unwrap());
+        for length in [0, 3, 30, whole.len() / 2, whole.len() - 5] {
+            let dir = Dir::with_tests(&[("other", 1, 1, 1.0)]);
+            dir.write(&format!("cov/{name}"), &whole[..length]).refuses("stats cov", &[name]);
+        }
+    }
+}
+
+#[test]
+fn no_entity_is_loaded() {
+    let dir = Dir::new();
+    let report = "<!DOCTYPE coverage [<!ENTITY x SYSTEM \"name.txt\">]><coverage><class filename=\"&x;\"/></coverage>";
+    dir.write("name.txt", "a.c").write("a.xml", report).refuses("stats a.xml", &["a.xml:1:", "entity"]);
+}
+
+#[test]
+fn testwise_coverage_brings_its_times() {
+    let test = |name, lines| json!({"uniformPath": name, "duration": 1.5, "result": "PASSED", "paths": [{"path": "src", "files": [{"fileName": "A.java", "coveredLines": lines}]}]});
+    let dir = Dir::new();
+    let stats = dir
+        .write(
+            "a.json",
+            json!({"tests": [test("a", "35-37,41"), test("b", "41"), {"uniformPath": "c", "result": "SKIPPED"}]})
+                .to_string(),
+        )
+        .json("stats a.json");
+    assert_eq!((counts(&stats), &stats["seconds"]), ([3, 4, 2], &json!(3.0)));
+    dir.write("a.json", json!({"tests": [test("a", "9-2")]}).to_string()).refuses("stats a.json", &["a.json", "9-2"]);
+}
+
+#[test]
+fn paths_of_other_checkouts_become_relative() {
+    let dir = Dir::new();
+    dir.write("src/lib.rs", "").write("Cargo.toml", "");
+    dir.write("cov/here.info", section(dir.path("src/lib.rs").to_str().unwrap(), [1]));
+    dir.write(
+        "cov/there.info",
+        section("/ci/job-7/src/lib.rs", [1]) + &section("/ci/.cargo/registry/src/dep/src/lib.rs", [1]),
+    );
+    dir.write("cov/windows.info", section("C:\\agent\\src\\lib.rs", [1]));
+    assert_eq!(counts(&dir.json("stats cov")), [3, 2, 2]);
+}
+
+#[test]
+fn prefixes_are_stripped_from_coverage_and_from_indexes() {
+    let dir = Dir::new();
+    dir.write("cov/a.info", section("/one/x.c", [1, 2])).write("cov/b.info", section("/two/x.c", [2]));
+    dir.ok("index cov");
+    for input in ["cov", "ctsel.idx"] {
+        assert_eq!(counts(&dir.json(&format!("stats {input}"))), [2, 3, 2]);
+        assert_eq!(counts(&dir.json(&format!("stats {input} --strip-prefix /one --strip-prefix /two/"))), [2, 2, 2]);
+    }
+}
+
+#[test]
+fn different_versions_of_a_file_are_refused() {
+    for (first, second) in [
+        ("SF:a.c\nVER:1\nDA:1,1\nend_of_record\n", "SF:a.c\nVER:2\nDA:1,1\nend_of_record\n"),
+        ("SF:a.c\nDA:1,1,one\nend_of_record\n", "SF:a.c\nDA:1,0,two\nend_of_record\n"),
+        ("mode: set\na.c:1.1,2.2 1 1\n", "mode: set\na.c:1.1,3.2 1 1\n"),
+    ] {
+        let dir = Dir::new();
+        dir.write("one", first)
+            .write("two", second)
+            .refuses("stats one two", &["two: this and one", "versions of a.c"]);
+    }
+    let dir = Dir::new();
+    dir.write("one", "SF:a.c\nVER:1\nDA:1,1\nend_of_record\n")
+        .write("two", "SF:a.c\nVER:2\nDA:1,1\nend_of_record\n")
+        .ok("index one");
+    dir.refuses("stats ctsel.idx two", &["versions of a.c"]);
+}
+
+#[test]
+fn an_export_reads_back_and_suits_the_lcov_crate() {
+    let dir = Dir::new();
+    dir.ok("index @click/per-test.info.zst");
+    dir.ok("export -o all.info");
+    dir.ok("index all.info -o again.idx");
+    assert!(dir.read("ctsel.idx") == dir.read("again.idx"));
+    dir.ok("select --budget 2% --format json -o plan.json");
+    dir.ok("export --plan plan.json -o planned.info");
+    assert_eq!(dir.json("stats planned.info")["lines_hit"], json_file(dir.path("plan.json"))["lines_covered"]);
+    assert!(lcov::Reader::open_file(dir.path("planned.info")).unwrap().all(|record| record.is_ok()));
+}

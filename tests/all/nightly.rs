@@ -1,0 +1,161 @@
+//! Updates, history and rotation.
+
+use std::collections::BTreeSet;
+
+use serde_json::json;
+
+use crate::common::{Dir, counts, section};
+
+fn indexed(commit: &str) -> Dir {
+    let dir = Dir::with_tests(&[("a", 1, 10, 1.0), ("b", 11, 19, 1.0), ("c", 1, 2, 1.0)]);
+    dir.ok(&format!("index cov --results times.csv {commit}"));
+    dir
+}
+
+impl Dir {
+    fn update_results(&self, rows: &str, flags: &str) {
+        self.write("night.csv", format!("test,seconds,status\n{rows}"))
+            .ok(&format!("index --update --results night.csv {flags}"));
+    }
+}
+
+#[test]
+fn an_update_refreshes_its_tests_and_keeps_the_others() {
+    let dir = indexed("");
+    dir.write("new/a.info", section("src/a.c", 1..=2))
+        .write("new/d.info", section("src/d.c", [1]))
+        .ok("index --update new");
+    assert_eq!(counts(&dir.json("stats")), [4, 12, 3]);
+    dir.write("list.txt", "a\nb\nd\n").ok("index --update new --all-tests list.txt");
+    assert_eq!(counts(&dir.json("stats")), [3, 12, 3]);
+    dir.write("list.txt", "x\n").refuses("index --update new --all-tests list.txt", &["list.txt"]);
+    dir.ok("index --update new --prune");
+    assert_eq!(counts(&dir.json("stats")), [2, 3, 2]);
+}
+
+#[test]
+fn the_same_run_counts_once_even_after_a_later_one() {
+    let dir = indexed("");
+    dir.write("new/a.info", section("src/a.c", 1..=2))
+        .write("new.csv", "a,5")
+        .ok("index --update new --results new.csv");
+    let before = dir.read("ctsel.idx");
+    for again in ["new --results new.csv", "cov --results times.csv", "--results new.csv"] {
+        dir.ok(&format!("index --update {again}")).says("already");
+        assert!(dir.read("ctsel.idx") == before);
+    }
+}
+
+#[test]
+fn a_failed_test_keeps_the_coverage_of_its_last_pass() {
+    let dir = indexed("");
+    dir.write("new/a.info", section("src/a.c", [1]))
+        .write("new.csv", "a,1,failed")
+        .ok("index --update new --results new.csv");
+    assert_eq!(counts(&dir.json("stats")), [3, 19, 3]);
+}
+
+#[test]
+fn time_is_the_median_of_recent_runs_in_the_order_of_their_timestamps() {
+    let dir = indexed("");
+    for day in (1..=31).rev() {
+        let report =
+            format!("<testsuite timestamp='2026-01-{day:02}T00:00:00'><testcase name='a' time='{day}'/></testsuite>");
+        dir.write("r.xml", report).ok("index --update --results r.xml");
+    }
+    let stats = dir.json("stats");
+    assert_eq!((&stats["seconds"], &stats["runs"]), (&json!(26.5 + 2.0), &json!(31)));
+    dir.ok("rank").says("days old");
+}
+
+#[test]
+fn a_failure_moves_a_test_up_and_then_fades() {
+    let dir = indexed("");
+    dir.update_results("c,1,failed", "");
+    assert_eq!(dir.names("rank"), "c b a");
+    assert_eq!(dir.json("select --budget 2s")["left_out"], json!(["c"]));
+    (1..=4).for_each(|night| dir.update_results(&format!("c,1.00{night},passed"), ""));
+    assert_eq!(dir.names("rank"), "a b c");
+}
+
+#[test]
+fn a_flaky_failure_is_listed_and_moves_nothing() {
+    let dir = indexed("--commit one");
+    dir.update_results("c,1,failed\nb,1,flaky", "--commit one");
+    assert_eq!(dir.names("rank"), "a b c");
+    let flaky = |name| json!({"name": name, "flaky_runs": 1, "runs": 2, "rate": 0.5});
+    assert_eq!(dir.json("stats")["flaky_tests"], json!([flaky("b"), flaky("c")]));
+    dir.update_results("c,1,failed", "--commit two");
+    assert_eq!(dir.names("rank"), "c b a");
+}
+
+#[test]
+fn goals_count_what_is_always_hit_and_changes_what_was_ever_hit() {
+    let dir = indexed("--commit one");
+    dir.write("again/b.info", section("src/a.c", (11..=15).chain([30]))).ok("index --update again --commit one");
+    let stats = dir.json("stats");
+    assert_eq!([&stats["lines_hit"], &stats["unstable_lines"], &stats["unstable_tests"]], [15, 5, 1]);
+    dir.write("d.diff", "--- a/src/a.c\n+++ b/src/a.c\n@@ -30 +30 @@\n-  x();\n+  y();\n");
+    assert_eq!(dir.names("select --diff d.diff"), "b");
+}
+
+#[test]
+fn indexes_of_different_commits_do_not_merge_and_an_update_marks_tests_stale() {
+    let dir = indexed("--commit one");
+    dir.write("new/a.info", section("src/a.c", 1..=2)).ok("index new -o two.idx --commit two");
+    dir.refuses("stats ctsel.idx two.idx", &["two.idx", "--update"]);
+    dir.ok("index --update two.idx");
+    assert_eq!(dir.json("stats")["stale_tests"], json!(["b", "c"]));
+}
+
+#[test]
+fn updates_at_once_lose_nothing() {
+    let dir = &indexed("");
+    std::thread::scope(|scope| {
+        for node in 0..8 {
+            scope.spawn(move || {
+                dir.write(&format!("n{node}.info"), section("src/n.c", [node + 1]))
+                    .ok(&format!("index --update n{node}.info"))
+            });
+        }
+    });
+    assert_eq!(counts(&dir.json("stats")), [11, 27, 11]);
+}
+
+#[test]
+fn merged_nodes_answer_as_one_index_does() {
+    let dir = Dir::with_tests(&[("a", 1, 10, 3.0), ("b", 5, 19, 2.0), ("c", 1, 2, 1.0)]);
+    dir.write("0.csv", "a,3").write("1.csv", "b,2\nc,1");
+    dir.ok("index cov/a.info --results 0.csv -o 0.idx");
+    dir.ok("index cov/b.info cov/c.info --results 1.csv -o 1.idx");
+    dir.ok("index 1.idx 0.idx");
+    assert_eq!(dir.json("rank --shards 2"), dir.json("rank --shards 2 cov --results times.csv"));
+}
+
+#[test]
+fn a_rotation_runs_every_test_or_names_the_budget_for_that() {
+    let dir = Dir::new();
+    dir.ok("index @click/per-test.info.zst --results @click/durations.csv");
+    let tests_in_a_round = |budget: &str| {
+        let nights = (7..11)
+            .map(|night| dir.ok(&format!("select --budget {budget} --shards 2 --rotate 4 --night {night}")).stdout);
+        nights.collect::<String>().lines().collect::<BTreeSet<_>>().len()
+    };
+    let told = dir.ok("select --budget 5% --shards 2 --rotate 4 --night 1").stderr;
+    let needed = told.split_once("needs a --budget of ").unwrap().1.lines().next().unwrap();
+    assert!(tests_in_a_round("5%") < 761);
+    assert_eq!([tests_in_a_round(needed), tests_in_a_round("25%")], [761; 2]);
+}
+
+#[test]
+fn a_comparison_shows_what_moved_appeared_and_went() {
+    let dir = indexed("");
+    dir.ok("rank --format json -o old.json");
+    dir.write("new/b.info", section("src/a.c", 1..=40))
+        .write("new/d.info", section("src/d.c", [1]))
+        .ok("index --update new");
+    assert_eq!(
+        dir.ok("rank --compare old.json --never c --solver greedy --format csv").stdout,
+        "change,from,to,name\nappeared,,2,d\nwent,3,,c\nmoved,1,3,a\nmoved,2,1,b\n"
+    );
+}
