@@ -9,8 +9,3 @@ pub(super) fn tool(name: &str, versions: impl Iterator<Item = u32>) -> Option<Pa
     let named = std::env::var_os(name.to_uppercase().replace('-', "_")).map(PathBuf::from);
     named.or_else(|| process::find(versions.map(|version| format!("{name}-{version}")).chain([name.to_owned()])))
 }
-
-/// The number after `marker` in a tool's `--version`.
-pub(super) fn major_version(text: &str, marker: &str) -> Option<u32> {
-    text.split_once(marker)?.1.trim_start().split('.').next()?.parse().ok()
-}

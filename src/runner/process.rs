@@ -167,3 +167,8 @@ pub(super) fn side_by_side<T: Sync, R: Send>(
             .collect()
     })
 }
+
+/// The number after `marker` in a tool's `--version`.
+pub(super) fn major_version(text: &str, marker: &str) -> Option<u32> {
+    text.split_once(marker)?.1.trim_start().split('.').next()?.parse().ok()
+}

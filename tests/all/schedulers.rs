@@ -85,7 +85,9 @@ fn gitlab() {
 #[ignore = "needs kubernetes-validate"]
 fn kubernetes() {
     let dir = definition("kubernetes", 3);
-    assert!(dir.shell("kubernetes-validate --strict job.yml 2>&1").exits(0).stdout.contains("Validated"));
+    assert!(
+        dir.shell("kubernetes-validate --strict job.yml 2>&1").exits(0).stdout.contains("passed for resource job/")
+    );
     assert_eq!(lookup(&dir, "job['spec']['completions']"), "3");
     assert_eq!(
         lookup(&dir, "job['spec']['template']['spec']['containers'][0]['command'][2].replace('$$', '$')"),

@@ -6,7 +6,7 @@ use std::process::Command;
 use rayon::prelude::*;
 
 use super::node::{self, by_file};
-use super::process::Call;
+use super::process::{self, Call};
 use super::{Collection, Event, Project, Ran, Runner, Test, batches};
 use crate::error::Result;
 use crate::read::json;
@@ -42,19 +42,21 @@ impl Runner for Jest {
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {
+        let version = Call(jest(project).arg("--version"), INSTALL).output("asking jest for its version")?;
+        // Older versions discard a file's coverage before any reporter of the user's sees it.
+        if process::major_version(String::from_utf8_lossy(&version).trim_start_matches('v'), "")
+            .is_some_and(|major| major < 26)
+        {
+            return Err(process::missing("jest 26 or later", "run `npm install --save-dev jest@latest`"));
+        }
         collection.list(&self.list(project)?);
         let (events, coverage) = (project.fresh_folder("events")?, project.fresh_folder("coverage")?);
         let mut command = jest(project);
         command.args(&project.settings.args).env("CTSEL_EVENTS", &events).env("CTSEL_COVERAGE", &coverage);
         // With --ci, jest writes no snapshots.
-        command.args([
-            "--ci",
-            "--bail=0",
-            "--coverage",
-            "--coverageProvider=babel",
-            "--coverageReporters=none",
-            "--coverageThreshold={}",
-        ]);
+        command.args(["--ci", "--bail=0", "--coverage", "--coverageReporters=none", "--coverageThreshold={}"]);
+        // V8's coverage reaches no reporter by file.
+        command.arg("--coverageProvider=babel");
         command.args(project.settings.jobs.map(|jobs| format!("--maxWorkers={jobs}")));
         command.arg("--coverageDirectory").arg(project.scratch("merged")).args(["--reporters=default", "--reporters"]);
         Call(command.arg(project.write("reporter.cjs", include_str!("reporter.cjs"))?), INSTALL).show_progress()?;

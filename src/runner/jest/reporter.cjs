@@ -28,7 +28,7 @@ module.exports = class {
     const event = {
       test: result.testFilePath,
       outcome: failed ? "failed" : result.skipped ? "skipped" : retried ? "flaky" : "passed",
-      seconds: result.perfStats.runtime / 1000,
+      seconds: (result.perfStats.end - result.perfStats.start) / 1000,
       coverage,
     };
     fs.appendFileSync(path.join(process.env.CTSEL_EVENTS, "log"), `${JSON.stringify(event)}\n`);

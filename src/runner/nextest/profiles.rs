@@ -32,15 +32,16 @@ impl Tools {
             .lines()
             .find_map(|line| line.strip_prefix("host: "))
             .ok_or_else(|| Error::Runner("rustc names no host".into()))?;
-        let major = llvm::major_version(&version, "LLVM version:").unwrap_or(OLDEST);
+        let major = process::major_version(&version, "LLVM version:").unwrap_or(OLDEST);
         let [profdata, cov] = ["llvm-profdata", "llvm-cov"].map(|name| {
             let own = Path::new(sysroot.trim())
                 .join(format!("lib/rustlib/{host}/bin/{name}{}", std::env::consts::EXE_SUFFIX));
             Some(own).filter(|own| own.is_file()).or_else(|| llvm::tool(name, (OLDEST.min(major)..=major).rev()))
         });
         let is_recent = |cov: &PathBuf| {
-            ask(cov, "--version")
-                .is_ok_and(|text| llvm::major_version(&text, "LLVM version").is_none_or(|own| own >= OLDEST.min(major)))
+            ask(cov, "--version").is_ok_and(|text| {
+                process::major_version(&text, "LLVM version").is_none_or(|own| own >= OLDEST.min(major))
+            })
         };
         let (profdata, cov) = profdata
             .zip(cov.filter(is_recent))

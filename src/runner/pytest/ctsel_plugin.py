@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from collections.abc import Generator
@@ -14,17 +15,18 @@ IS_TRACING = "CTSEL_COVERAGE" in os.environ
 # Outside any test. Lines of this context count as run at import.
 NO_TEST = ""
 
-log = open(os.path.join(os.environ["CTSEL_EVENTS"], str(os.getpid())), "a", buffering=1, encoding="ascii")  # noqa: SIM115
+log = os.open(os.path.join(os.environ["CTSEL_EVENTS"], str(os.getpid())), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 choice_file = os.environ.get("CTSEL_CHOICE")
 phases: dict[str, list[pytest.TestReport]] = {}
 is_worker = "PYTEST_XDIST_WORKER" in os.environ
 
 if IS_TRACING:
     ctsel_trace.start(NO_TEST)
+    ctsel_trace.watch_caches()
 
 
 def tell(**event: object) -> None:
-    log.write(json.dumps(event) + "\n")
+    os.write(log, json.dumps(event).encode() + b"\n")
 
 
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -71,15 +73,8 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_fixture_setup(fixturedef: pytest.FixtureDef[object]) -> Generator[None, Any, None]:
-    # What a shared fixture runs serves more tests than the one that happens to come first.
-    test = os.environ.get("CTSEL_TEST") if IS_TRACING and fixturedef.scope != "function" else None
-    if test:
-        os.environ["CTSEL_TEST"] = test.rpartition("|")[0] + "|shared"
-        ctsel_trace.start(os.environ["CTSEL_TEST"])
-    yield
-    if test:
-        os.environ["CTSEL_TEST"] = test
-        ctsel_trace.start(test)
+    with contextlib.nullcontext() if fixturedef.scope == "function" else ctsel_trace.shared():
+        yield
 
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:

@@ -1,8 +1,15 @@
 """Starts coverage.py for `ctsel collect`, in pytest or in a process that a test started."""
 
 import atexit
+import contextlib
+import functools
 import os
+import threading
+from collections.abc import Callable, Iterator
 from typing import Any
+
+# Each switch of context writes to the database, so a cache is watched only for its first misses.
+WATCHED_MISSES = 50
 
 tracer: Any = None
 
@@ -34,3 +41,40 @@ def stop() -> None:
         tracer.switch_context("")
         tracer.stop()
         tracer = None
+
+
+@contextlib.contextmanager
+def shared() -> Iterator[None]:
+    """Marks what runs inside as serving more tests than the one that happens to come first."""
+    test = os.environ.get("CTSEL_TEST", "")
+    if tracer is None or not test.endswith("|run") or threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    os.environ["CTSEL_TEST"] = test.removesuffix("|run") + "|shared"
+    start(os.environ["CTSEL_TEST"])
+    try:
+        yield
+    finally:
+        os.environ["CTSEL_TEST"] = test
+        start(test)
+
+
+def watch_caches() -> None:
+    """Makes the misses of the project's own `functools.cache` and `lru_cache` functions count as shared."""
+    make_cache = getattr(functools, "_lru_cache_wrapper")  # noqa: B009
+    root = os.environ["CTSEL_ROOT"]
+
+    def make_watched_cache(function: Callable[..., object], *settings: object) -> object:
+        misses = 0
+
+        def on_miss(*args: object, **keywords: object) -> object:
+            nonlocal misses
+            misses += 1
+            with shared() if misses <= WATCHED_MISSES else contextlib.nullcontext():
+                return function(*args, **keywords)
+
+        file = getattr(getattr(function, "__code__", None), "co_filename", "")
+        is_watched = file.startswith(root) and "site-packages" not in file
+        return make_cache(on_miss if is_watched else function, *settings)
+
+    setattr(functools, "_lru_cache_wrapper", make_watched_cache)  # noqa: B010

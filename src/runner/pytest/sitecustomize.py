@@ -1,4 +1,4 @@
-"""Books what a Python process runs to the test that started it, and then loads the `sitecustomize` that this one hides."""
+"""Books what a Python process runs to the test that started it, and then loads any other `sitecustomize`."""
 
 import contextlib
 import importlib.machinery
