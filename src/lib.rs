@@ -14,7 +14,8 @@
 //! ```
 //!
 //! - [`CoverageBuilder`] takes coverage from memory, and [`Index::save`] stores it.
-//! - [`Filters`] say which lines count. [`Stats`] measures a suite.
+//! - [`Filters`] say which lines count. [`Stats`], [`TestExplanation`], [`LineExplanation`] and [`html_report`]
+//!   show what the coverage means.
 //! - [`select_changed`] selects for a [`Change`], and [`Audit`] holds plans against full runs.
 //! - [`Index::update`] folds in a new run. [`Scheduler`] writes job definitions.
 //! - [`solve`] is the solver alone, for requirements other than lines.
@@ -46,7 +47,10 @@ pub use index::{Coverage, CoverageBuilder, Index, LAST_LINE, Outcome, Run, Sourc
 pub use plan::{ChangeReport, Comparison, Format, Move, Objective, Plan, PlannedTest, Reason};
 pub use progress::Progress;
 pub use read::{Inputs, Loaded};
-pub use report::{Audit, AuditedRun, Caught, Export, FlakyTest, Stats};
+pub use report::{
+    Audit, AuditedRun, Caught, Contained, Duplicates, Export, FlakyTest, LineExplanation, Lines, PastRun, Profile,
+    Reaching, Related, Role, SharedLines, Stats, TestExplanation, html_report,
+};
 pub use select::{
     Baseline, Budget, Filters, Goal, MOST_SHARDS, MaxShared, Minimize, Options, Rotation, Shards, Together, rank,
     select, select_changed,

@@ -60,6 +60,26 @@ pub fn percent(part: u64, whole: u64) -> String {
     format!("{}.{}%", tenths / 10, tenths % 10)
 }
 
+/// A path and some of its lines, as people write them.
+pub fn place(path: impl std::fmt::Display, lines: std::ops::Range<u32>) -> String {
+    match lines.len() {
+        0 | 1 => format!("{path}:{}", lines.start),
+        _ => format!("{path}:{}-{}", lines.start, lines.end - 1),
+    }
+}
+
+/// A spreadsheet runs a cell that starts with one of these as a formula.
+const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
+
+/// Text for a CSV cell. [`from_cell`] undoes it.
+pub fn as_cell(text: &str) -> String {
+    if text.trim_start_matches('\'').starts_with(FORMULA_STARTS) { format!("'{text}") } else { text.to_owned() }
+}
+
+pub fn from_cell(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|rest| rest.trim_start_matches('\'').starts_with(FORMULA_STARTS)).unwrap_or(cell)
+}
+
 /// The first few of many names.
 pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     let mut names = names.into_iter();

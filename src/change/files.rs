@@ -1,7 +1,6 @@
 //! Accounts for each changed file: as a test's file, as covered source, by a rule, as documentation, or as unknown.
 
 use std::cell::OnceCell;
-use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 use foldhash::HashMap;
@@ -10,7 +9,7 @@ use itertools::Itertools;
 use super::diff::FileChange;
 use super::lines::CoveredFile;
 use super::outline::has_extension;
-use super::{Impact, Rules};
+use super::{Change, Impact, Rules};
 use crate::error::{Error, Result};
 use crate::index::{Index, path};
 use crate::select::globs::{FileGlobs, matching_tests};
@@ -32,19 +31,21 @@ const SOURCE_FOLDERS: &[&str] = &["src/main/java/", "src/main/kotlin/", "src/mai
 
 pub(super) struct Files<'a> {
     index: &'a Index,
-    diff: &'a Path,
+    change: &'a Change,
     ignore: FileGlobs,
     docs: FileGlobs,
     litter: FileGlobs,
     rules: Vec<(FileGlobs, Vec<usize>)>,
     test_code: TestCode,
     tests_in: HashMap<BString, Vec<usize>>,
+    /// The test code on disk, by file.
+    test_sources: OnceCell<Vec<(BString, Vec<u8>)>>,
     /// The files of the index that have absolute paths, by each path from a folder that could be their project's root.
     absolute: OnceCell<HashMap<&'a [u8], Vec<&'a [u8]>>>,
 }
 
 impl<'a> Files<'a> {
-    pub fn new(index: &'a Index, rules: &Rules, diff: &'a Path) -> Result<Self> {
+    pub fn new(index: &'a Index, rules: &Rules, change: &'a Change) -> Result<Self> {
         let tests = |pattern: &String| match matching_tests("[change.tests]", pattern, index.coverage())? {
             tests if tests.is_empty() => {
                 Err(Error::usage(format!("[change.tests] in ctsel.toml: `{}` matches no test", printable(pattern))))
@@ -65,13 +66,14 @@ impl<'a> Files<'a> {
         }
         Ok(Self {
             index,
-            diff,
+            change,
             ignore: FileGlobs::new("[change] ignore", &rules.ignore)?,
             docs: FileGlobs::new("docs", DOCS)?,
             litter: FileGlobs::new("litter", LITTER)?,
             rules: rules.tests.iter().map(rule).try_collect()?,
             test_code: TestCode::new(),
             tests_in,
+            test_sources: OnceCell::new(),
             absolute: OnceCell::new(),
         })
     }
@@ -111,6 +113,51 @@ impl<'a> Files<'a> {
             .collect()
     }
 
+    /// The other files of test code that name this one, directly or through each other, and so may import it.
+    fn users_of(&self, file: &'a [u8]) -> Vec<&[u8]> {
+        let sources = self.test_sources.get_or_init(|| {
+            let covered = self
+                .index
+                .coverage()
+                .files()
+                .iter()
+                .map(|file| file.path().as_bytes())
+                .chain(self.index.marks.at_import.files());
+            let files = self
+                .tests_in
+                .keys()
+                .map(|file| &file[..])
+                .chain(covered.filter(|file| self.test_code.matches(file)))
+                .sorted()
+                .dedup();
+            let read = |file: &[u8]| {
+                Some((file.into(), std::fs::read(self.change.root.as_ref()?.join(file.to_path().ok()?)).ok()?))
+            };
+            files.filter_map(read).collect()
+        });
+        let mut users = vec![file];
+        for next in 0.. {
+            let Some(name) = users.get(next).and_then(|used| path::tails(used).last()) else { break };
+            let stem = name.rsplit_once_str(".").map_or(name, |(stem, _)| stem);
+            let is_in_word = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+            // `def test_cart(` is a test's name, not the module's.
+            let names_it = |text: &[u8]| {
+                text.find_iter(stem).any(|at| {
+                    !is_in_word(text[..at].last())
+                        && !is_in_word(text.get(at + stem.len()))
+                        && !text[..at].ends_with(b"def ")
+                })
+            };
+            let new = sources
+                .iter()
+                .filter(|(other, text)| !users.contains(&&other[..]) && names_it(text))
+                .map(|(other, _)| &other[..])
+                .collect_vec();
+            users.extend(new);
+        }
+        users.split_off(1)
+    }
+
     fn is_idle_doc(&self, file: &[u8]) -> bool {
         let top_folder = file.find_byte(b'/').map(|slash| &file[..=slash]).filter(|folder| folder.starts_with(b"doc"));
         let covered = self.index.coverage().files().iter().map(|file| file.path().as_bytes());
@@ -144,6 +191,13 @@ impl<'a> Files<'a> {
         if !own_tests.is_empty() && (covered.is_none() || self.test_code.matches(file)) {
             // Other tests may use its helpers.
             covered.inspect(|covered| covered.account_whole(impact));
+            for user in if has_extension(file, &["go", "rs"]) { Vec::new() } else { self.users_of(file) } {
+                let tests = self.tests_of(user);
+                impact
+                    .wide
+                    .extend(tests.is_empty().then(|| format!("{file} is used by the helper {}", user.as_bstr())));
+                tests.into_iter().for_each(|test| _ = impact.changed_tests.entry(test).or_insert(cause));
+            }
             return Ok(());
         }
         let why = match (&covered, &change.old, &change.new) {
@@ -160,7 +214,7 @@ impl<'a> Files<'a> {
                         "had uncommitted edits when the coverage was recorded".into()
                     }
                     (Some(new), _) => {
-                        covered.account_edits(self.diff, impact)?;
+                        covered.account_edits(&self.change.name, impact)?;
                         if change.changes_mode {
                             covered.account_whole(impact);
                         }

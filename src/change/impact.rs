@@ -1,6 +1,6 @@
 //! What a change can affect, and why.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::BString;
 
@@ -23,6 +23,8 @@ pub(crate) struct Impact {
     pub ruled_tests: BTreeMap<usize, usize>,
     /// The covered files that changed, each with its changed lines.
     pub files: BTreeMap<BString, Vec<u32>>,
+    /// Those of them with a gap. Some test must load each, to see that it still loads.
+    pub files_with_gaps: BTreeSet<BString>,
     /// Why every test is affected, if it is.
     pub wide: Vec<String>,
     /// Changed code that no test reaches.
@@ -33,7 +35,7 @@ pub(crate) struct Impact {
 
 impl Impact {
     pub fn of(change: &Change, index: &Index, rules: &Rules) -> Result<Self> {
-        let (mut impact, files) = (Self::default(), Files::new(index, rules, &change.name)?);
+        let (mut impact, files) = (Self::default(), Files::new(index, rules, change)?);
         change.files.iter().try_for_each(|file| files.account(file, &mut impact))?;
         // The gaps of an undone change would be in lines that no longer exist.
         let gaps = impact.gaps.len();

@@ -5,20 +5,21 @@ use std::ops::Range;
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
+use itertools::Itertools;
 use roaring::RoaringBitmap;
 
 use super::diff::{Edit, FileChange};
 use super::outline::{Holder, Outline, has_extension, indent};
-use super::{Impact, misfit, place};
+use super::{Impact, misfit};
 use crate::error::Result;
 use crate::index::{Index, Run, SourceFile};
+use crate::text::place;
 
 const AT_IMPORT: &str = "runs at import";
 const ONCE: &str = "runs once for all tests of a process";
 const OUTSIDE: &str = "stands outside any function";
+const WHILE_COMPILING: &str = "may run at compile time";
 const NO_WORD: &str = "is a line that the coverage says nothing about";
-/// New code with one of these changes what the rest of its function means.
-const FAR_REACHING: &[&str] = &["yield", "global ", "nonlocal ", "goto "];
 
 pub(super) struct CoveredFile<'a> {
     pub name: &'a [u8],
@@ -29,6 +30,7 @@ pub(super) struct CoveredFile<'a> {
     at_import: Option<&'a RoaringBitmap>,
     once: Option<&'a RoaringBitmap>,
     missed: Option<&'a RoaringBitmap>,
+    test_code: Option<&'a RoaringBitmap>,
 }
 
 fn within<'a>(runs: &'a [Run], lines: &Range<u32>) -> &'a [Run] {
@@ -55,6 +57,7 @@ impl<'a> CoveredFile<'a> {
             at_import: marks.at_import.of(name),
             once: marks.once.of(name),
             missed: marks.missed.of(name),
+            test_code: marks.test_code.of(name),
         }
     }
 
@@ -84,7 +87,8 @@ impl<'a> CoveredFile<'a> {
             if let Err(why) = self.account_edit(edit, cause, impact) {
                 impact.wide.push(format!("{words} {why}"));
             }
-            if self.is_gap(edit) {
+            if self.inline_tests(edit).is_none() && self.is_gap(edit) {
+                impact.files_with_gaps.insert(self.name.into());
                 impact.gaps.push(place(self.change.new.as_ref().unwrap_or(self.change.path()), edit.new_lines()));
             }
         }
@@ -128,10 +132,19 @@ impl<'a> CoveredFile<'a> {
         let outline = &self.outline;
         self.take(&edit.old, OWN_LINE, cause, impact);
         self.expect_run_by_tests(&edit.old)?;
-        let (mut shallowest, mut needs_surroundings) = (usize::MAX, false);
-        for (line, text) in self.removed(edit).filter(|(_, text)| outline.is_code(text)) {
-            shallowest = shallowest.min(indent(text));
-            let holder = outline.holder(line, indent(text));
+        if let Some(inline) = self.inline_tests(edit) {
+            self.take(&inline, 1, cause, impact);
+            return Ok(());
+        }
+        let removed = self
+            .removed(edit)
+            .filter(|(line, text)| outline.is_code(text) || self.is_hit(&(*line..line + 1)))
+            .collect_vec();
+        let added = edit.added.iter().filter(|text| outline.is_code(text)).collect_vec();
+        let is_like_for_like = removed.len() == added.len()
+            && removed.iter().zip(&added).all(|((_, old), new)| outline.keeps_its_reach(old, new));
+        for &(line, text) in removed.iter().filter(|(_, text)| outline.is_code(text)) {
+            let (holder, own) = (outline.holder(line, indent(text)), line..line + 1);
             match &holder {
                 // The module was first imported inside a test, or the class first loaded there.
                 Holder::TopLevel
@@ -140,30 +153,45 @@ impl<'a> CoveredFile<'a> {
                 {
                     return Err(OUTSIDE);
                 }
-                Holder::Function(body) if outline.runs_once(body) => return Err(ONCE),
-                _ if self.is_hit(&(line..line + 1)) => {}
-                _ => self.take_around(line..line + 1, holder, cause, impact)?,
+                Holder::Function(body) if is_like_for_like && self.is_hit(&own) => self.expect_run_by_callers(body)?,
+                Holder::Function(_) => self.take_around(own, holder, cause, impact)?,
+                _ if self.is_hit(&own) => {}
+                _ => self.take_around(own, holder, cause, impact)?,
             }
         }
-        let added = || edit.added.iter().filter(|text| outline.is_code(text));
-        let depth = added().map(|text| indent(text)).min();
-        for word in FAR_REACHING {
-            needs_surroundings |= added().any(|text| text.contains_str(word))
-                != self.removed(edit).any(|(_, text)| text.contains_str(word));
-        }
-        let at = edit.old.start;
-        let depth = match depth {
-            Some(depth) if depth < shallowest || needs_surroundings => depth,
-            None if needs_surroundings => shallowest,
-            // Only blank lines and comments changed. They stand as deep as the deeper of the lines around them.
-            None if shallowest == usize::MAX && !outline.comments_are_idle_at(at) => {
-                let (lines, is_code) = (&self.change.old_lines, |(_, text): &(&u32, &BString)| outline.is_code(text));
+        let shallowest = removed.iter().map(|(_, text)| indent(text)).min();
+        let (at, lines) = (edit.old.start, &self.change.old_lines);
+        let depth = match added.iter().map(|text| indent(text)).min() {
+            Some(depth) if shallowest.is_none_or(|shallowest| depth < shallowest) => depth,
+            None if removed.is_empty()
+                && outline.are_idle(at, self.removed(edit).map(|(_, text)| text).chain(&edit.added)) =>
+            {
+                return Ok(());
+            }
+            // Blank lines and comments stand as deep as the deeper of the lines around them.
+            None if removed.iter().all(|(_, text)| !outline.is_code(text)) => {
+                let is_code = |(_, text): &(&u32, &BString)| outline.is_code(text);
                 let around = [lines.range(..at).rfind(is_code), lines.range(edit.old.end..).find(is_code)];
                 around.into_iter().flatten().map(|(_, text)| indent(text)).max().unwrap_or(0)
             }
             _ => return Ok(()),
         };
         self.take_around(edit.old.clone(), outline.holder(at, depth), cause, impact)
+    }
+
+    /// The stretch of inline test code that an edit lies within.
+    fn inline_tests(&self, edit: &Edit) -> Option<Range<u32>> {
+        let marked = self.test_code.filter(|marked| marked.contains_range(edit.old.start - 1..=edit.old.end))?;
+        let is_marked = |line: &u32| marked.contains(*line);
+        Some((0..edit.old.start).rev().take_while(is_marked).last()?..(edit.old.end..).find(|line| !is_marked(line))?)
+    }
+
+    fn expect_run_by_callers(&self, body: &Range<u32>) -> Result<(), &'static str> {
+        match () {
+            () if self.outline.runs_once(body) => Err(ONCE),
+            () if self.outline.runs_at_compile_time(body) => Err(WHILE_COMPILING),
+            () => Ok(()),
+        }
     }
 
     fn expect_run_by_tests(&self, lines: &Range<u32>) -> Result<(), &'static str> {
@@ -187,7 +215,7 @@ impl<'a> CoveredFile<'a> {
         let after = (lines.end..).take_while(|line| is_known(line) || *line == lines.end).find(is_hit);
         let around = match holder {
             Holder::TopLevel => return Err(OUTSIDE),
-            Holder::Function(body) if self.outline.runs_once(&body) => return Err(ONCE),
+            Holder::Function(body) if let Err(why) = self.expect_run_by_callers(&body) => return Err(why),
             Holder::Function(body) if self.is_hit(&body) || any_of(self.missed, &body) => body,
             // coverage.py lists no missed lines, but it would have seen any line of a function that ran.
             Holder::Function(body) if self.outline.is_python && self.change.is_whole => body,
@@ -224,7 +252,10 @@ impl<'a> CoveredFile<'a> {
             !self.outline.is_quoted(line) && self.outline.is_code(text) && starts_statement(text)
         };
         let is_missed = |line: u32| any_of(self.missed, &(line..line + 1)) && !is_reached(&(line..line + 1));
+        let is_docstring = self.outline.is_quoted(at)
+            || self.outline.is_python && edit.added[0].trim_ascii_start().starts_with(b"\"\"\"");
         match self.outline.holder(at, depth) {
+            _ if is_docstring => false,
             _ if any_of(self.missed, &edit.old) => true,
             Holder::Function(body) if !is_reached(&body) => self.change.is_whole || any_of(self.missed, &body),
             Holder::Function(_) if self.outline.is_python && self.removed(edit).next().is_some_and(is_code_line) => {

@@ -18,6 +18,7 @@ pub(crate) use impact::Impact;
 
 use crate::error::{Error, Result};
 use crate::index::Index;
+use crate::index::relocate::bytes_of;
 use crate::read::open::read_bytes;
 
 /// What to make of changed files that the coverage does not know.
@@ -39,6 +40,8 @@ pub struct Change {
     pub(crate) undone: Vec<FileChange>,
     /// The diff's name, for errors.
     name: PathBuf,
+    /// Where the project's files are, if that is known.
+    root: Option<PathBuf>,
     pub(crate) notes: Vec<String>,
 }
 
@@ -47,13 +50,26 @@ impl Change {
     /// and the code around each hunk is read from it.
     pub fn from_diff(path: impl AsRef<Path>, index: &Index, root: Option<&Path>) -> Result<Self> {
         let name = path.as_ref();
-        let mut change =
-            Self { files: diff::parse(name, &read_bytes(name)?)?, name: name.to_owned(), ..Self::default() };
+        let mut change = Self {
+            files: diff::parse(name, &read_bytes(name)?)?,
+            name: name.to_owned(),
+            root: root.map(Path::to_owned),
+            ..Self::default()
+        };
         let Some(root) = root else { return Ok(change) };
         let git = index.origin.commit.as_ref().and_then(|_| Git::open(root).ok());
+        let here = std::env::current_dir()
+            .ok()
+            .and_then(|here| Some(bytes_of(here.strip_prefix(root).ok()?)))
+            .unwrap_or_default();
         for file in &mut change.files {
             for path in [&mut file.old, &mut file.new].into_iter().flatten() {
                 *path = git.as_ref().and_then(|git| path.strip_prefix(&git.prefix[..])).unwrap_or(path).into();
+                // `git diff --relative` starts from the working folder.
+                let from_here = BString::from([&here[..], path].join(&b'/'));
+                if !index.knows_file(path) && index.knows_file(&from_here) {
+                    *path = from_here;
+                }
             }
             let (Some(old), Some(new)) = (file.old.clone(), &file.new) else { continue };
             if index.coverage().file(&old).is_none() || index.origin.edited.contains(&old) {
@@ -84,7 +100,7 @@ impl Change {
         let git = Git::open(root)?;
         let base = git.fork_point(&git.commit(revision)?)?;
         let recorded = index.origin.commit.as_ref().map(|commit| git.commit(commit)).transpose()?;
-        let mut change = Self { name: "git diff".into(), ..Self::default() };
+        let mut change = Self { name: "git diff".into(), root: Some(root.to_owned()), ..Self::default() };
         if recorded.is_none() {
             change.notes.push(format!(
                 "the coverage names no commit, and is taken to be of {revision}; `ctsel index --commit` records one"
@@ -128,12 +144,4 @@ pub(crate) fn between(git: &Git, from: &str, to: Option<&str>) -> Result<Vec<Fil
 fn misfit(diff: &Path, line: u64, cause: String) -> Error {
     let hint = "the diff was probably made against another version than the coverage; use --since, or record the coverage again";
     Error::input(diff, format!("the diff does not fit the index: {cause}"), hint).at_line(line)
-}
-
-/// A path and some of its lines, as people write them.
-fn place(path: &BString, lines: std::ops::Range<u32>) -> String {
-    match lines.len() {
-        0 | 1 => format!("{path}:{}", lines.start),
-        _ => format!("{path}:{}-{}", lines.start, lines.end - 1),
-    }
 }

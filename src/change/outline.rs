@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use bstr::{BString, ByteSlice};
 use foldhash::HashSet;
+use itertools::Itertools;
 
 /// The first word of a block that holds declarations, not statements.
 const CONTAINERS: &[&str] = &[
@@ -62,6 +63,7 @@ pub(super) struct Outline<'a> {
     lines: &'a BTreeMap<u32, BString>,
     pub is_python: bool,
     is_script: bool,
+    is_whole: bool,
     /// The lines that begin inside a string. They are known only for Python, and only if the whole file is.
     quoted: Option<HashSet<u32>>,
 }
@@ -84,7 +86,7 @@ impl<'a> Outline<'a> {
     pub fn new(path: &[u8], lines: &'a BTreeMap<u32, BString>, is_whole: bool) -> Self {
         let is_python = has_extension(path, &["py", "pyw", "pyx"]);
         let is_script = has_extension(path, &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"]);
-        Self { lines, is_python, is_script, quoted: (is_whole && is_python).then(|| python_strings(lines)) }
+        Self { lines, is_python, is_script, is_whole, quoted: (is_whole && is_python).then(|| python_strings(lines)) }
     }
 
     /// Whether a line has anything but white space and a comment.
@@ -107,11 +109,85 @@ impl<'a> Outline<'a> {
         self.quoted.as_ref().is_some_and(|quoted| quoted.contains(&line))
     }
 
-    /// Whether blank lines and comments before this line surely do nothing. In other languages comments carry
-    /// directives, and strings have too many forms.
-    pub fn comments_are_idle_at(&self, line: u32) -> bool {
-        let continues = self.lines.get(&(line - 1)).is_some_and(|before| before.ends_with(b"\\"));
-        line > 2 && !continues && self.quoted.as_ref().is_some_and(|quoted| !quoted.contains(&line))
+    /// Whether these blank lines and comments surely do nothing before the line `at`.
+    pub fn are_idle<'b>(&self, at: u32, mut lines: impl Iterator<Item = &'b BString>) -> bool {
+        let continues = |line: &[u8]| line.ends_with(b"\\");
+        if !self.is_whole || self.is_quoted(at) || self.lines.get(&(at - 1)).is_some_and(|before| continues(before)) {
+            return false;
+        }
+        if self.is_python {
+            return lines.all(|line| at > 2 || !line.starts_with(b"#!") && !line.contains_str("coding"));
+        }
+        let before = || self.lines.range(..at).map(|(_, line)| line).filter(|line| self.is_code(line));
+        let is_closed = |quote: &str| {
+            before()
+                .map(|line| {
+                    line.replace("\\\\", "")
+                        .replace(format!("\\{quote}"), "")
+                        .replace(format!("'{quote}'"), "")
+                        .find_iter(quote)
+                        .count()
+                })
+                .sum::<usize>()
+                % 2
+                == 0
+        };
+        // A doc comment on anything but a function may feed a derive macro.
+        let next = self.lines.range(at..).map(|(_, line)| line).find(|line| self.is_code(line));
+        let is_plain = |line: &BString| match line.trim_ascii_start() {
+            [b'/', b'/', b'/', ..] => next.is_some_and(|next| words(next).any(|word| word == "fn")),
+            [b'/', b'/', b' ', rest @ ..] => {
+                !continues(rest) && !rest.starts_with(b"+build") && !rest.starts_with(b"@") && !rest.starts_with(b"#")
+            }
+            other => other.is_empty() || other == b"//",
+        };
+        is_closed("\"")
+            && is_closed("`")
+            && lines.all(is_plain)
+            && !self.lines.values().any(|line| line.contains_str("import \"C\""))
+    }
+
+    /// Whether a line can become another without changing which tests come to it, or what the lines around it mean.
+    pub fn keeps_its_reach(&self, old: &[u8], new: &[u8]) -> bool {
+        let first = |line| words(line).next().unwrap_or_default();
+        let count = |line: &[u8], marks: &[u8]| line.iter().filter(|byte| marks.contains(byte)).count();
+        if indent(old) != indent(new)
+            || ["yield", "goto"].iter().any(|word| words(old).contains(word) != words(new).contains(word))
+        {
+            return false;
+        }
+        if self.is_python {
+            // A name that is bound anywhere in a function is local in all of it.
+            let bound = |line| match first(line) {
+                "import" | "from" | "global" | "nonlocal" | "del" | "with" | "def" | "class" => Some(line),
+                "for" => line.split_str(" in ").next(),
+                _ => line.split_once_str(" = ").map(|(target, _)| target),
+            };
+            return bound(old) == bound(new) || bound(new).is_none();
+        }
+        // A label or a pattern counts as hit only where it matched.
+        let is_label = |line| {
+            ["case", "default", "catch", "else"].contains(&first(line))
+                || !self.is_script
+                    && (line.contains_str("=>")
+                        || line.contains_str(" -> ")
+                        || line.trim_ascii_start().starts_with(b"|"))
+        };
+        let label = |line: &'_ [u8]| {
+            ["=>", " -> "].iter().find_map(|arrow| line.find(arrow)).map_or(line.to_vec(), |end| line[..end].to_vec())
+        };
+        (!is_label(old) && !is_label(new) || label(old) == label(new))
+            && [b";", b"{", b"}"].iter().all(|mark| count(old, *mark) == count(new, *mark))
+    }
+
+    /// Whether the compiler may run a function, which no test's coverage shows.
+    pub fn runs_at_compile_time(&self, body: &Range<u32>) -> bool {
+        let is_constant = |header: &BString| {
+            words(header)
+                .tuple_windows()
+                .any(|pair| matches!(pair, ("const", "fn" | "unsafe") | ("constexpr" | "consteval", _)))
+        };
+        !self.is_python && self.lines.get(&body.start).is_some_and(is_constant)
     }
 
     /// The known code lines from `start` on or back, up to the first unknown line. Lines that say nothing of nesting are

@@ -9,7 +9,7 @@ use super::Context;
 use super::config::Config;
 use crate::error::{Error, IoContext, Result};
 use crate::output::write_atomically;
-use crate::{Format, Index, Inputs, Micros, Plan};
+use crate::{Format, Index, Inputs, Loaded, Micros, Plan};
 
 pub(super) const DEFAULT_INDEX: &str = "ctsel.idx";
 
@@ -55,7 +55,7 @@ impl InputArgs {
 
     pub fn read(&self, context: &Context) -> Result<&'static Index> {
         // Freeing a large index takes time, and the process ends with it.
-        Ok(Box::leak(Box::new(read(&self.inputs(context)?, context)?)))
+        Ok(Box::leak(Box::new(read(&self.inputs(context)?, context)?.index)))
     }
 }
 
@@ -69,11 +69,11 @@ pub(super) fn list(flag: &[String], lasting: &[String]) -> Vec<String> {
     if flag.is_empty() { lasting } else { flag }.to_vec()
 }
 
-pub(super) fn read(inputs: &Inputs, context: &Context) -> Result<Index> {
+pub(super) fn read(inputs: &Inputs, context: &Context) -> Result<Loaded> {
     let loaded = inputs.read(&context.console.bar("reading {wide_bar} {bytes}/{total_bytes}, {eta} left"))?;
     context.console.warn(&loaded.warnings);
     context.console.summarise(&loaded.notes);
-    Ok(loaded.index)
+    Ok(loaded)
 }
 
 #[derive(Args)]

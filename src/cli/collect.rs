@@ -9,6 +9,7 @@ use super::index::{Stored, save, stamp_checkout};
 use super::runner_args::{RunnerArgs, catch_interruptions};
 use super::{Context, Verdict};
 use crate::error::{Error, Result};
+use crate::index::Index;
 use crate::runner::process::is_interrupted;
 use crate::runner::{Kind, collect};
 
@@ -50,8 +51,11 @@ impl Collect {
         context.console.warn(&run.warnings);
         stamp_checkout(&mut run.index, context);
         // Part of a run must not replace a whole one.
-        let stored = (self.update || is_interrupted()).then(|| Stored::lock(&self.output)).transpose()?;
-        save(&self.output, stored, run.index, run.all_tests.as_ref(), context)?;
+        let stored = (self.update || run.is_partial && Index::is_at(&self.output))
+            .then(|| Stored::lock(&self.output))
+            .transpose()?;
+        let all_tests = stored.as_ref().and_then(|stored| run.surviving_tests(stored.index.as_ref()?));
+        save(&self.output, stored, run.index, all_tests.as_ref(), context)?;
         Ok(if is_interrupted() { Verdict::Interrupted } else { Verdict::Yes })
     }
 }

@@ -13,7 +13,7 @@ use crate::error::IoContext;
 use crate::output::UNFINISHED_PREFIX;
 use crate::read::open::read_text;
 use crate::text::{counted, grouped, some_of};
-use crate::{Error, Index, Result, Update};
+use crate::{Error, Index, Loaded, Result, Update};
 
 /// Store coverage and times in a small file that every command reads quickly
 #[derive(Args)]
@@ -48,15 +48,21 @@ impl Build {
         if inputs.coverage.iter().chain(&inputs.results).any(is_output) && !Index::is_at(&self.output) {
             return Err(Error::input(&self.output, "-o would replace this input", "name another file"));
         }
-        if inputs.coverage.is_empty() && (inputs.results.is_empty() || !self.update && self.output.exists()) {
-            return Err(Error::usage("name the coverage to index; to add only results to an index, give --update"));
+        let only_retires = self.all_tests.is_some();
+        if inputs.coverage.is_empty()
+            && !only_retires
+            && (inputs.results.is_empty() || !self.update && self.output.exists())
+        {
+            return Err(Error::usage(
+                "name the coverage to index, or give --update with --results to add results alone",
+            ));
         }
         inputs.passed_over.push(self.output.clone());
         let stored = self.update.then(|| Stored::lock(&self.output)).transpose()?;
         let old = stored.as_ref().and_then(|stored| stored.index.as_ref());
         inputs.known_tests = old.map(|old| old.coverage().tests().to_vec()).unwrap_or_default();
-        let mut run = read(&inputs, context)?;
-        self.stamp(&mut run, context)?;
+        let Loaded { index: mut run, has_raw_coverage, .. } = read(&inputs, context)?;
+        self.stamp(&mut run, has_raw_coverage, context)?;
         let all_tests = match &self.all_tests {
             Some(file) => Some(listed_tests(file, &inputs.known_tests)?),
             None => self.prune.then(|| run.coverage().tests().iter().cloned().collect()),
@@ -65,8 +71,15 @@ impl Build {
         Ok(Verdict::Yes)
     }
 
-    fn stamp(&self, run: &mut Index, context: &Context) -> Result<()> {
-        let Some(revision) = &self.commit else {
+    fn stamp(&self, run: &mut Index, has_raw_coverage: bool, context: &Context) -> Result<()> {
+        let git = Git::open(&context.config.project_root());
+        // Raw coverage beside an index is of the checked-out commit, which must then be the index's.
+        let head = git
+            .as_ref()
+            .ok()
+            .filter(|_| has_raw_coverage && run.commit().is_some())
+            .and_then(|git| git.commit("HEAD").ok());
+        let Some(revision) = self.commit.as_ref().or(head.as_ref()) else {
             // Indexes that are merged know their commit.
             match run.commit().map(String::from) {
                 Some(commit) if run.origin.edited.is_empty() => run.set_commit(&commit),
@@ -76,11 +89,11 @@ impl Build {
             return Ok(());
         };
         // A commit that git does not have here may still be known where the index is used.
-        let commit = Git::open(&context.config.project_root())
-            .and_then(|git| git.commit(revision))
-            .unwrap_or_else(|_| revision.clone());
+        let commit = git.and_then(|git| git.commit(revision)).unwrap_or_else(|_| revision.clone());
         if let Some(own) = run.commit().filter(|own| *own != commit) {
-            return Err(Error::usage(format!("--commit is {commit}, and an input says that it is of {own}")));
+            return Err(Error::usage(format!(
+                "this run is of commit {commit}, and an index among the inputs of commit {own}; use --update to fold in a later run"
+            )));
         }
         run.set_commit(&commit);
         Ok(())
@@ -116,7 +129,7 @@ pub(super) fn stamp_checkout(run: &mut Index, context: &Context) {
 
 /// An index that no other update can change while this value lives.
 pub(super) struct Stored {
-    index: Option<Index>,
+    pub index: Option<Index>,
     _lock: File,
 }
 

@@ -5,14 +5,18 @@ mod audit;
 mod collect;
 mod config;
 mod console;
+mod explain;
 mod export;
 mod index;
 mod jobs;
+mod manual;
 mod rank;
+mod report;
 mod run;
 mod runner_args;
 mod select;
 mod shard;
+mod show;
 mod solve_args;
 mod stats;
 
@@ -61,7 +65,12 @@ enum Command {
     Jobs(jobs::Jobs),
     Audit(audit::Check),
     Stats(stats::Show),
+    Explain(explain::Explain),
+    Report(report::Report),
+    Show(show::Show),
     Export(export::Write),
+    Completions(manual::Completions),
+    Manual(manual::Manual),
 }
 
 /// What every command is given.
@@ -133,6 +142,11 @@ fn run(cli: Cli) -> Result<Verdict> {
         Command::Shard(command) => command.run(&context),
         Command::Jobs(command) => command.run(&context),
         Command::Audit(command) => command.run(&context),
+        Command::Explain(command) => command.run(&context),
+        Command::Report(command) => command.run(&context),
+        Command::Show(command) => command.run(&context),
+        Command::Completions(command) => command.run(&context),
+        Command::Manual(command) => command.run(&context),
         Command::Stats(command) => command.run(&context),
         Command::Export(command) => command.run(&context),
     }

@@ -48,7 +48,7 @@ impl Run {
                 let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(out);
                 table.write_record(["test", "seconds", "status"])?;
                 let row = |entry: &crate::read::results::Entry| -> (String, _, Outcome) {
-                    (entry.name.clone(), entry.time.map(|time| time.seconds()), entry.outcome)
+                    (crate::text::as_cell(&entry.name), entry.time.map(|time| time.seconds()), entry.outcome)
                 };
                 ran.entries.iter().try_for_each(|entry| table.serialize(row(entry)))?;
                 table.flush()

@@ -6,6 +6,7 @@ use clap::{ArgGroup, Args};
 
 use super::args::{InputArgs, OutputArgs};
 use super::config::Config;
+use super::index::is_same_file;
 use super::solve_args::SolveArgs;
 use super::{Context, Verdict};
 use crate::{Budget, Change, Goal, Index, Minimize, Options, Plan, Result, Rotation, Share};
@@ -95,7 +96,15 @@ impl Select {
         change.pass_over_new_files(|file| {
             let file = root.join(file).canonicalize().unwrap_or_default();
             let is_plan = || file.extension().is_some_and(|extension| extension == "json") && Plan::open(&file).is_ok();
-            own.iter().any(|own| file.starts_with(own) && !root.starts_with(own)) || Index::is_at(&file) || is_plan()
+            // Deeper down, such a file may be data that tests read.
+            let is_report = || {
+                file.parent().is_some_and(|folder| is_same_file(folder, &root) || is_same_file(folder, Path::new(".")))
+                    && crate::read::results::is_report(&file)
+            };
+            own.iter().any(|own| file.starts_with(own) && !root.starts_with(own))
+                || Index::is_at(&file)
+                || is_plan()
+                || is_report()
         });
         Ok(Some(change))
     }

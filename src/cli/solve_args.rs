@@ -14,7 +14,7 @@ use crate::{Baseline, Filters, Index, Inputs, MaxShared, Micros, Options, Shards
 #[derive(Args)]
 #[command(next_help_heading = "Filters")]
 pub(super) struct FilterArgs {
-    /// Lines hit by more tests than this count for nothing: 238, or 20%
+    /// Lines hit by more tests than this count for nothing: 238, 20%, or auto
     #[arg(long, value_name = "N")]
     max_shared: Option<MaxShared>,
     /// Lines that this test or coverage file hits count for nothing. Repeatable
@@ -47,7 +47,7 @@ impl FilterArgs {
                 return Ok(Baseline::Test(name));
             }
             let inputs = Inputs { coverage: vec![file], results: Vec::new(), ..input.inputs(context)? };
-            Ok(Baseline::Coverage(read(&inputs, context)?.coverage))
+            Ok(Baseline::Coverage(read(&inputs, context)?.index.coverage))
         };
         Ok(Filters {
             max_shared: self.max_shared.or(config.max_shared),

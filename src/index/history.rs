@@ -38,6 +38,13 @@ pub(crate) struct RunInfo {
     pub commit: Option<String>,
 }
 
+impl RunInfo {
+    /// Equal results are one run if they have a timestamp of their own, or else if they are of one commit.
+    pub fn identity(&self) -> (u64, Option<&String>) {
+        (self.digest, self.commit.as_ref().filter(|_| self.timestamp.is_none() || self.sequence > 0))
+    }
+}
+
 /// What one report says about one test.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Observation {
@@ -85,8 +92,8 @@ impl History {
         Self { runs: vec![RunInfo { timestamp, digest: digest.digest(), ..RunInfo::default() }], tests }
     }
 
-    fn place_of(&self, run: &RunInfo) -> Option<usize> {
-        self.runs.iter().position(|own| (own.digest, &own.commit) == (run.digest, &run.commit))
+    pub fn place_of(&self, run: &RunInfo) -> Option<usize> {
+        self.runs.iter().position(|own| own.identity() == run.identity())
     }
 
     pub fn has_all_of(&self, other: &Self) -> bool {

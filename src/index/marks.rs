@@ -22,6 +22,10 @@ impl Lines {
         self.0.get(path.as_bstr())
     }
 
+    pub fn files(&self) -> impl Iterator<Item = &[u8]> {
+        self.0.keys().map(|path| &path[..])
+    }
+
     pub fn merge(&mut self, other: Self) {
         for (path, lines) in other.0 {
             self.add(&path, lines);

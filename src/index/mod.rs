@@ -1,6 +1,7 @@
 //! Everything that is known about a suite: its coverage as line groups, and its history.
 
 mod builder;
+mod carry;
 mod coverage;
 pub(crate) mod history;
 pub(crate) mod marks;
@@ -96,6 +97,15 @@ impl Index {
 
     /// What both know. It answers as an index of all their inputs would.
     pub fn merge(mut self, other: Self) -> Self {
+        let lacks =
+            |side: &Self, test: &String| side.origin.unrecorded.contains(test) || side.coverage.test_id(test).is_none();
+        let unrecorded = self
+            .origin
+            .unrecorded
+            .iter()
+            .chain(&other.origin.unrecorded)
+            .filter(|test| lacks(&self, test) && lacks(&other, test));
+        self.origin.unrecorded = unrecorded.cloned().collect();
         self.coverage = self.coverage.merge(other.coverage);
         self.history.merge(other.history);
         self.marks.merge(other.marks);
@@ -120,6 +130,8 @@ impl Index {
         self.origin.places.retain(|test, _| is_kept(test));
         self.origin.confirmed.retain(|test| is_kept(test));
         self.origin.stale.retain(|test| is_kept(test));
+        self.origin.unrecorded.retain(|test| is_kept(test));
+        self.origin.recorded_at.retain(|test, _| is_kept(test));
     }
 
     /// Takes in a run of the same tests in another order. A line that passes from some tests to others with the order
@@ -143,6 +155,9 @@ impl Index {
     }
 
     pub(crate) fn add_history(&mut self, history: History) {
+        self.origin
+            .unrecorded
+            .extend(history.tests.keys().filter(|test| self.coverage.test_id(test).is_none()).cloned());
         self.coverage.add_tests(history.tests.keys());
         self.history.merge(history);
     }

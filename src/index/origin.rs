@@ -23,6 +23,10 @@ pub(crate) struct Origin {
     pub confirmed: BTreeSet<String>,
     /// The tests whose coverage is of code that has changed since.
     pub stale: BTreeSet<String>,
+    /// The tests that only results name. A test that was recorded and hit nothing is not among them.
+    pub unrecorded: BTreeSet<String>,
+    /// Once the index has been updated: the timestamp of the run that each test's coverage came from.
+    pub recorded_at: BTreeMap<String, u64>,
     /// The digests of the latest runs that were folded in.
     pub applied: Vec<u64>,
 }
@@ -30,6 +34,8 @@ pub(crate) struct Origin {
 /// Where a test is, in its runner's terms.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(crate) struct Place {
+    /// The runner that listed it.
+    pub runner: String,
     /// What the runner needs to run it.
     pub selector: Vec<String>,
     /// Its source file, from the project's root.
@@ -45,6 +51,7 @@ impl Origin {
         self.places.extend(other.places);
         self.confirmed.extend(other.confirmed);
         self.stale.extend(other.stale);
+        self.recorded_at.extend(other.recorded_at);
         self.applied = itertools::sorted(self.applied.drain(..).chain(other.applied)).collect();
         self.applied.dedup();
     }

@@ -1,10 +1,13 @@
 //! Makes source paths relative to the project's root, whichever checkout or machine they come from.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use bstr::{BString, ByteSlice};
+use parking_lot::Mutex;
 
-use super::path::{below, fold, is_absolute, tails};
+use super::path::{fold, is_absolute, tails};
 
 /// A file in one of these is somebody else's, even if the project has a file of the same name.
 const FOREIGN: &[&str] = &[
@@ -28,9 +31,11 @@ const FOREIGN: &[&str] = &[
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Relocation {
     root: Option<PathBuf>,
-    /// Prefixes and what replaces them, the longest first.
-    prefixes: Vec<(BString, BString)>,
+    /// Folders, and what replaces them.
+    prefixes: foldhash::HashMap<BString, BString>,
     stripped: Vec<String>,
+    /// The other checkouts that paths were found in.
+    checkouts: Arc<Mutex<BTreeSet<String>>>,
 }
 
 pub(crate) fn bytes_of(path: &Path) -> BString {
@@ -39,7 +44,7 @@ pub(crate) fn bytes_of(path: &Path) -> BString {
 
 impl Relocation {
     pub fn new(root: Option<&Path>, stripped: &[String]) -> Self {
-        let mut relocation = Self { root: root.map(Path::to_owned), prefixes: Vec::new(), stripped: stripped.to_vec() };
+        let mut relocation = Self { root: root.map(Path::to_owned), stripped: stripped.to_vec(), ..Self::default() };
         let spellings = root.into_iter().flat_map(|root| [std::path::absolute(root), root.canonicalize()]).flatten();
         for prefix in spellings.map(|root| bytes_of(&root)).chain(stripped.iter().map(|prefix| fold(prefix.as_bytes())))
         {
@@ -58,22 +63,25 @@ impl Relocation {
         (!self.stripped.is_empty()).then(|| Self::new(None, &self.stripped))
     }
 
+    pub fn checkouts(&self) -> BTreeSet<String> {
+        self.checkouts.lock().clone()
+    }
+
     /// Whether the project has this file.
     pub fn holds(&self, relative: &[u8]) -> bool {
         self.root.as_ref().zip(relative.to_path().ok()).is_some_and(|(root, file)| root.join(file).is_file())
     }
 
     pub fn replace(&mut self, prefix: &[u8], with: &[u8]) {
-        self.prefixes.push((prefix.into(), with.into()));
-        self.prefixes.sort_by_key(|(prefix, _)| std::cmp::Reverse(prefix.len()));
+        self.prefixes.insert(prefix.into(), with.into());
     }
 
     pub fn apply(&self, raw: &[u8]) -> BString {
         let path = fold(raw);
-        let replaced = self
-            .prefixes
-            .iter()
-            .find_map(|(prefix, with)| Some([b"./", &with[..], b"/", below(&path, prefix)?].concat()));
+        let longest_first = memchr::memrchr_iter(b'/', &path);
+        let replaced = longest_first.into_iter().find_map(|slash| {
+            Some([b"./", &self.prefixes.get(path[..slash.max(1)].as_bstr())?[..], &path[slash..]].concat())
+        });
         replaced.map(|path| fold(&path)).or_else(|| self.in_other_checkout(&path).map(BString::from)).unwrap_or(path)
     }
 
@@ -84,7 +92,17 @@ impl Relocation {
         let checkout = &path[..path.len() - tail.len()];
         // A file of this machine that lies outside the project is another file, unless it lies in a copy of the project.
         let is_copy = || path.to_path().is_ok_and(|path| !path.exists()) || shares_layout(root, checkout);
-        (!FOREIGN.iter().any(|folder| checkout.contains_str(folder)) && is_copy()).then_some(tail)
+        if FOREIGN.iter().any(|folder| checkout.contains_str(folder)) || !is_copy() {
+            return None;
+        }
+        self.checkouts.lock().extend(
+            checkout
+                .to_str()
+                .ok()
+                .filter(|checkout| checkout.len() > 1)
+                .map(|checkout| checkout.trim_end_matches('/').to_owned()),
+        );
+        Some(tail)
     }
 }
 

@@ -48,10 +48,11 @@ fn encode_coverage(coverage: &Coverage) -> [Vec<u8>; 4] {
     [encode(&coverage.tests), encode(&files), encode(&groups), encode(&coverage.sharing)]
 }
 
-/// A digest of all that an index holds.
-pub(super) fn digest(index: &Index) -> u64 {
+/// A digest of a run's coverage and results.
+pub(super) fn run_digest(index: &Index) -> u64 {
     let mut digest = xxhash_rust::xxh3::Xxh3Default::new();
-    sections(index).iter().for_each(|(_, body)| digest.update(body));
+    encode_coverage(&index.coverage).iter().for_each(|body| digest.update(body));
+    index.history.runs.iter().for_each(|run| digest.update(&encode(&run.identity())));
     digest.digest()
 }
 

@@ -60,8 +60,7 @@ impl Comparison {
             Table { header: vec!["change", "from", "to", "name"], text_columns: vec![0, 3], rows: rows.collect() };
         match format {
             Format::Json => write_json(self, out),
-            Format::Csv => table.write_csv(out),
-            Format::Text | Format::Table => table.write_aligned(out),
+            _ => table.write(format, out),
         }
     }
 }

@@ -1,72 +1,17 @@
-//! The four ways to print an answer.
+//! A plan in each format.
 
 use std::io::{self, Write};
 
-use comfy_table::{CellAlignment, presets};
-use serde::Serialize;
+use itertools::Itertools;
 
-use super::Plan;
-use crate::text::printable;
+use super::table::markdown_code;
+use super::{Format, Objective, Plan, Table, write_json};
+use crate::amount::Micros;
+use crate::text::{counted, grouped, percent, printable};
 
-/// How to print an answer.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Format {
-    /// For a plan, one test name a line, in the order to run.
-    #[default]
-    Text,
-    /// Everything, for programs.
-    Json,
-    /// Rows under a header, for spreadsheets.
-    Csv,
-    /// Aligned columns, for people.
-    Table,
-}
-
-/// Rows under a header.
-pub(crate) struct Table {
-    pub header: Vec<&'static str>,
-    /// The columns that hold text. The others hold numbers.
-    pub text_columns: Vec<usize>,
-    pub rows: Vec<Vec<String>>,
-}
-
-impl Table {
-    pub fn write_csv(mut self, out: &mut dyn Write) -> io::Result<()> {
-        // The writer would hide the kind of an I/O error, and with it a closed pipe.
-        let mut writer = csv::Writer::from_writer(Vec::new());
-        writer.write_record(&self.header)?;
-        for row in &mut self.rows {
-            for &column in &self.text_columns {
-                // A spreadsheet would run such a cell as a formula.
-                if row[column].starts_with(['=', '+', '-', '@', '\t', '\r']) {
-                    row[column].insert(0, '\'');
-                }
-            }
-            writer.write_record(&*row)?;
-        }
-        out.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
-    }
-
-    pub fn write_aligned(self, out: &mut dyn Write) -> io::Result<()> {
-        let mut table = comfy_table::Table::new();
-        table.load_style(presets::NOTHING).set_header(self.header);
-        table.add_rows(self.rows.iter().map(|row| row.iter().map(|cell| printable(cell))));
-        for (at, column) in table.column_iter_mut().enumerate() {
-            column.set_padding((0, 2));
-            if !self.text_columns.contains(&at) {
-                column.set_cell_alignment(CellAlignment::Right);
-            }
-        }
-        writeln!(out, "{}", table.trim_fmt())
-    }
-}
-
-pub(crate) fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    let mut json = serde_json::to_vec_pretty(value)?;
-    json.push(b'\n');
-    out.write_all(&json)
-}
+/// With these limits, a summary in Markdown fits a comment on GitHub.
+const TESTS_IN_SUMMARY: usize = 50;
+const ITEMS_IN_SUMMARY: usize = 10;
 
 impl Plan {
     /// Prints the plan.
@@ -74,25 +19,91 @@ impl Plan {
         match format {
             Format::Text => self.tests.iter().try_for_each(|test| writeln!(out, "{}", printable(&test.name))),
             Format::Json => write_json(self, out),
-            Format::Csv => self.table(|time| time.seconds().to_string()).write_csv(out),
-            Format::Table => self.table(|time| format!("{:.3}", time.seconds())).write_aligned(out),
+            Format::Csv => self.table(usize::MAX, |time| time.seconds().to_string()).write(format, out),
+            Format::Table => self.table(usize::MAX, |time| format!("{:.6}", time.seconds())).write(format, out),
+            Format::Markdown => self.write_summary(out),
         }
     }
 
-    fn table(&self, seconds: fn(crate::Micros) -> String) -> Table {
+    fn table(&self, most: usize, seconds: fn(Micros) -> String) -> Table {
         let mut header = vec!["name", "seconds", "new_lines", "shard", "reason"];
         header.extend(self.change.as_ref().map(|_| "cause"));
-        let rows = self.tests.iter().map(|test| {
+        let rows = self.tests.iter().take(most).map(|test| {
+            let cause = test.cause.clone().unwrap_or_default();
             let cells = [
                 test.name.clone(),
                 seconds(test.time),
                 test.new_lines.to_string(),
                 test.shard.to_string(),
                 test.reason.to_string(),
-                test.cause.clone().unwrap_or_default(),
+                cause,
             ];
             cells.into_iter().take(header.len()).collect()
         });
         Table { rows: rows.collect(), text_columns: [0].into_iter().chain(4..header.len()).collect(), header }
+    }
+
+    fn write_summary(&self, out: &mut dyn Write) -> io::Result<()> {
+        let known = counted(self.tests.len() + self.left_out.len(), "test");
+        writeln!(out, "### ctsel: {} of {known}\n", grouped(self.tests.len() as u64))?;
+        let mut facts = Vec::from_iter((self.time.0 > 0).then(|| format!("Time: {}", self.time)));
+        facts.extend(
+            self.shard_times
+                .iter()
+                .max()
+                .filter(|_| self.shards > 1)
+                .map(|longest| format!("Shards: {}, the longest {longest}", self.shards)),
+        );
+        let share = percent(self.lines_covered, self.lines_total);
+        facts.extend(
+            (self.lines_total > 0)
+                .then(|| format!("Lines: {} of {} ({share})", grouped(self.lines_covered), grouped(self.lines_total))),
+        );
+        facts.extend(match (self.optimal, self.objective.zip(self.bound.as_ref())) {
+            (Some(true), _) => Some("Proved optimal".into()),
+            (_, Some((Objective::Lines, bound))) => Some(format!("No such selection has more than {bound} lines")),
+            (_, Some((Objective::Seconds, bound))) => {
+                Some(format!("No such selection takes less than {bound} seconds"))
+            }
+            (_, Some((Objective::Tests, bound))) => Some(format!("No such selection has fewer than {bound} tests")),
+            _ => None,
+        });
+        let reasons = self
+            .tests
+            .iter()
+            .map(|test| test.reason)
+            .sorted()
+            .dedup_with_count()
+            .map(|(count, reason)| format!("{count} `{reason}`"))
+            .join(", ");
+        facts.extend((!reasons.is_empty()).then(|| format!("Reasons: {reasons}")));
+        facts.iter().try_for_each(|fact| writeln!(out, "- {fact}"))?;
+
+        let of_change = self.change.iter().flat_map(|change| {
+            [
+                ("Every test is affected, because", &change.everything),
+                ("Affected tests that the budget cut", &change.cut),
+                ("Affected tests that are in quarantine", &change.kept_out),
+                ("Changed code that no test reaches", &change.gaps),
+                ("New files of tests", &change.new_test_files),
+            ]
+        });
+        for (title, items) in of_change.filter(|(_, items)| !items.is_empty()) {
+            writeln!(out, "\n**{title}**\n")?;
+            items.iter().take(ITEMS_IN_SUMMARY).try_for_each(|item| writeln!(out, "- {}", markdown_code(item)))?;
+            if items.len() > ITEMS_IN_SUMMARY {
+                writeln!(out, "- and {} more", items.len() - ITEMS_IN_SUMMARY)?;
+            }
+        }
+        if self.tests.is_empty() {
+            return Ok(());
+        }
+        writeln!(
+            out,
+            "\n<details><summary>The first {}</summary>\n",
+            counted(self.tests.len().min(TESTS_IN_SUMMARY), "test")
+        )?;
+        self.table(TESTS_IN_SUMMARY, |time| format!("{:.3}", time.seconds())).write(Format::Markdown, out)?;
+        writeln!(out, "\n</details>")
     }
 }

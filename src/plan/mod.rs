@@ -3,6 +3,7 @@
 mod cluster;
 mod compare;
 mod format;
+mod table;
 
 use std::fmt;
 use std::path::Path;
@@ -11,8 +12,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub use compare::{Comparison, Move};
-pub use format::Format;
-pub(crate) use format::{Table, write_json};
+pub use table::Format;
+pub(crate) use table::{Table, write_json};
 
 use crate::amount::{Micros, as_seconds};
 use crate::error::{Error, Result};
@@ -41,7 +42,7 @@ pub enum Reason {
     ChangedLine,
     /// A rule ties it to a changed file.
     Rule,
-    /// Every test is affected, and it reaches a changed file.
+    /// It reaches a changed file: every test is affected, or no other test would load that file.
     ChangedFile,
     /// Its coverage is of code that has changed since.
     Stale,

@@ -42,10 +42,11 @@ impl Format {
                 Some("html") => Self::Unknown,
                 _ => Self::OtherXml,
             },
-            Some(b'{') if has("\"Action\"") => Self::GoTest,
+
             Some(b'{') if has("\"statementMap\"") || starts_with_keys("{}") => Self::Istanbul,
             Some(b'{') if has("llvm.coverage.json.export") || starts_with_keys("{\"data\":[{\"files\"") => Self::Llvm,
             Some(b'{') if has("\"uniformPath\"") => Self::Teamscale,
+            Some(b'{') if has("\"Action\":") => Self::GoTest,
             Some(b'{') => Self::OtherJson,
             _ if start.starts_with(b"mode:") => Self::GoProfile,
             _ if lcov::recognises(head) => Self::Lcov,

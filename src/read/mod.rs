@@ -65,6 +65,8 @@ pub struct Loaded {
     pub warnings: Vec<String>,
     /// How well results and coverage matched.
     pub notes: Vec<String>,
+    /// Whether any coverage came from other files than indexes.
+    pub has_raw_coverage: bool,
 }
 
 impl Inputs {
@@ -96,7 +98,23 @@ impl Inputs {
         }
         let mut warnings = Vec::from_iter(collapsed_files(&found));
 
-        let (index, of_files) = reader.finish();
+        let checkouts = reader.builder.relocation.checkouts();
+        let (mut index, of_files) = reader.finish();
+        let has_raw_coverage = !index.coverage().files().is_empty();
+        let outermost = checkouts
+            .iter()
+            .filter(|inner| !inner.match_indices('/').any(|(slash, _)| checkouts.contains(&inner[..slash])))
+            .cloned()
+            .collect_vec();
+        if outermost.len() < checkouts.len() {
+            // A file that the project lacks was taken for one of the same name higher up. Now the checkouts are known.
+            return Self { strip_prefixes: [&self.strip_prefixes[..], &outermost].concat(), ..self.clone() }
+                .read(progress);
+        }
+        if !outermost.is_empty() {
+            let relocation = Relocation::new(None, &outermost);
+            index.rename_files(|path| relocation.apply(path));
+        }
         let (mut stored, mut reports) = (Vec::new(), Vec::new());
         for (file, found) in files.iter().zip(found) {
             match found {
@@ -122,7 +140,7 @@ impl Inputs {
             notes = results.notes;
         }
         warnings.extend(of_files.into_lines());
-        Ok(Loaded { index, warnings, notes })
+        Ok(Loaded { index, warnings, notes, has_raw_coverage })
     }
 }
 

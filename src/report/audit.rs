@@ -28,7 +28,7 @@ pub struct AuditedRun {
     pub missed: Vec<String>,
     /// The tests that failed flakily, in or out of the plan. They count as neither.
     pub flaky: Vec<String>,
-    /// The tests of the plan that the run has no result for.
+    /// The tests that the plan knows and that the run has no result for.
     pub without_result: Vec<String>,
     /// The time of the full run.
     pub seconds_full: f64,
@@ -102,6 +102,7 @@ impl AuditedRun {
             let has_result = history.tests.contains_key(test);
             run.without_result.extend((!has_result).then(|| test.clone()));
         }
+        run.without_result.extend(plan.left_out.iter().filter(|test| !history.tests.contains_key(*test)).cloned());
         run.missed = failed.into_iter().cloned().sorted().collect();
         for module in results.broken_modules {
             let is_inside = |name: &String| {
@@ -163,9 +164,8 @@ impl Audit {
             Table { header: vec!["run", "verdict", "name"], text_columns: vec![1, 2], rows: failures.collect() };
         match format {
             Format::Json => write_json(self, out),
-            Format::Csv => table.write_csv(out),
-            Format::Table => table.write_aligned(out),
             Format::Text => self.write_text(&table, out),
+            _ => table.write(format, out),
         }
     }
 
@@ -199,6 +199,6 @@ impl Audit {
             text_columns: Vec::new(),
             rows: self.by_budget.iter().map(row).collect(),
         }
-        .write_aligned(out)
+        .write(Format::Table, out)
     }
 }

@@ -25,6 +25,7 @@ pub(super) struct Collection<'a> {
     reader: OnceLock<Reader>,
     relocation: Relocation,
     listed: Mutex<BTreeMap<String, Place>>,
+    passed_over: Mutex<BTreeSet<String>>,
     entries: Mutex<Vec<Entry>>,
     pub marks: Mutex<Marks>,
     warnings: Mutex<Vec<String>>,
@@ -33,9 +34,26 @@ pub(super) struct Collection<'a> {
 
 pub(crate) struct Collected {
     pub index: Index,
-    /// Every test of the runner, unless it was interrupted or given arguments that may have chosen some.
-    pub all_tests: Option<BTreeSet<String>>,
+    /// Whether tests were missed that the runner was meant to run.
+    pub is_partial: bool,
+    /// Every test of the runner in `folder`, unless it was given arguments that may have chosen some.
+    existing: Option<BTreeSet<String>>,
+    runner: String,
+    folder: String,
     pub warnings: Vec<String>,
+}
+
+impl Collected {
+    /// The tests of this run and of `old` that are not known to be gone.
+    pub fn surviving_tests(&self, old: &Index) -> Option<BTreeSet<String>> {
+        let is_in_reach = |place: &Place| {
+            place.runner == self.runner
+                && place.file.as_ref().map_or(self.folder.is_empty(), |file| file.starts_with(&self.folder))
+        };
+        let out_of_reach =
+            old.coverage.tests.iter().filter(|test| !old.origin.places.get(*test).is_some_and(is_in_reach));
+        Some(self.existing.as_ref().filter(|_| !self.is_partial)?.iter().chain(out_of_reach).cloned().collect())
+    }
 }
 
 impl Collection<'_> {
@@ -52,6 +70,11 @@ impl Collection<'_> {
 
     pub fn list<'b>(&self, tests: impl IntoIterator<Item = &'b Test>) {
         self.listed.lock().extend(tests.into_iter().map(|test| (test.name.clone(), test.place.clone())));
+    }
+
+    /// These tests exist, though they will not run.
+    pub fn passed_over(&self, tests: Vec<&String>) {
+        self.passed_over.lock().extend(tests.into_iter().cloned());
     }
 
     /// Books all of a coverage file to `test`, or, with no test, each part to the test that the file names.
@@ -82,6 +105,7 @@ pub(crate) fn collect(kind: Kind, project: &Project, progress: &dyn Progress) ->
         reader: Default::default(),
         relocation: project.relocation.clone(),
         listed: Mutex::default(),
+        passed_over: Mutex::default(),
         entries: Mutex::default(),
         marks: Mutex::default(),
         warnings: Mutex::default(),
@@ -89,7 +113,7 @@ pub(crate) fn collect(kind: Kind, project: &Project, progress: &dyn Progress) ->
     };
     // An interruption makes all sorts of things fail, and what is here by then is still good.
     kind.runner().collect(project, &collection).or_else(|error| if is_interrupted() { Ok(()) } else { Err(error) })?;
-    let Collection { reader, relocation, listed, entries, marks, warnings, is_partial, .. } = collection;
+    let Collection { reader, relocation, listed, passed_over, entries, marks, warnings, is_partial, .. } = collection;
     let (listed, entries, mut warnings) = (listed.into_inner(), entries.into_inner(), warnings.into_inner());
     if entries.iter().all(|entry| entry.outcome == Outcome::Skipped) {
         return Err(Error::Runner("no test ran, so no index was written".into()));
@@ -130,11 +154,19 @@ pub(crate) fn collect(kind: Kind, project: &Project, progress: &dyn Progress) ->
     if !unrun.is_empty() {
         warnings.push(format!("{} did not run: {}", counted(unrun.len(), "test"), some_of(&unrun)));
     }
-    let is_complete = !is_interrupted() && project.settings.args.is_empty() && !is_partial.into_inner();
-    let all_tests = is_complete.then(|| listed.keys().chain(history.tests.keys()).cloned().collect());
-    index.origin.places = listed.into_iter().filter(|(test, _)| history.tests.contains_key(test)).collect();
+    let (is_partial, runner) =
+        (is_interrupted() || is_partial.into_inner() || !unrun.is_empty(), format!("{kind:?}").to_lowercase());
+    let existing = project
+        .settings
+        .args
+        .is_empty()
+        .then(|| listed.keys().chain(history.tests.keys()).cloned().chain(passed_over.into_inner()).collect());
+    let places = listed.into_iter().filter(|(test, _)| history.tests.contains_key(test));
+    index.origin.places = places.map(|(test, place)| (test, Place { runner: runner.clone(), ..place })).collect();
     index.marks.merge(marks.into_inner());
     kind.runner().mark_test_code(project, &mut index);
     index.add_history(history);
-    Ok(Collected { index, all_tests, warnings })
+    // Every test that ran was recorded, even if it hit nothing.
+    index.origin.unrecorded.clear();
+    Ok(Collected { index, is_partial, existing, runner, folder: project.relative_folder(""), warnings })
 }

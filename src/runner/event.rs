@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{Project, Test, entry, files_in};
@@ -18,9 +19,18 @@ pub(super) struct Event {
     /// There is none when the test is merely listed.
     pub outcome: Option<Outcome>,
     pub coverage: Option<PathBuf>,
-    /// It is a module that failed to load, and no test.
-    #[serde(default)]
-    pub is_module: bool,
+    /// What it says, if it is neither a listing nor an outcome.
+    pub state: Option<State>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub(super) enum State {
+    Started,
+    /// The test exists, and the runner's options leave it out.
+    Deselected,
+    /// It is a module that failed to load.
+    Broken,
 }
 
 impl Event {
@@ -36,20 +46,28 @@ impl Event {
         Ok(events)
     }
 
+    pub fn names(events: &[Self], state: State) -> Vec<&String> {
+        events.iter().filter(|event| event.state == Some(state)).map(|event| &event.test).unique().collect()
+    }
+
     /// The tests that the events list.
     pub fn tests(events: &[Self], project: &Project) -> Vec<Test> {
-        events.iter().filter(|event| event.outcome.is_none()).map(|event| event.test(project)).collect()
+        events
+            .iter()
+            .filter(|event| event.outcome.is_none() && event.state.is_none())
+            .map(|event| event.test(project))
+            .collect()
     }
 
     pub fn test(&self, project: &Project) -> Test {
         let file = self.file.as_ref().map(|file| project.relative(file));
         Test {
             name: self.test.clone(),
-            place: Place { selector: vec![self.test.clone()], file, class: self.class.clone() },
+            place: Place { runner: String::new(), selector: vec![self.test.clone()], file, class: self.class.clone() },
         }
     }
 
     pub fn entry(&self) -> Option<Entry> {
-        Some(entry(&self.test, self.seconds.and_then(time_of), self.outcome.filter(|_| !self.is_module)?))
+        Some(entry(&self.test, self.seconds.and_then(time_of), self.outcome?))
     }
 }

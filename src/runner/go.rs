@@ -94,6 +94,7 @@ impl Package {
         let test = |name: &str| Test {
             name: format!("{}::{name}", self.import_path),
             place: Place {
+                runner: String::new(),
                 selector: vec![self.import_path.clone(), name.to_owned()],
                 file: file_of.get(name).cloned(),
                 class: Some(self.import_path.clone()),
@@ -154,9 +155,11 @@ impl Runner for Go {
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {
         let (patterns, flags) = arguments(project);
-        collection.relocate(packages(project, &["./..."])?.into_iter().map(|package| {
-            (package.import_path, project.relative(package.dir.join("file")).trim_end_matches("file").to_owned())
-        }));
+        collection.relocate(
+            packages(project, &["./..."])?
+                .into_iter()
+                .map(|package| (package.import_path, project.relative_folder(package.dir))),
+        );
         let mut packages = packages(project, &patterns)?;
         packages.retain(|package| !package.test_go_files.is_empty() || !package.outside_test_files.is_empty());
         let test_flags =

@@ -152,6 +152,11 @@ impl Project {
         if self.settings.tool.is_empty() { process::command(usual) } else { process::command(&self.settings.tool) }
     }
 
+    /// A folder as the index names it, with a closing slash unless it is the root.
+    fn relative_folder(&self, folder: impl AsRef<Path>) -> String {
+        self.relative(folder.as_ref().join("x")).strip_suffix('x').unwrap_or_default().to_owned()
+    }
+
     /// A file as the index names it.
     fn relative(&self, file: impl AsRef<Path>) -> String {
         text::from_bytes(&self.relocation.apply(self.folder.join(file).as_os_str().as_encoded_bytes()))

@@ -48,6 +48,7 @@ pub(super) fn by_file(project: &Project, files: Vec<PathBuf>) -> Vec<Test> {
     let test = |file: PathBuf| Test {
         name: name_of(project, &file),
         place: Place {
+            runner: String::new(),
             selector: vec![file.to_string_lossy().into_owned()],
             file: Some(project.relative(&file)),
             class: None,

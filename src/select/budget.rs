@@ -6,10 +6,10 @@ use super::suite::{Pick, Suite};
 use super::{Budget, rotation};
 use crate::error::Result;
 use crate::plan::{Objective, Plan, Reason};
-use crate::solve::{Bucket, Question, Solution, Status};
+use crate::solve::{self, Bucket, Question, Solution, Status};
 use crate::text::counted;
 
-pub(super) fn select(suite: &mut Suite, budget: Budget) -> Result<Plan> {
+pub(crate) fn select(suite: &mut Suite, budget: Budget) -> Result<Plan> {
     let capacity = suite.capacity(budget)?;
     let buckets = suite.buckets(capacity)?;
     suite.forced_in(&buckets)?;
@@ -50,7 +50,8 @@ fn use_spare_time(suite: &Suite, solution: &mut Solution, buckets: &[Bucket]) ->
         problem.could_join(solution, buckets).into_iter().partition(|test| blank.binary_search(test).is_ok());
     let mut wanted = first.into_iter().sorted_by_key(|&test| problem.columns[test].cost).collect_vec();
     if !rest.is_empty() {
-        wanted.extend(suite.order(&solution.columns(), &[&rest]));
+        // Past failures change the order of a plan, not its tests.
+        wanted.extend(solve::order(problem, &solution.columns(), &[&rest], &[], suite.options.solver));
     }
     problem.fill(solution, buckets, wanted)
 }

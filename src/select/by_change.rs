@@ -43,7 +43,7 @@ pub fn select_changed(
     let mut cut = Vec::new();
     let (solution, buckets) = if let Some(budget) = budget {
         let buckets = suite.buckets(suite.capacity(budget)?)?;
-        let solution = suite.with_weights(&on_lines, |suite| within(suite, &picks, &buckets))?;
+        let solution = suite.with_weights(on_lines, |suite| within(suite, &picks, &buckets))?;
         let taken: foldhash::HashSet<usize> = solution.columns().into_iter().collect();
         cut = picks.extract_if(.., |pick| !taken.contains(&pick.test)).collect();
         (solution, buckets)
@@ -94,7 +94,23 @@ fn affected(suite: &Suite, impact: &Impact) -> Vec<Pick> {
         };
         Some(Pick { test, reason, cause })
     };
-    (0..coverage.tests().len()).into_par_iter().filter_map(pick).collect()
+    let mut picks: Vec<Pick> = (0..coverage.tests().len()).into_par_iter().filter_map(pick).collect();
+    for file in impact.files_with_gaps.iter().filter_map(|file| coverage.file(file)) {
+        let in_file = mask(&mut file.runs().iter().map(|run| run.group));
+        let loads = |test: &usize| {
+            suite.problem.columns[*test].status != Status::Banned && suite.problem.columns[*test].rows.meets(&in_file)
+        };
+        if !picks.iter().any(|pick| loads(&pick.test)) {
+            let cheapest =
+                (0..coverage.tests().len()).filter(loads).min_by_key(|&test| suite.problem.columns[test].cost);
+            picks.extend(cheapest.map(|test| Pick {
+                test,
+                reason: Reason::ChangedFile,
+                cause: Some(file.path().to_string()),
+            }));
+        }
+    }
+    picks
 }
 
 /// The lines of the changed files, those near a change weighing most.
@@ -114,9 +130,9 @@ fn ordered(suite: &mut Suite, picks: Vec<Pick>, on_lines: &BTreeMap<u32, u64>, i
     let tiers = TIERS
         .map(|reasons| picks.iter().filter(|pick| reasons.contains(&pick.reason)).map(|pick| pick.test).collect_vec());
     let sort = |suite: &Suite, earlier: &[usize], tiers: &[&[usize]]| suite.order(earlier, tiers);
-    let mut order = suite.with_weights(on_lines, |suite| sort(suite, &[], &[&tiers[0], &tiers[1]]));
+    let mut order = suite.with_weights(on_lines.clone(), |suite| sort(suite, &[], &[&tiers[0], &tiers[1]]));
     if !tiers[2].is_empty() {
-        order.extend(suite.with_weights(&near_changes(suite.index, impact), |suite| sort(suite, &order, &[&tiers[2]])));
+        order.extend(suite.with_weights(near_changes(suite.index, impact), |suite| sort(suite, &order, &[&tiers[2]])));
     }
     if tiers[3..].iter().any(|tier| !tier.is_empty()) {
         order.extend(sort(suite, if tiers[4].is_empty() { &[] } else { &order }, &[&tiers[3], &tiers[4]]));

@@ -1,11 +1,11 @@
 //! Which lines count, and which tests must or must not run.
 
-use std::fmt;
 use std::str::FromStr;
 
 use roaring::RoaringBitmap;
 
 use super::globs::{FileGlobs, matching_tests};
+use super::sharing::Sharing;
 use super::test_code::TestCode;
 use crate::amount::Share;
 use crate::error::{Error, Result};
@@ -20,6 +20,8 @@ pub enum MaxShared {
     Tests(u32),
     /// This share of all known tests.
     Share(Share),
+    /// The number that 80% of the lines do not exceed.
+    Auto,
 }
 
 impl FromStr for MaxShared {
@@ -27,18 +29,12 @@ impl FromStr for MaxShared {
 
     fn from_str(text: &str) -> Result<Self, String> {
         match text.trim().parse() {
+            _ if text.eq_ignore_ascii_case("auto") => Ok(Self::Auto),
             _ if text.contains('%') => text.parse().map(Self::Share),
             Ok(tests @ 1..) => Ok(Self::Tests(tests)),
-            _ => Err(format!("`{text}` is neither a number of tests above 0, like 238, nor a share, like 20%")),
-        }
-    }
-}
-
-impl fmt::Display for MaxShared {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Tests(tests) => tests.fmt(f),
-            Self::Share(share) => share.fmt(f),
+            _ => Err(format!(
+                "`{text}` is neither a number of tests above 0, like 238, nor a share, like 20%, nor `auto`"
+            )),
         }
     }
 }
@@ -77,6 +73,11 @@ pub(crate) struct Scope {
     pub weights: Vec<u64>,
     /// For each group, how many tests that may run hit it.
     pub reach: Vec<u32>,
+    /// For each file and each of its runs, the lines that count unless the group's weight is 0.
+    pub counted_in_runs: Vec<Vec<u32>>,
+    /// How widely the lines are shared, before the threshold.
+    pub sharing: Sharing,
+    pub max_shared: Option<u32>,
     pub statuses: Vec<Status>,
     /// Each filter that set lines aside, and how many.
     pub set_aside: Vec<(String, u64)>,
@@ -121,6 +122,9 @@ impl Filters {
             weights: vec![0; coverage.sharing().len()],
             reach: coverage.sharing().to_vec(),
             statuses: vec![Status::Free; coverage.tests().len()],
+            counted_in_runs: Vec::new(),
+            sharing: Sharing::default(),
+            max_shared: None,
             set_aside: Vec::new(),
             warnings: Vec::new(),
         };
@@ -134,13 +138,16 @@ impl Filters {
                 .for_each(|test| baseline |= coverage.groups_of(test));
         }
         scope.drop_groups(BASELINE.into(), baseline.iter().map(|group| group as usize));
+        scope.sharing = Sharing::new(coverage.sharing(), &scope.weights);
         if let Some(max_shared) = self.max_shared {
             let most = match max_shared {
                 MaxShared::Tests(tests) => tests,
+                MaxShared::Auto => scope.sharing.suggested_threshold(),
                 MaxShared::Share(share) => share.floor_of(coverage.tests().len() as u64) as u32,
             };
             let shared = (0..coverage.sharing().len()).filter(|&group| coverage.sharing()[group] > most);
-            scope.drop_groups(format!("by --max-shared {max_shared}"), shared);
+            scope.drop_groups(format!("by --max-shared, as more than {} hit them", counted(most, "test")), shared);
+            scope.max_shared = Some(most);
         }
         self.mark_tests(coverage, &mut scope)?;
         Ok(scope)
@@ -152,6 +159,7 @@ impl Filters {
         let size = |file: &SourceFile| file.runs().iter().map(|run| u64::from(run.end - run.start)).sum::<u64>();
         let [mut not_included, mut excluded, mut test_code, mut baseline] = [0; 4];
         for (file, is_test_code) in index.coverage().files().iter().zip(TestCode::new().files_of(index)) {
+            let mut counted = Vec::new();
             if !self.include.is_empty() && !include.matches_source(file.path()) {
                 not_included += size(file);
             } else if !self.exclude.is_empty() && exclude.matches_source(file.path()) {
@@ -165,10 +173,13 @@ impl Filters {
                     let of_tests = inline_tests.map_or(0, |lines| lines.range_cardinality(run.start..run.end));
                     let of_baseline =
                         if expected.is_empty() { 0 } else { expected.range_cardinality(run.start..run.end) };
-                    scope.weights[run.group as usize] += u64::from(run.end - run.start) - of_tests - of_baseline;
+                    let lines = u64::from(run.end - run.start) - of_tests - of_baseline;
+                    scope.weights[run.group as usize] += lines;
+                    counted.push(lines as u32);
                     (test_code, baseline) = (test_code + of_tests, baseline + of_baseline);
                 }
             }
+            scope.counted_in_runs.push(counted);
         }
         if excluded == 0 && !self.exclude.is_empty() {
             scope.warnings.push("--exclude sets no line aside".into());

@@ -1,12 +1,13 @@
 //! The questions that users ask of an index.
 
-mod budget;
+pub(crate) mod budget;
 mod by_change;
-mod filters;
+pub(crate) mod filters;
 pub(crate) mod globs;
 mod machines;
 mod rotation;
-mod suite;
+pub(crate) mod sharing;
+pub(crate) mod suite;
 mod summary;
 pub(crate) mod test_code;
 
@@ -129,6 +130,8 @@ fn cover(suite: &mut Suite, share: Share, minimize: Minimize) -> Result<Plan> {
     let picks = suite.picks(suite.order(&[], &[&solution.columns()]));
     let mut plan = suite.plan(&solution, &suite.buckets_for(&solution)?, picks);
     let objective = if minimize == Minimize::Time && suite.has_times() { Objective::Seconds } else { Objective::Tests };
-    suite.describe(&mut plan, solution.bound.map(|bound| (objective, spent, bound)));
+    // With set-up times the solver minimises more than the plan's `seconds`, and its bound would not be on those.
+    let bound = solution.bound.filter(|_| objective == Objective::Tests || spent == plan.time.0);
+    suite.describe(&mut plan, bound.map(|bound| (objective, spent, bound)));
     Ok(plan)
 }

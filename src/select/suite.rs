@@ -1,7 +1,5 @@
 //! An index as a covering problem, and a solution as a plan.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -19,7 +17,7 @@ use crate::text::counted;
 /// A test that failed in its last run is as likely to fail next as one with this share of all lines to itself.
 const WORTH_OF_A_FAILURE: f64 = 0.5;
 
-pub(super) struct Suite<'a> {
+pub(crate) struct Suite<'a> {
     pub index: &'a Index,
     pub options: &'a Options,
     pub problem: Problem,
@@ -31,7 +29,7 @@ pub(super) struct Suite<'a> {
 }
 
 /// A test that goes into a plan.
-pub(super) struct Pick {
+pub(crate) struct Pick {
     pub test: usize,
     pub reason: Reason,
     pub cause: Option<String>,
@@ -151,9 +149,13 @@ impl<'a> Suite<'a> {
     }
 
     /// Calls `ask` while only these line groups count, once each.
-    pub fn with_weights<T>(&mut self, weights: &BTreeMap<u32, u64>, ask: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn with_weights<T>(
+        &mut self,
+        weights: impl IntoIterator<Item = (u32, u64)>,
+        ask: impl FnOnce(&mut Self) -> T,
+    ) -> T {
         let mut rows = vec![Row { weight: 0, demand: 0 }; self.problem.rows.len()];
-        for (&group, &weight) in weights {
+        for (group, weight) in weights {
             rows[group as usize] = Row { weight, demand: self.scope.reach[group as usize].min(1) };
         }
         let usual = std::mem::replace(&mut self.problem.rows, rows);

@@ -65,6 +65,32 @@ impl RowSet {
         }
     }
 
+    pub(crate) fn within(&self, mask: &RowMask) -> Self {
+        let mut set = Self::default();
+        self.places
+            .iter()
+            .zip(&self.words)
+            .for_each(|(&place, &word)| set.push_word(place, word & mask.0[place as usize]));
+        set
+    }
+
+    /// The weight of the rows that `other` lacks, unless that is above `limit`.
+    pub(crate) fn weight_outside(&self, other: &Self, weight: impl Fn(usize) -> u64, limit: u64) -> Option<u64> {
+        let (mut theirs, mut sum) = (other.places.iter().zip(&other.words).peekable(), 0);
+        for (&place, &word) in self.places.iter().zip(&self.words) {
+            while theirs.next_if(|(other, _)| **other < place).is_some() {}
+            let mut lacking = word & !theirs.next_if(|(other, _)| **other == place).map_or(0, |(_, word)| *word);
+            while lacking != 0 {
+                sum += weight(place as usize * 64 + lacking.trailing_zeros() as usize);
+                lacking &= lacking - 1;
+            }
+            if sum > limit {
+                return None;
+            }
+        }
+        Some(sum)
+    }
+
     pub(crate) fn len(&self) -> u64 {
         self.words.iter().map(|word| u64::from(word.count_ones())).sum()
     }

@@ -69,7 +69,9 @@ fn each_kind_of_edit_selects_its_tests() {
         ("2);", "3);", "small big"),
         ("    return 2;", "    g();\n    return 2;", "two"),
         ("    return 2;\n", "", "two"),
-        ("return 3", "return 4", ""),
+        ("return 3", "return 4", "small"),
+        ("        return f(x,", "        x = 1;\n        return f(x,", "small big"),
+        ("int second", "// Two.\nint second", ""),
         ("limit = 3", "limit = 4", "small big two far"),
     ] {
         assert_eq!(names(&dir.edit(old, new, "--max-shared 1 --exclude src")), tests, "{new}");
@@ -207,4 +209,59 @@ fn an_audit_tells_misses_from_flaky_failures() {
         .map(|at| at["failures"].clone())
         .collect::<Value>();
     assert_eq!(caught, json!([0, 0, 0, 0, 0, 1, 1]));
+}
+
+/// The tests for an edit to a file of which test `one` hits the lines with `1` in their comment, and so on.
+fn selected(file: &str, source: &str, old: &str, new: &str) -> String {
+    let dir = Dir::new();
+    for (test, mark) in [("one", '1'), ("two", '2')] {
+        let is_hit = |line: &str| line.rsplit_once("  hit ").is_some_and(|(_, marks)| marks.contains(mark));
+        dir.write(
+            &format!("cov/{test}.info"),
+            section(file, source.lines().zip(1..).filter(|(line, _)| is_hit(line)).map(|(_, number)| number)),
+        );
+    }
+    let patch = diffy::DiffOptions::new()
+        .set_original_filename(file.to_owned())
+        .set_modified_filename(file.to_owned())
+        .create_patch(source, &source.replacen(old, new, 1))
+        .to_string();
+    dir.write("cov/far.info", section("far.c", [1])).write(file, source).write("d.diff", patch);
+    let mut tests: Vec<String> = dir.ok("select cov --diff d.diff").stdout.lines().map(String::from).collect();
+    tests.sort();
+    tests.join(" ")
+}
+
+#[test]
+fn an_edit_that_changes_who_reaches_a_line_selects_the_function() {
+    let go = "func f(z int) int { //  hit 12\n\tswitch z { //  hit 12\n\tcase 2: //  hit 1\n\t\treturn 20 //  hit 1\n\t}\n\treturn 9 //  hit 2\n}\n";
+    let rust = "fn f(z: u8) -> u8 { //  hit 12\n    match z { //  hit 12\n        2 => 20, //  hit 1\n        _ => 9, //  hit 2\n    }\n}\n";
+    let python = "def f(xs):\n    for x in xs:  #  hit 12\n        if x:  #  hit 12\n            return x  #  hit 1\n    y = g()  #  hit 2\n";
+    for (file, source, old, new, tests) in [
+        ("src/a.go", go, "return 20", "return 21", "one"),
+        ("src/a.go", go, "case 2", "case 2, 3", "one two"),
+        ("src/a.rs", rust, "20,", "21,", "one"),
+        ("src/a.rs", rust, "2 =>", "2 | 3 =>", "one two"),
+        ("src/a.rs", &rust.replace("fn f", "const fn f"), "20,", "21,", "far one two"),
+        ("src/a.py", python, "g()", "h()", "two"),
+        ("src/a.py", python, "    y =", "        y =", "one two"),
+        ("src/a.py", python, "y =", "len =", "one two"),
+        ("src/a.py", python, "def f", "# Copyright\ndef f", ""),
+    ] {
+        assert_eq!(selected(file, source, old, new), tests, "{new}");
+    }
+}
+
+#[test]
+fn a_test_file_that_others_import_selects_their_tests() {
+    let dir = Dir::new();
+    dir.write(
+        "a.info",
+        ["base", "sub", "far"].map(|file| format!("TN:t/test_{file}.py::x\n{}", section("a.py", [1]))).concat(),
+    );
+    dir.write("setup.py", "")
+        .write("t/test_sub.py", "from .test_base import Base\n")
+        .write("t/test_far.py", "def test_base(): pass\n");
+    dir.write("d.diff", "--- a/t/test_base.py\n+++ b/t/test_base.py\n@@ -1 +1 @@\n-a\n+b\n");
+    assert_eq!(dir.json("select a.info --diff d.diff")["left_out"], json!(["t/test_far.py::x"]));
 }

@@ -135,3 +135,26 @@ fn an_export_reads_back_and_suits_the_lcov_crate() {
     assert_eq!(dir.json("stats planned.info")["lines_hit"], json_file(dir.path("plan.json"))["lines_covered"]);
     assert!(lcov::Reader::open_file(dir.path("planned.info")).unwrap().all(|record| record.is_ok()));
 }
+
+#[test]
+fn a_file_that_the_project_lacks_is_not_taken_for_a_namesake() {
+    let dir = Dir::new();
+    dir.write("util.py", "").write("setup.py", "").write(
+        "a.info",
+        section("/ci/app/gen/util.py", [1]) + &section("/ci/app/util.py", [1]) + &section("/ci/app/gone.py", [1]),
+    );
+    let exported = dir.ok("export a.info").stdout;
+    assert_eq!(
+        Vec::from_iter(exported.lines().filter_map(|line| line.strip_prefix("SF:"))),
+        ["gen/util.py", "gone.py", "util.py"]
+    );
+}
+
+#[test]
+fn words_of_other_formats_in_names_mislead_nothing() {
+    let dir = Dir::new();
+    let file = json!({"a.js": {"statementMap": {"0": {"start": {"line": 1}}}, "fnMap": {"0": {"name": "Action"}}, "s": {"0": 1}}});
+    dir.write("cov/kf::a.json", file.to_string()).write("times.csv", "kf::a,2");
+    assert_eq!(dir.json("stats cov --results times.csv")["seconds"], 2.0);
+    dir.write("times.csv", "test,time (\u{b5}s)\na,2").refuses("stats cov --results times.csv", &["times.csv"]);
+}

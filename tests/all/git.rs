@@ -107,3 +107,11 @@ fn no_hard_edit_escapes() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs git"]
+fn new_coverage_does_not_pass_for_that_of_an_older_index() {
+    let dir = repository();
+    dir.write("m \u{e9}.py", source([2, 1, 1])).shell(COMMIT).exits(0);
+    dir.refuses("index ctsel.idx cov/a.info", &["--update"]);
+}

@@ -17,3 +17,4 @@ mod schedulers;
 mod shards;
 mod solver;
 mod times;
+mod understanding;

@@ -159,3 +159,60 @@ fn a_comparison_shows_what_moved_appeared_and_went() {
         "change,from,to,name\nappeared,,2,d\nwent,3,,c\nmoved,1,3,a\nmoved,2,1,b\n"
     );
 }
+
+impl Dir {
+    /// Folds in one test's run on a day of January.
+    fn update_dated(&self, test: &str, line: u32, day: u8, child: &str, flags: &str) -> crate::common::Ran {
+        self.write("r.xml", format!("<testsuite timestamp='2026-01-{day:02}T00:00:00'><testcase name='{test}' time='1'>{child}</testcase></testsuite>"));
+        self.write(&format!("{test}.info"), section("src/a.c", [line]))
+            .ok(&format!("index --update {test}.info --results r.xml {flags}"))
+    }
+
+    fn tests_at(&self, line: u32) -> String {
+        self.names(&format!("explain --line src/a.c:{line}"))
+    }
+}
+
+#[test]
+fn a_late_run_refreshes_only_the_tests_that_have_nothing_later() {
+    let dir = indexed("");
+    dir.update_dated("a", 31, 5, "", "");
+    dir.update_dated("b", 32, 3, "", "").says("1 test refreshed");
+    dir.update_dated("a", 33, 4, "", "").says("kept the coverage of a later run");
+    dir.update_dated("a", 34, 2, "<failure/>", "");
+    assert_eq!([31, 32, 33, 34, 11].map(|line| dir.tests_at(line)), ["a", "b", "", "", ""]);
+}
+
+#[test]
+fn pruning_by_an_old_run_spares_newer_tests() {
+    let dir = Dir::new();
+    dir.update_dated("a", 1, 1, "", "");
+    dir.update_dated("b", 2, 2, "", "");
+    dir.update_dated("a", 1, 1, "", "--prune");
+    assert_eq!(dir.names("rank"), "a b");
+}
+
+#[test]
+fn another_version_of_a_file_makes_its_kept_tests_stale() {
+    let dir = Dir::new();
+    let version = |number| format!("SF:a.c\nVER:{number}\nDA:1,1\nend_of_record\n");
+    dir.write("a.info", version(1)).write("c.info", section("c.c", [1])).ok("index a.info c.info");
+    dir.write("b.info", version(2)).ok("index --update b.info");
+    assert_eq!(dir.json("stats")["stale_tests"], json!(["a"]));
+}
+
+#[test]
+fn a_test_that_now_hits_nothing_loses_its_lines() {
+    let dir = indexed("");
+    dir.write("b.info", format!("TN:b\nTN:d\n{}", section("src/d.c", [1]))).ok("index --update b.info");
+    assert_eq!(dir.tests_at(11), "");
+}
+
+#[test]
+fn a_failure_does_not_change_who_gets_spare_time() {
+    let dir = Dir::with_tests(&[("a", 1, 2, 1.0), ("b", 1, 1, 1.0), ("c", 1, 1, 1.0)]);
+    assert_eq!(
+        dir.write("r.csv", "a,1,passed\nb,1,passed\nc,1,failed").names("select cov --results r.csv --budget 2s"),
+        "a b"
+    );
+}

@@ -227,3 +227,18 @@ fn a_missing_tool_is_named_with_its_install_command() {
         Ran::of(Dir::new().command(&format!("collect {runner}")).env("PATH", "")).exits(2).says(install);
     }
 }
+
+#[test]
+#[ignore = "needs pytest and coverage.py"]
+fn a_crash_or_a_narrower_run_loses_no_test() {
+    let dir = Dir::new();
+    dir.write(
+        "test_a.py",
+        "import os\ndef test_1():\n    assert 0\ndef test_2():\n    os._exit(3)\ndef test_3():\n    pass\n",
+    );
+    dir.ok("collect pytest -- -x").says("2 tests failed");
+    assert_eq!(dir.json("stats")["tests"], 3);
+    Ran::of(dir.command("collect pytest --update").env("PYTEST_ADDOPTS", "-k test_3")).exits(0);
+    assert_eq!(dir.json("stats")["tests"], 3);
+    dir.replace("test_a.py", "def test_2", "def gone").ok("collect pytest --update").says("1 test retired");
+}

@@ -34,7 +34,13 @@ fn rows(text: &[u8], separator: u8) -> impl Iterator<Item = ByteRecord> {
 
 fn header(text: &[u8], separator: u8) -> Option<Layout> {
     rows(text, separator).take(MOST_TITLE_ROWS).enumerate().find_map(|(above, row)| {
-        let letters = |cell: &[u8]| cell.to_ascii_lowercase().into_iter().filter(u8::is_ascii_alphabetic).collect();
+        // The last bytes of `µ` and `μ` stay, so that a column of microseconds is not taken for one of seconds.
+        let letters = |cell: &[u8]| {
+            cell.to_ascii_lowercase()
+                .into_iter()
+                .filter(|byte| byte.is_ascii_alphabetic() || *byte == 0xb5 || *byte == 0xbc)
+                .collect()
+        };
         let cells: Vec<Vec<u8>> = row.iter().map(letters).collect();
         let column =
             |names: &[&str]| names.iter().find_map(|name| cells.iter().position(|cell| cell == name.as_bytes()));
@@ -157,5 +163,9 @@ fn entry(row: &ByteRecord, layout: Layout, decimal_commas: bool) -> Result<Entry
         Some(seconds) if seconds > Micros::LONGEST_TEST.seconds() => return Err(bad_time("is more than a year")),
         Some(seconds) => Some(Micros::from_seconds(seconds).max(Micros(1))),
     };
-    Ok(Entry::named(text::from_bytes(name), time.filter(|_| outcome != Outcome::Skipped), outcome))
+    Ok(Entry::named(
+        text::from_cell(&text::from_bytes(name)).to_owned(),
+        time.filter(|_| outcome != Outcome::Skipped),
+        outcome,
+    ))
 }

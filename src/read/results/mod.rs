@@ -105,7 +105,7 @@ fn read_file(file: &InputFile, warnings: &Warnings) -> Result<Option<Report>> {
         (Format::GoTest, _) => return go::read(path, &content.into_bytes()?).map(Some),
         (_, "xml" | "json") if is_blank => return Err(Error::input(path, "the file is empty", super::REWRITE)),
         (Format::OtherXml, "xml") => xml::walk(path, &content.into_bytes()?, |_| Ok(()))?,
-        (Format::Times, _) | (Format::Unknown, "csv" | "tsv") => {
+        (Format::Times, _) | (Format::Unknown | Format::Lcov | Format::GoProfile, "csv" | "tsv") => {
             return csv::read(path, &content.into_bytes()?).map(Some);
         }
         _ => {}
@@ -118,6 +118,13 @@ fn read_file(file: &InputFile, warnings: &Warnings) -> Result<Option<Report>> {
         warnings.add("skipped, as it holds no test results", path, None);
     }
     Ok(None)
+}
+
+/// Whether a file is what a runner, or `ctsel run`, writes about a run.
+pub(crate) fn is_report(path: &Path) -> bool {
+    let is_report =
+        |head: &[u8]| matches!(Format::of(head), Format::Junit | Format::GoTest) || head.starts_with(b"test,seconds");
+    path.is_file() && Content::open(path, &()).is_ok_and(|content| is_report(content.head()))
 }
 
 /// The reports in a file or folder.
@@ -170,7 +177,7 @@ pub(crate) fn join_reports(mut given: Vec<(PathBuf, Vec<Report>)>, tests: &[Stri
     Ok(Results { history: History::of_one_run(seen, timestamps.into_iter().min()), broken_modules, notes })
 }
 
-/// One observation for each test of a report. Times add up; a failure before a pass of the same case is a retry.
+/// One observation for each test of a report. Times add up; a failure and a pass of the same case are flaky.
 fn observations<'a>(report: &'a Report, joined: &'a [Joined]) -> impl Iterator<Item = (&'a str, Observation)> {
     let sorted = joined
         .iter()
@@ -191,7 +198,12 @@ fn observations<'a>(report: &'a Report, joined: &'a [Joined]) -> impl Iterator<I
         let outcomes = tries.filter_map(|tries| {
             tries.iter().map(|(_, entry)| entry.outcome).reduce(|before, now| match (before, now) {
                 // In a file, two cases may well have one title.
-                (Outcome::Failed, Outcome::Passed) if tries[0].0.rule != Rule::File => Outcome::Flaky,
+                (Outcome::Failed, Outcome::Passed | Outcome::Flaky)
+                | (Outcome::Passed | Outcome::Flaky, Outcome::Failed)
+                    if tries[0].0.rule != Rule::File =>
+                {
+                    Outcome::Flaky
+                }
                 _ => before.max(now),
             })
         });
@@ -213,7 +225,7 @@ fn no_match(path: &Path, joined: &[Joined], tests: &[String]) -> Error {
     let misses: String = misses.iter().map(|miss| format!("\n  {miss}")).collect();
     let (result, test) = (printable(&joined[0].test), printable(&tests[0]));
     let cause = format!(
-        "none of its tests matches a test of the coverage: it has `{result}`, and the coverage `{test}`{misses}"
+        "none of its tests matches a known test: it has `{result}`, and the known ones are like `{test}`{misses}"
     );
     let hint = "name each coverage file, or its TN record, after its test. Coverage by test file needs a report that names \
                 the files; for jest-junit, set JEST_JUNIT_ADD_FILE_ATTRIBUTE=true";

@@ -123,7 +123,7 @@ fn listing(project: &Project, build: &Path) -> Result<(Vec<Listed>, Vec<Test>)> 
     }
     let test = |(name, selector): (String, _)| {
         let class = name.split_once('.').map(|(suite, _)| suite.to_owned());
-        Test { name, place: Place { selector, file: None, class } }
+        Test { name, place: Place { runner: String::new(), selector, file: None, class } }
     };
     Ok((listed, selectors.into_iter().map(test).collect()))
 }

@@ -103,7 +103,15 @@ fn listing(project: &Project, prepare: impl Fn(&mut Command)) -> Result<(Listing
         suite.testcases.iter().filter(|(_, case)| case["filter-match"]["status"] == "matches").map(move |(test, _)| {
             let name = format!("{binary}::{test}");
             let class = name.rsplit_once("::").map(|(module, _)| module.to_owned());
-            Test { name, place: Place { selector: vec![binary.clone(), test.clone()], file: file.clone(), class } }
+            Test {
+                name,
+                place: Place {
+                    runner: String::new(),
+                    selector: vec![binary.clone(), test.clone()],
+                    file: file.clone(),
+                    class,
+                },
+            }
         })
     });
     let tests = tests.collect();

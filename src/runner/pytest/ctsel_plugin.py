@@ -59,12 +59,18 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
 def pytest_collectreport(report: pytest.CollectReport) -> None:
     if report.failed:
-        tell(test=report.nodeid, outcome="failed", is_module=True)
+        tell(test=report.nodeid, state="broken")
+
+
+def pytest_deselected(items: list[pytest.Item]) -> None:
+    for item in items if IS_TRACING else []:
+        tell(test=item.nodeid, state="deselected")
 
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
     if IS_TRACING:
+        tell(test=item.nodeid, state="started")
         os.environ["CTSEL_TEST"] = item.nodeid + "|run"
         ctsel_trace.start(item.nodeid + "|run")
     yield

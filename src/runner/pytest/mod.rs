@@ -1,15 +1,18 @@
 //! pytest, through a plugin that ctsel brings along. One run records every test.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::PathBuf;
-use std::process::Command;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
 
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::event::State;
 use super::process::{self, Call};
-use super::{Collection, Event, Project, Ran, Runner, Test, files_in};
+use super::{Collection, Event, Project, Ran, Runner, Test, entry, files_in};
 use crate::error::{Error, Result};
+use crate::index::Outcome;
 use crate::text::{counted, some_of};
 
 const INSTALL: &str = "install Python 3, and then run `python3 -m pip install pytest coverage`";
@@ -59,7 +62,7 @@ impl Runner for Pytest {
         let ended = Call(command.args(&project.settings.args).args(["--collect-only", "-qq"]), INSTALL).capture()?;
         let events = Event::read_all(&events)?;
         let is_whole =
-            matches!(ended.status.code(), Some(0 | 1 | NO_TESTS)) && !events.iter().any(|event| event.is_module);
+            matches!(ended.status.code(), Some(0 | 1 | NO_TESTS)) && Event::names(&events, State::Broken).is_empty();
         let tests = Event::tests(&events, project);
         // Status 1 alone is a coverage threshold that no listing can meet.
         if is_whole && (ended.status.code() != Some(1) || !tests.is_empty()) {
@@ -80,34 +83,60 @@ impl Runner for Pytest {
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {
-        let (mut command, events) = pytest(project, &["pytest", "coverage"])?;
-        project.write("python/sitecustomize.py", include_str!("sitecustomize.py"))?;
-        let coverage = project.fresh_folder("coverage")?;
-        let mut cache = OsString::from("cache_dir=");
-        cache.push(project.scratch("cache"));
-        command.args(["--continue-on-collection-errors", "--maxfail=0", "-o"]).arg(cache).args(&project.settings.args);
-        // Only this core of coverage.py can switch contexts.
-        command.env("CTSEL_COVERAGE", &coverage).env("CTSEL_ROOT", &project.root).env("COVERAGE_CORE", "ctrace");
-        command.env("PYTHONDONTWRITEBYTECODE", "1").envs(project.settings.reversed.then_some(("CTSEL_REVERSED", "1")));
-        let status = Call(&mut command, INSTALL).show_progress()?;
-
-        let events = Event::read_all(&events)?;
-        let broken = events.iter().filter(|event| event.is_module).map(|event| &event.test).unique().collect_vec();
-        if !broken.is_empty() {
-            collection.missed_some(format!(
-                "pytest could not load {}: {}",
-                counted(broken.len(), "module"),
-                some_of(broken)
-            ));
-        } else if !matches!(status.code(), Some(0 | 1)) {
-            collection.missed_some(format!("pytest stopped early ({status})"));
+        let (coverage, mut ended) = (project.fresh_folder("coverage")?, BTreeSet::new());
+        // A test that takes the interpreter down has failed, and the rest go on in a new one.
+        loop {
+            let (status, events) = trace(project, &coverage, &ended)?;
+            let broken = Event::names(&events, State::Broken);
+            if ended.is_empty() && !broken.is_empty() {
+                collection.missed_some(format!(
+                    "pytest could not load {}: {}",
+                    counted(broken.len(), "module"),
+                    some_of(broken)
+                ));
+            }
+            let (listed, entries) =
+                (Event::tests(&events, project), events.iter().filter_map(Event::entry).collect_vec());
+            collection.list(&listed);
+            collection.passed_over(Event::names(&events, State::Deselected));
+            ended.extend(entries.iter().map(|entry| entry.name.clone()));
+            collection.record(entries);
+            let crashed = Event::names(&events, State::Started)
+                .into_iter()
+                .filter(|test| !process::is_interrupted() && ended.insert((*test).clone()))
+                .collect_vec();
+            collection.record(crashed.iter().map(|test| entry(test, None, Outcome::Failed)));
+            if listed.iter().all(|test| ended.contains(&test.name)) {
+                break;
+            }
+            if crashed.is_empty() {
+                collection.missed_some(format!("pytest stopped early ({status})"));
+                break;
+            }
         }
-        collection.list(&Event::tests(&events, project));
-        collection.record(events.iter().filter_map(Event::entry));
         // A process that a test killed may have left half a file.
         let unread =
             files_in(&coverage)?.par_iter().filter_map(|file| collection.read(file, None).err()).collect::<Vec<_>>();
         unread.into_iter().for_each(|error| collection.missed_some(format!("some coverage is lost: {error}")));
         Ok(())
     }
+}
+
+/// Runs all tests but those that have `ended`, with coverage.
+fn trace(project: &Project, coverage: &Path, ended: &BTreeSet<String>) -> Result<(ExitStatus, Vec<Event>)> {
+    let (mut command, events) = pytest(project, &["pytest", "coverage"])?;
+    project.write("python/sitecustomize.py", include_str!("sitecustomize.py"))?;
+    let mut cache = OsString::from("cache_dir=");
+    cache.push(project.scratch("cache"));
+    command.args(&project.settings.args).args(["--continue-on-collection-errors", "--maxfail=0", "-o"]).arg(cache);
+    // Only this core of coverage.py can switch contexts.
+    command.env("CTSEL_COVERAGE", coverage).env("CTSEL_ROOT", &project.root).env("COVERAGE_CORE", "ctrace");
+    command.env("PYTHONDONTWRITEBYTECODE", "1").envs(project.settings.reversed.then_some(("CTSEL_REVERSED", "1")));
+    if !ended.is_empty() {
+        command.env(
+            "CTSEL_CHOICE",
+            project.write("choice.json", serde_json::json!({ "chosen": [], "others": ended }).to_string())?,
+        );
+    }
+    Ok((Call(&mut command, INSTALL).show_progress()?, Event::read_all(&events)?))
 }

@@ -40,14 +40,16 @@ pub(super) fn search(core: Core, best: Found, effort: f64) -> Answer {
     if goal != Goal::Cover {
         return rounds(core, best, effort);
     }
+    let parts = core.parts();
+    let even_share = 1.0 / parts.len() as f64;
     let solve_part = |part: Core| {
-        let share = (part.size() as f64 / core.size() as f64).max(0.01);
+        let share = (part.size() as f64 / core.size() as f64).max(even_share);
         let any_cost = Aim { capacity: u64::MAX >> 2, needed: 0 };
         let first = local::improve(&part, any_cost, 0..part.columns.len(), 0, 20 * part.size()).0;
         rounds(part, first.expect("all its columns cover a part"), effort * share)
     };
     let mut whole = Answer { best: Found::clone(&core.base), bound: core.base.cost.into() };
-    for part in core.parts().into_par_iter().map(solve_part).collect::<Vec<_>>() {
+    for part in parts.into_par_iter().map(solve_part).collect::<Vec<_>>() {
         whole.best.columns.extend(part.best.columns);
         whole.best.cost += part.best.cost;
         whole.bound += part.bound;
@@ -77,7 +79,7 @@ fn rounds_until_proof(core: &mut Core, best: &mut Found, effort: f64) -> Option<
     *core = core.after(core.open_choices(), aim_of(best)?.capacity)?;
     start_prices(core, aim_of(best)?);
 
-    let (mut work, mut round_work, mut bound) = (0, FIRST_ROUND.max(4 * core.size()), i128::MIN);
+    let (mut work, mut round_work, mut bound) = (0, FIRST_ROUND.clamp(4 * core.size(), 100 * core.size()), i128::MIN);
     let mut tree: Option<(Tree, u64)> = None;
     for round in 0.. {
         let aim = aim_of(best)?;
