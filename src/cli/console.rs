@@ -4,16 +4,19 @@ use std::fmt::Display;
 use std::io::Write;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use itertools::Itertools;
 
 use crate::progress::Progress;
+use crate::text::printable;
 
 pub(super) struct Console {
     quiet: bool,
 }
 
-/// Unlike `eprintln!`, this does not panic when nobody listens.
+/// Unlike `eprintln!`, this does not panic when nobody listens. No name in the message can steer a terminal.
 pub(super) fn tell(message: impl Display) {
-    let _ = writeln!(std::io::stderr(), "{message}");
+    let lines = message.to_string().split('\n').map(|line| printable(line).into_owned()).join("\n");
+    let _ = writeln!(std::io::stderr(), "{lines}");
 }
 
 impl Console {

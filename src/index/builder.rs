@@ -1,8 +1,8 @@
 //! Gathers hits from many threads. Memory follows the result: at most a few batches of raw hits are held at once.
 
 use bstr::BString;
-use foldhash::HashMap;
 use foldhash::fast::RandomState;
+use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
 
@@ -32,6 +32,8 @@ struct Places {
 struct Pending {
     tests: IndexMap<String, Vec<Vec<Word>>, RandomState>,
     words: usize,
+    /// A hash of each name so far.
+    seen: HashSet<u64>,
 }
 
 /// What one thread remembers, so that it rarely needs a lock.
@@ -83,6 +85,10 @@ impl CoverageBuilder {
     /// The coverage of everything that was added.
     pub fn finish(self) -> Coverage {
         self.finish_with_missed().0
+    }
+
+    pub(crate) fn tests_so_far(&self) -> usize {
+        self.pending.lock().seen.len()
     }
 
     pub(crate) fn writer(&self) -> Writer<'_> {
@@ -232,6 +238,7 @@ impl Writer<'_> {
     pub fn submit(&mut self, test: &str, words: Vec<Word>) {
         let mut pending = self.builder.pending.lock();
         pending.words += words.len();
+        pending.seen.insert(xxhash_rust::xxh3::xxh3_64(test.as_bytes()));
         pending.tests.entry(test.to_owned()).or_default().push(words);
         if pending.tests.len() < BATCH + STRAGGLERS && pending.words < MOST_PENDING_WORDS {
             return;

@@ -4,15 +4,16 @@ use bstr::ByteSlice;
 use foldhash::HashMap;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::limits::Spans;
 use super::versions::Sign;
-use super::{LONGEST_SPAN, REWRITE, Source, line_number};
+use super::{REWRITE, Source};
 use crate::error::{Error, Result};
 use crate::text::excerpt;
 
 struct Block<'a> {
     path: &'a [u8],
     span: &'a [u8],
-    lines: std::ops::RangeInclusive<u32>,
+    lines: (u64, u64),
     is_hit: bool,
 }
 
@@ -25,20 +26,14 @@ fn block(row: &[u8]) -> Option<Block<'_>> {
     let colon = memchr::memrchr(b':', row)?;
     let mut fields = row[colon + 1..].split(|&byte| byte == b' ');
     let (span, _statements, count) = (fields.next()?, number(fields.next()?)?, number(fields.next()?)?);
-    let mut lines = span.split(|byte| b".,".contains(byte)).step_by(2).map(|line| line_number(number(line)?).ok());
-    let (first, last) = (lines.next()??, lines.next()??);
-    (last.checked_sub(first)? <= LONGEST_SPAN).then_some(Block {
-        path: &row[..colon],
-        span,
-        lines: first..=last,
-        is_hit: count > 0,
-    })
+    let mut lines = span.split(|byte| b".,".contains(byte)).step_by(2).map(number);
+    Some(Block { path: &row[..colon], span, lines: (lines.next()??, lines.next()??), is_hit: count > 0 })
 }
 
 pub(super) fn read(source: &Source, bytes: &[u8]) -> Result<()> {
     let mut writer = source.writer();
     let mut spans: HashMap<&[u8], Vec<u64>> = HashMap::default();
-    let mut open = None;
+    let (mut open, spanned) = (None, Spans::for_file(bytes));
     let rows = bytes
         .split(|&byte| byte == b'\n')
         .flat_map(|line| line.strip_suffix(b"\r").unwrap_or(line).split(|&byte| byte == b'\r'));
@@ -54,7 +49,8 @@ pub(super) fn read(source: &Source, bytes: &[u8]) -> Result<()> {
             writer.open_file(block.path);
         }
         spans.entry(block.path).or_default().push(xxh3_64(block.span));
-        block.lines.for_each(|line| writer.line(line, block.is_hit));
+        let lines = spanned.take(block.lines.0, block.lines.1).map_err(|cause| source.fault(cause).at_line(line))?;
+        lines.for_each(|line| writer.line(line, block.is_hit));
     }
     let signs = spans.into_iter().map(|(path, mut spans)| {
         spans.sort_unstable();

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use super::{LONGEST_SPAN, Source, json, line_number};
+use super::limits::Spans;
+use super::{Source, json, line_number};
 use crate::error::Result;
 use crate::index::Writer;
 
@@ -36,26 +37,28 @@ struct Segment {
 
 pub(super) fn read(source: &Source, bytes: &[u8]) -> Result<()> {
     let export: Export = json::parse(source.path(), "llvm-cov JSON", bytes)?;
-    let mut writer = source.writer();
+    let (mut writer, spanned) = (source.writer(), Spans::for_file(bytes));
     for file in export.data.iter().flat_map(|data| &data.files) {
         let no_lines = || source.fault("the export has no line data; write it without -summary-only".into());
         writer.open_file(file.filename.as_bytes());
-        write_lines(file.segments.as_ref().ok_or_else(no_lines)?, &mut writer).map_err(|cause| source.fault(cause))?;
+        write_lines(file.segments.as_ref().ok_or_else(no_lines)?, &spanned, &mut writer)
+            .map_err(|cause| source.fault(cause))?;
     }
     writer.submit_as(source.test());
     Ok(())
 }
 
-fn write_lines(segments: &[Segment], writer: &mut Writer) -> Result<(), String> {
+fn write_lines(segments: &[Segment], spanned: &Spans, writer: &mut Writer) -> Result<(), String> {
     // The segment that is in force when a line begins.
     let mut carried: Option<&Segment> = None;
     for on_line in segments.chunk_by(|a, b| a.line == b.line) {
         let line = line_number(on_line[0].line)?;
         if let Some(before) = carried.filter(|before| before.has_count) {
-            if line.checked_sub(before.line as u32).is_none_or(|span| span > LONGEST_SPAN) {
-                return Err(format!("a region runs from line {} to line {line}", before.line));
-            }
-            (before.line as u32 + 1..line).for_each(|between| writer.line(between, before.count > 0.0));
+            spanned
+                .take(before.line, line.into())?
+                .skip(1)
+                .take_while(|&between| between < line)
+                .for_each(|between| writer.line(between, before.count > 0.0));
         }
         let entries = || on_line.iter().filter(|segment| segment.enters_region && segment.has_count);
         let starts_skipped = on_line[0].enters_region && !on_line[0].has_count;

@@ -9,6 +9,7 @@ mod istanbul;
 mod jacoco;
 pub(crate) mod json;
 mod lcov;
+mod limits;
 mod llvm;
 pub(crate) mod open;
 pub(crate) mod results;
@@ -24,19 +25,18 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use discover::discover;
+use limits::line_number;
 pub(crate) use source::Reader;
 use source::{Found, Source};
 
 use crate::error::{Error, Result};
 use crate::index::origin::Origin;
 use crate::index::relocate::Relocation;
-use crate::index::{Index, LAST_LINE, path};
+use crate::index::{Index, path};
 use crate::progress::Progress;
-use crate::text::{counted, grouped, printable};
+use crate::text::{counted, printable};
 
 const REWRITE: &str = "write the file again; the tool that wrote it may have been stopped, or the disk full";
-/// The most lines that one block or range may span.
-const LONGEST_SPAN: u32 = 1_000_000;
 
 /// The files to read.
 #[derive(Debug, Clone, Default)]
@@ -142,11 +142,6 @@ impl Inputs {
         warnings.extend(of_files.into_lines());
         Ok(Loaded { index, warnings, notes, has_raw_coverage })
     }
-}
-
-fn line_number(line: u64) -> Result<u32, String> {
-    let too_far = || format!("line {line} is past the last that ctsel takes, {}", grouped(LAST_LINE.into()));
-    u32::try_from(line).ok().filter(|&line| line <= LAST_LINE).ok_or_else(too_far)
 }
 
 fn two_spellings(index: &Index) -> Option<String> {

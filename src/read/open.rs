@@ -3,9 +3,12 @@
 use std::fs::File;
 use std::io::{self, Cursor, Read};
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
+use super::limits::{Expansion, HELD, STREAMED};
 use crate::error::{Error, IoContext, Result};
 use crate::progress::Progress;
 
@@ -18,15 +21,18 @@ type Stream<'a> = Box<dyn Read + Send + 'a>;
 pub(crate) struct Content<'a> {
     path: &'a Path,
     stream: io::Chain<Cursor<Vec<u8>>, Stream<'a>>,
+    /// The bytes taken from the file, and those given out.
+    stored: Arc<AtomicU64>,
+    expanded: u64,
+    limit: Expansion,
 }
 
 impl<'a> Content<'a> {
     pub fn open(path: &'a Path, progress: &'a dyn Progress) -> Result<Self> {
-        let source: Stream = if path == "-" {
-            Box::new(io::stdin())
-        } else {
-            Box::new(Counted(File::open(path).in_file(path)?, progress))
-        };
+        let source: Stream =
+            if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).in_file(path)?) };
+        let stored = Arc::new(AtomicU64::new(0));
+        let source = Box::new(Counted(source, progress, stored.clone()));
         let raw = Self::new(path, source)?;
         let plain = match raw.head() {
             [0x1f, 0x8b, ..] => Self::new(path, Box::new(flate2::read::MultiGzDecoder::new(raw.stream)))?,
@@ -39,13 +45,13 @@ impl<'a> Content<'a> {
             _ => raw,
         };
         let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain.stream);
-        Self::new(path, Box::new(decoder))
+        Ok(Self { stored, ..Self::new(path, Box::new(decoder))? })
     }
 
     fn new(path: &'a Path, mut stream: Stream<'a>) -> Result<Self> {
         let mut head = Vec::with_capacity(HEAD as usize);
         stream.by_ref().take(HEAD).read_to_end(&mut head).map_err(|cause| unreadable(path, cause))?;
-        Ok(Self { path, stream: Cursor::new(head).chain(stream) })
+        Ok(Self { path, stream: Cursor::new(head).chain(stream), stored: Arc::default(), expanded: 0, limit: STREAMED })
     }
 
     pub fn path(&self) -> &'a Path {
@@ -58,14 +64,22 @@ impl<'a> Content<'a> {
 
     pub fn into_bytes(mut self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
-        self.stream.read_to_end(&mut bytes).map_err(|cause| unreadable(self.path, cause))?;
+        self.limit = HELD;
+        self.read_to_end(&mut bytes).map_err(|cause| unreadable(self.path, cause))?;
         Ok(bytes)
     }
 }
 
 impl Read for Content<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.stream.read(buffer)
+        let count = self.stream.read(buffer)?;
+        self.expanded += count as u64;
+        let Expansion { bytes, ratio } = self.limit;
+        if self.expanded > bytes.max(ratio.saturating_mul(self.stored.load(Ordering::Relaxed))) {
+            let cause = format!("it expands past the limit of {} MiB and {ratio} times its size", bytes >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+        }
+        Ok(count)
     }
 }
 
@@ -83,6 +97,9 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
 pub(crate) fn unreadable(path: &Path, cause: io::Error) -> Error {
     match cause.raw_os_error() {
         Some(_) => Error::Io { path: path.to_owned(), cause },
+        None if cause.kind() == io::ErrorKind::FileTooLarge => {
+            Error::input(path, cause, "if the content is real, decompress the file first")
+        }
         None => Error::input(
             path,
             format!("the compressed data is cut short or damaged: {cause}"),
@@ -91,10 +108,13 @@ pub(crate) fn unreadable(path: &Path, cause: io::Error) -> Error {
     }
 }
 
-struct Counted<'a>(File, &'a dyn Progress);
+struct Counted<'a>(Stream<'a>, &'a dyn Progress, Arc<AtomicU64>);
 
 impl Read for Counted<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.0.read(buffer).inspect(|&count| self.1.advance(count as u64))
+        let count = self.0.read(buffer)?;
+        self.1.advance(count as u64);
+        self.2.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
     }
 }

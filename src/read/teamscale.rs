@@ -5,8 +5,9 @@ use std::borrow::Cow;
 use rayon::prelude::*;
 use serde::Deserialize;
 
+use super::limits::Spans;
 use super::results::{Entry, Report, outcome_named, time_of};
-use super::{LONGEST_SPAN, Source, json, line_number};
+use super::{Source, json};
 use crate::error::Result;
 use crate::index::Outcome;
 use crate::text::{excerpt, printable};
@@ -44,19 +45,21 @@ struct File<'a> {
 }
 
 /// `35-37` or `41`.
-fn range(text: &str) -> Option<std::ops::RangeInclusive<u32>> {
+fn range(text: &str, spanned: &Spans) -> Result<std::ops::RangeInclusive<u32>, String> {
     let (first, last) = text.split_once('-').unwrap_or((text, text));
-    let [first, last] = [first, last].map(|end| line_number(end.trim().parse().ok()?).ok());
-    (last?.checked_sub(first?)? <= LONGEST_SPAN).then_some(first?..=last?)
+    let ends = first.trim().parse().ok().zip(last.trim().parse().ok());
+    ends.ok_or_else(|| format!("{} is no range of lines", excerpt(text.as_bytes())))
+        .and_then(|(first, last)| spanned.take(first, last))
 }
 
 pub(super) fn read(source: &Source, bytes: &[u8]) -> Result<Report> {
     let document: Document = json::parse(source.path(), "testwise coverage", bytes)?;
-    let entries: Vec<_> = document.tests.into_par_iter().map(|test| read_test(source, test)).collect();
+    let spanned = Spans::for_file(bytes);
+    let entries: Vec<_> = document.tests.into_par_iter().map(|test| read_test(source, test, &spanned)).collect();
     Ok(Report { entries: entries.into_iter().collect::<Result<_>>()?, ..Report::default() })
 }
 
-fn read_test(source: &Source, test: Test) -> Result<Entry> {
+fn read_test(source: &Source, test: Test, spanned: &Spans) -> Result<Entry> {
     let fault = |cause: String| source.fault(format!("in the test `{}`, {cause}", printable(&test.uniform_path)));
     let mut writer = source.writer();
     for (folder, file) in test.paths.iter().flat_map(|folder| folder.files.iter().map(move |file| (&folder.path, file)))
@@ -64,8 +67,7 @@ fn read_test(source: &Source, test: Test) -> Result<Entry> {
         let folder = folder.as_deref().filter(|folder| !folder.is_empty()).unwrap_or(".");
         writer.open_file(format!("{folder}/{}", file.file_name).as_bytes());
         for part in file.covered_lines.split(',').filter(|part| !part.trim().is_empty()) {
-            let lines =
-                range(part).ok_or_else(|| fault(format!("{} is no range of lines", excerpt(part.as_bytes()))))?;
+            let lines = range(part, spanned).map_err(fault)?;
             lines.for_each(|line| writer.line(line, true));
         }
     }

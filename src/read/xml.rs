@@ -8,6 +8,7 @@ use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
 use super::REWRITE;
+use super::limits::DEEPEST_XML;
 use crate::error::{Error, Result};
 use crate::text::{self, excerpt};
 
@@ -75,6 +76,9 @@ pub(super) fn walk(path: &Path, bytes: &[u8], mut visit: impl FnMut(Step) -> Res
     let (mut depth, mut has_root) = (0usize, false);
     loop {
         let visited = match reader.read_event() {
+            Ok(Event::Start(_)) if depth == DEEPEST_XML => {
+                Err(format!("elements nest deeper than the limit of {DEEPEST_XML}"))
+            }
             Ok(Event::Start(element)) => {
                 (depth, has_root) = (depth + 1, true);
                 visit(Step::Open(element.name().0, Element(&element)))

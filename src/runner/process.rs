@@ -61,8 +61,9 @@ pub(super) struct Call<'a>(pub &'a mut Command, pub &'a str);
 impl Call<'_> {
     /// Lets it print to ctsel's stdout and stderr.
     pub fn show(self) -> Result<ExitStatus> {
+        let was_interrupted = is_interrupted();
         let mut child = self.spawn()?;
-        wait(&mut child).in_file(Path::new("a test runner"))
+        wait(&mut child, was_interrupted).in_file(Path::new("a test runner"))
     }
 
     /// Lets it print to stderr only, where progress belongs.
@@ -117,8 +118,8 @@ impl Ended {
     }
 }
 
-fn wait(child: &mut Child) -> io::Result<ExitStatus> {
-    let (start, was_interrupted) = (Instant::now(), is_interrupted());
+fn wait(child: &mut Child, was_interrupted: bool) -> io::Result<ExitStatus> {
+    let start = Instant::now();
     let (mut interrupted_at, mut is_told) = (None, false);
     loop {
         if let Some(status) = child.try_wait()? {

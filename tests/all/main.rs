@@ -3,6 +3,9 @@
 
 mod change;
 mod common;
+mod damage;
+mod docs;
+mod exercise;
 mod formats;
 mod git;
 mod index_file;

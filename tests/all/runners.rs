@@ -7,7 +7,7 @@ use serde_json::json;
 
 use crate::common::{Dir, Ran};
 
-fn tools(path: &str) -> String {
+pub fn tools(path: &str) -> String {
     format!(
         "{}/{path}",
         std::env::var("CTSEL_TEST_TOOLS").expect("CTSEL_TEST_TOOLS names the folder that .ci/tools fills")
@@ -31,7 +31,7 @@ impl Dir {
         let mut names: Vec<String> = csv::Reader::from_path(self.path("ran.csv"))
             .unwrap()
             .records()
-            .map(|row| row.unwrap()[0].to_owned())
+            .map(|row| row.unwrap()[0].trim_start_matches('\'').to_owned())
             .collect();
         names.sort();
         names
@@ -106,7 +106,7 @@ fn ctest_with_clang() {
     drive(&Dir::copy_of("toys/c"), "ctest", "-- -DCMAKE_C_COMPILER=clang", ("src/fare.c", 12), "fare.child (night+1)");
 }
 
-fn node_project() -> Dir {
+pub fn node_project() -> Dir {
     let dir = Dir::copy_of("toys/js");
     std::os::unix::fs::symlink(tools("node_modules"), dir.write("package.json", "{}").path("node_modules")).unwrap();
     dir

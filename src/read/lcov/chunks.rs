@@ -6,11 +6,11 @@ use memchr::memmem;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
+use crate::read::limits::LONGEST_SECTION;
 use crate::read::open::{Content, unreadable};
 
 /// Small enough to stay in a core's cache between reading and parsing.
 const CHUNK: usize = 256 << 10;
-const LONGEST_SECTION: usize = 1 << 30;
 /// Room after the text, so that the parser can load whole words anywhere in it.
 pub(super) const PADDING: usize = 64;
 
@@ -58,11 +58,11 @@ impl<'a> Chunks<'a> {
         buffer[..filled].copy_from_slice(&self.carried);
         self.carried.clear();
         loop {
-            let wanted = (2 * filled).max(CHUNK);
-            if wanted > 2 * LONGEST_SECTION {
+            let wanted = (2 * filled).clamp(CHUNK, LONGEST_SECTION);
+            if filled >= LONGEST_SECTION {
                 return Err(Error::input(
                     path,
-                    "a section is longer than 1 GiB",
+                    format!("a section or a line is longer than the limit of {} MiB", LONGEST_SECTION >> 20),
                     "check that this is an lcov tracefile",
                 ));
             }
@@ -106,5 +106,8 @@ fn fill(reader: &mut impl Read, buffer: &mut [u8]) -> io::Result<usize> {
 }
 
 fn last_section(text: &[u8]) -> Option<usize> {
-    [b"\nSF:", b"\nKF:", b"\nsf:", b"\rSF:"].iter().find_map(|start| memmem::rfind(text, *start)).map(|at| at + 1)
+    [b"\nSF:", b"\nKF:", b"\nsf:", b"\rSF:", b"\nTN:"]
+        .iter()
+        .find_map(|start| memmem::rfind(text, *start))
+        .map(|at| at + 1)
 }

@@ -15,6 +15,7 @@ use chunks::{Chunk, Chunks};
 use parse::{Owner, Parsed};
 
 use super::Source;
+use super::limits;
 use super::open::Content;
 use crate::error::{Error, Result};
 
@@ -28,6 +29,7 @@ struct Seen {
     named: Option<String>,
     /// The first test that got anything from the file.
     first_test: Option<String>,
+
     has_records: bool,
     first_stray: Option<u64>,
 }
@@ -52,7 +54,7 @@ pub(super) fn read(source: &Source, content: Content, spread: bool) -> Result<St
     let read_link = |(chunk, before, after)| {
         // A chunk that fails passes nothing on, so that those after it stop and only the first fault is told.
         if let Err(error) = read_chunk(source, chunk, before, after) {
-            *failure.lock() = Some(error);
+            failure.lock().get_or_insert(error);
         }
     };
     if spread {
@@ -105,5 +107,5 @@ fn read_chunk(source: &Source, chunk: Result<Chunk>, before: Receiver<Seen>, aft
     for (test, words) in booked {
         writer.submit(&test, words);
     }
-    Ok(())
+    limits::expect_few_tests(source.path(), source.reader.builder.tests_so_far())
 }

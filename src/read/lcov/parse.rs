@@ -7,7 +7,7 @@ use super::chunks::Chunk;
 use super::scan;
 use crate::index::marks::Sign;
 use crate::index::{Word, Writer, ones};
-use crate::read::line_number;
+use crate::read::limits::{LONGEST_NAME, line_number};
 use crate::text::{self, excerpt};
 
 const NO_COUNT: &str = "a DA record without a number is skipped";
@@ -142,6 +142,9 @@ impl Parser<'_, '_> {
             None => (&b""[..], record),
         };
         match &<[u8; 2]>::try_from(tag).unwrap_or_default().map(|byte| byte.to_ascii_uppercase()) {
+            b"TN" | b"SF" | b"KF" if value.len() > LONGEST_NAME => {
+                return Err(Fault(format!("a name is longer than the limit of {} MiB", LONGEST_NAME >> 20)));
+            }
             b"TN" => self.test_name(value)?,
             b"SF" | b"KF" => self.source_file(value)?,
             b"DA" => self.line_data(value)?,

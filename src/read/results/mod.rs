@@ -105,7 +105,7 @@ fn read_file(file: &InputFile, warnings: &Warnings) -> Result<Option<Report>> {
         (Format::GoTest, _) => return go::read(path, &content.into_bytes()?).map(Some),
         (_, "xml" | "json") if is_blank => return Err(Error::input(path, "the file is empty", super::REWRITE)),
         (Format::OtherXml, "xml") => xml::walk(path, &content.into_bytes()?, |_| Ok(()))?,
-        (Format::Times, _) | (Format::Unknown | Format::Lcov | Format::GoProfile, "csv" | "tsv") => {
+        (Format::Times, _) | (_, "csv" | "tsv") => {
             return csv::read(path, &content.into_bytes()?).map(Some);
         }
         _ => {}
@@ -132,6 +132,7 @@ pub(crate) fn read_reports(path: &Path, warnings: &Warnings) -> Result<Vec<Repor
     let files = discover(&[path.to_owned()], &[])?;
     let reports: Vec<_> = files.par_iter().map(|file| read_file(file, warnings)).collect();
     let reports: Vec<Report> = reports.into_iter().flatten_ok().try_collect()?;
+    reports.iter().try_for_each(|report| super::limits::expect_few_tests(path, report.entries.len()))?;
     if reports.is_empty() {
         return Err(Error::input(path, "no test results were found here", FORMATS));
     }

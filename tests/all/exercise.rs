@@ -1,0 +1,47 @@
+//! Gives any bytes to every reader, and uses what they accept. Only a panic or a hang is a fault.
+//! The fuzz target shares this file.
+
+use std::io::sink;
+use std::path::Path;
+
+use ctsel::{
+    Change, CoverageBuilder, Filters, Format, Goal, Index, Inputs, Options, Plan, Rules, Solver, Stats, Update,
+};
+
+/// Makes the checksums of an altered index fit again, so that its decoder is reached.
+fn resealed(mut bytes: Vec<u8>) -> Vec<u8> {
+    let mut at = 16;
+    while let Some(header) = bytes.get(at..at + 16).filter(|_| bytes.starts_with(b"CTSELIDX")) {
+        let length = u32::from_le_bytes(header[8..12].try_into().unwrap()) as usize;
+        let Some(body) = bytes.get(at + 16..at + 16 + length) else { break };
+        let checksum = crc32fast::hash(&[&header[..4], body].concat());
+        bytes[at + 4..at + 8].copy_from_slice(&checksum.to_le_bytes());
+        at += 16 + length;
+    }
+    bytes
+}
+
+pub fn every_reader(folder: &Path, bytes: &[u8]) {
+    let file = folder.join("input");
+    std::fs::write(&file, resealed(bytes.to_vec())).unwrap();
+    let builder = CoverageBuilder::default();
+    builder.add("a", [("a.py", 2..=4), ("src/a.c", 4..=9)]);
+    builder.add("b", [("a.py", 4..=6)]);
+    let known = Index::from(builder.finish());
+    let options = Options { solver: Solver::Best { effort: 1e-6 }, ..Options::default() };
+
+    for loaded in
+        [Inputs::new([&file]), Inputs::default().with_results(&file)].iter().flat_map(|inputs| inputs.read(&()))
+    {
+        let _ = Stats::of(&loaded.index, &Filters::default()).map(|stats| stats.write(Format::Text, &mut sink()));
+        let _ = ctsel::select(&loaded.index, Goal::Budget("50%".parse().unwrap()), &options);
+        let _ = ctsel::select(&loaded.index, Goal::Cover(ctsel::Share::ALL, Default::default()), &options);
+        known.clone().update(loaded.index, Update::default());
+    }
+    if let Ok(change) = Change::from_diff(&file, &known, Some(folder)) {
+        let _ = ctsel::select_changed(&known, &change, &Rules::default(), None, &options);
+    }
+    if let Ok(plan) = Plan::open(&file) {
+        let _ = plan.shard(0).and(Ok(plan.write(Format::Markdown, &mut sink())));
+    }
+}
