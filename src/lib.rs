@@ -18,6 +18,7 @@
 //!   show what the coverage means.
 //! - [`select_changed`] selects for a [`Change`], and [`Audit`] holds plans against full runs.
 //! - [`Index::update`] folds in a new run. [`Scheduler`] writes job definitions.
+//! - [`config`] selects for a change of configuration.
 //! - [`solve`] is the solver alone, for requirements other than lines.
 //!
 //! The library neither prints nor exits. It works on the current rayon pool, and no answer depends on the pool's size.
@@ -27,6 +28,7 @@ mod change;
 #[doc(hidden)]
 pub mod cli;
 mod cluster;
+pub mod config;
 mod error;
 mod index;
 mod output;
@@ -44,7 +46,7 @@ pub use change::{Change, Rules};
 pub use cluster::{Job, Scheduler};
 pub use error::{BadInput, Error, Result};
 pub use index::{Coverage, CoverageBuilder, Index, LAST_LINE, Outcome, Run, SourceFile, Update};
-pub use plan::{ChangeReport, Comparison, Format, Move, Objective, Plan, PlannedTest, Reason};
+pub use plan::{ChangeReport, Comparison, ConfigReport, Format, Move, Objective, Plan, PlannedTest, Reason};
 pub use progress::Progress;
 pub use read::{Inputs, Loaded};
 pub use report::{

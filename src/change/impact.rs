@@ -13,6 +13,8 @@ use crate::index::Index;
 #[derive(Default)]
 pub(crate) struct Impact {
     pub causes: Vec<String>,
+    /// Those of them that are parameters.
+    pub parameters: BTreeSet<usize>,
     /// The line groups at or around changed lines, with the number of such lines and the first cause.
     pub groups: BTreeMap<u32, (u64, usize)>,
     /// The same for the groups of lines that only some runs hit.
@@ -45,6 +47,11 @@ impl Impact {
             *words = itertools::Itertools::unique(words.drain(..)).collect();
         }
         Ok(impact)
+    }
+
+    pub fn parameter(&mut self, name: &str) -> usize {
+        self.parameters.insert(self.causes.len());
+        self.cause(name.to_owned())
     }
 
     pub(super) fn cause(&mut self, words: String) -> usize {

@@ -123,9 +123,12 @@ impl Change {
         Ok(change)
     }
 
-    /// Leaves out the new files for which `is_own` holds, such as ctsel's own inputs and outputs.
-    pub fn pass_over_new_files(&mut self, is_own: impl Fn(&Path) -> bool) {
-        self.files.retain(|file| file.old.is_some() || !file.path().to_path().is_ok_and(&is_own));
+    /// Leaves out the files for which `is_own` holds, such as ctsel's own inputs and outputs. It is given each path from
+    /// the root, and whether the file is new.
+    pub fn pass_over(&mut self, is_own: impl Fn(&Path, bool) -> bool) {
+        for files in [&mut self.files, &mut self.undone] {
+            files.retain(|file| !file.path().to_path().is_ok_and(|path| is_own(path, file.old.is_none())));
+        }
     }
 }
 

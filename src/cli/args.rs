@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::Context;
-use super::config::Config;
+use super::lasting::Config;
 use crate::error::{Error, IoContext, Result};
 use crate::output::write_atomically;
 use crate::{Format, Index, Inputs, Loaded, Micros, Plan};

@@ -33,7 +33,12 @@ impl Manual {
         ctsel.build();
         write_to(None, |out| {
             clap_mangen::Man::new(ctsel.clone()).render(out)?;
-            for page in ctsel.get_subcommands().cloned().map(clap_mangen::Man::new) {
+            for page in ctsel
+                .get_subcommands()
+                .flat_map(|command| [command].into_iter().chain(command.get_subcommands()))
+                .cloned()
+                .map(clap_mangen::Man::new)
+            {
                 page.render_name_section(out)?;
                 page.render_synopsis_section(out)?;
                 page.render_options_section(out)?;

@@ -2,6 +2,7 @@
 
 mod args;
 mod audit;
+mod change_args;
 mod collect;
 mod config;
 mod console;
@@ -9,6 +10,7 @@ mod explain;
 mod export;
 mod index;
 mod jobs;
+mod lasting;
 mod manual;
 mod rank;
 mod report;
@@ -29,7 +31,7 @@ use clap::{Parser, Subcommand};
 
 use crate::error::{Error, IoContext, Result};
 use crate::runner::nextest::wrapper;
-use config::Config;
+use lasting::Config;
 
 /// Decides which tests to run, from per-test coverage and run times.
 #[derive(Parser)]
@@ -64,6 +66,7 @@ enum Command {
     Shard(shard::Shard),
     Jobs(jobs::Jobs),
     Audit(audit::Check),
+    Config(config::Commands),
     Stats(stats::Show),
     Explain(explain::Explain),
     Report(report::Report),
@@ -147,6 +150,7 @@ fn run(cli: Cli) -> Result<Verdict> {
         Command::Show(command) => command.run(&context),
         Command::Completions(command) => command.run(&context),
         Command::Manual(command) => command.run(&context),
+        Command::Config(command) => command.run(&context),
         Command::Stats(command) => command.run(&context),
         Command::Export(command) => command.run(&context),
     }

@@ -7,7 +7,7 @@ use clap::{Args, ValueEnum};
 
 use super::Context;
 use super::args::{InputArgs, list, read};
-use super::config::Config;
+use super::lasting::Config;
 use crate::error::{Error, Result};
 use crate::{Baseline, Filters, Index, Inputs, MaxShared, Micros, Options, Shards, Solver, Together};
 

@@ -88,7 +88,8 @@ impl Plan {
                 ("New files of tests", &change.new_test_files),
             ]
         });
-        for (title, items) in of_change.filter(|(_, items)| !items.is_empty()) {
+        let of_config = self.config.iter().map(|config| ("Changed parameters that no test reads", &config.untested));
+        for (title, items) in of_change.chain(of_config).filter(|(_, items)| !items.is_empty()) {
             writeln!(out, "\n**{title}**\n")?;
             items.iter().take(ITEMS_IN_SUMMARY).try_for_each(|item| writeln!(out, "- {}", markdown_code(item)))?;
             if items.len() > ITEMS_IN_SUMMARY {

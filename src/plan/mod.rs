@@ -40,6 +40,8 @@ pub enum Reason {
     FailedLast,
     /// It hits a changed line, or the code around one.
     ChangedLine,
+    /// It reads a changed parameter, or one that depends on it.
+    Parameter,
     /// A rule ties it to a changed file.
     Rule,
     /// It reaches a changed file: every test is affected, or no other test would load that file.
@@ -76,6 +78,16 @@ pub struct ChangeReport {
     pub kept_out: Vec<String>,
 }
 
+/// The parameters of a change of configuration. It holds no value.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ConfigReport {
+    /// Each changed parameter: `added`, `changed`, `removed`, or which changed one it refers to.
+    pub changed: std::collections::BTreeMap<String, String>,
+    /// Those that no test reads.
+    pub untested: Vec<String>,
+}
+
 /// What a plan's bound is on.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -106,6 +118,9 @@ pub struct PlannedTest {
     /// The changed line or file behind that reason.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
+    /// The changed parameters whose new values it may be given.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parameters: Vec<String>,
 }
 
 /// The tests to run. Its JSON form is what `--format json` writes.
@@ -144,6 +159,9 @@ pub struct Plan {
     /// For a selection by change, how that was accounted for.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub change: Option<ChangeReport>,
+    /// For a change of configuration, its parameters.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub config: Option<ConfigReport>,
     /// The plan in a few lines, with what was assumed.
     #[serde(skip)]
     pub summary: Vec<String>,

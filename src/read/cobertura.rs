@@ -7,12 +7,12 @@ use crate::index::path::is_absolute;
 
 pub(super) fn read(source: &Source, bytes: &[u8]) -> Result<()> {
     let mut writer = source.writer();
-    let (mut folders, mut in_folder, mut in_class) = (Vec::new(), false, false);
+    let (mut folders, mut in_folder, mut in_class) = (Vec::new(), None::<String>, false);
     xml::walk(source.path(), bytes, |step| {
         match step {
-            Step::Open("source", _) => in_folder = true,
-            Step::Text(folder) if in_folder => folders.push(folder.trim().to_owned()),
-            Step::Close("source") => in_folder = false,
+            Step::Open("source", _) => in_folder = Some(String::new()),
+            Step::Text(text) => in_folder.iter_mut().for_each(|folder| *folder += text),
+            Step::Close("source") => folders.extend(in_folder.take().map(|folder| folder.trim().to_owned())),
             Step::Open("class", class) => {
                 let name = class.required("filename")?;
                 // A folder of another machine would only keep equal files apart.

@@ -17,7 +17,7 @@ mod source;
 mod teamscale;
 mod versions;
 pub(crate) mod warnings;
-mod xml;
+pub(crate) mod xml;
 
 use std::path::PathBuf;
 

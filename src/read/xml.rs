@@ -12,9 +12,9 @@ use super::limits::DEEPEST_XML;
 use crate::error::{Error, Result};
 use crate::text::{self, excerpt};
 
-pub(super) struct Element<'a>(&'a BytesStart<'a>);
+pub(crate) struct Element<'a>(&'a BytesStart<'a>);
 
-pub(super) enum Step<'a> {
+pub(crate) enum Step<'a> {
     Open(&'a str, Element<'a>),
     Text(&'a str),
     Close(&'a str),
@@ -69,7 +69,7 @@ fn decode(bytes: &[u8]) -> Cow<'_, str> {
 }
 
 /// Calls `visit` for every step. What it returns as an error is told with the line.
-pub(super) fn walk(path: &Path, bytes: &[u8], mut visit: impl FnMut(Step) -> Result<(), String>) -> Result<()> {
+pub(crate) fn walk(path: &Path, bytes: &[u8], mut visit: impl FnMut(Step) -> Result<(), String>) -> Result<()> {
     let document = decode(bytes);
     let mut reader = quick_xml::Reader::from_str(&document);
     reader.config_mut().allow_dangling_amp = true;
@@ -93,6 +93,11 @@ pub(super) fn walk(path: &Path, bytes: &[u8], mut visit: impl FnMut(Step) -> Res
                 visit(Step::Close(element.name().0))
             }
             Ok(Event::Text(content)) => visit(Step::Text(&content)),
+            Ok(Event::CData(content)) => visit(Step::Text(&content)),
+            Ok(Event::GeneralRef(name)) => {
+                let written = format!("&{};", &*name);
+                visit(Step::Text(&quick_xml::escape::unescape(&written).unwrap_or(Cow::Borrowed(&written))))
+            }
             Ok(Event::Eof) if depth > 0 => {
                 Err(format!("the file is cut short: {} still open", text::counted(depth, "element")))
             }

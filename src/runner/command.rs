@@ -49,7 +49,7 @@ fn one_test(project: &Project, test: &Test, coverage: &Path) -> Result<Command> 
     let fill = |word: &String| {
         word.split("{test}").map(|part| part.replace("{coverage}", &coverage.to_string_lossy())).join(&test.name)
     };
-    let mut command = process::command(&words(project)?.1.iter().map(fill).collect_vec());
+    let mut command = project.prepared(process::command(&words(project)?.1.iter().map(fill).collect_vec()));
     command.args(&project.settings.args).env("CTSEL_TEST", &test.name).env("CTSEL_COVERAGE", coverage);
     Ok(command)
 }

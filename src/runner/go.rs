@@ -140,8 +140,10 @@ impl Runner for Go {
                 let shown = lines(&ended.stdout).filter(|line| {
                     is_verbose || line.test.as_ref().is_none_or(|test| !ended.status.success() && has_failed(test))
                 });
-                let _ = std::io::stdout().write_all(shown.filter_map(|line| line.output).join("").as_bytes());
-                let _ = std::io::stderr().write_all(&ended.stderr);
+                if !project.is_silent {
+                    let _ = std::io::stdout().write_all(shown.filter_map(|line| line.output).join("").as_bytes());
+                    let _ = std::io::stderr().write_all(&ended.stderr);
+                }
                 ran.failed |= !ended.status.success();
                 ran.entries.extend(entries.iter().filter(|entry| !entry.name[package.len()..].contains('/')).cloned());
             }

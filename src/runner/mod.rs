@@ -13,15 +13,17 @@ mod node;
 pub(crate) mod process;
 mod pytest;
 mod run;
+mod session;
 mod vitest;
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use collection::Collection;
 pub(crate) use collection::collect;
 use event::Event;
 pub(crate) use run::run;
+pub(crate) use session::Session;
 
 use crate::amount::Micros;
 use crate::error::{IoContext, Result};
@@ -69,9 +71,22 @@ pub(crate) struct Settings {
     pub reversed: bool,
 }
 
+/// What the hooks for configuration watch, besides environment variables and system properties.
+#[derive(Default)]
+pub(crate) struct Hooks {
+    pub settings: Option<String>,
+    pub getters: Vec<String>,
+    pub setters: Vec<String>,
+}
+
 /// The project in the working folder, and a scratch folder that goes with this value.
 pub(crate) struct Project {
     pub settings: Settings,
+    pub hooks: Option<Hooks>,
+    /// What to set, or unset, in the tests' environment.
+    variables: Vec<(String, Option<String>)>,
+    /// Whether what the tests print is dropped.
+    is_silent: bool,
     folder: PathBuf,
     root: PathBuf,
     relocation: Relocation,
@@ -124,8 +139,20 @@ impl Project {
     pub fn new(settings: Settings, root: Option<&Path>, stripped: &[String]) -> Result<Self> {
         let folder = std::env::current_dir().in_file(Path::new("."))?;
         let root = root.unwrap_or(&folder).to_owned();
-        let scratch = tempfile::Builder::new().prefix("ctsel-").tempdir().in_file(&std::env::temp_dir())?;
-        Ok(Self { settings, relocation: Relocation::new(Some(&root), stripped), folder, root, scratch })
+        let mut private = tempfile::Builder::new();
+        #[cfg(unix)]
+        private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
+        let scratch = private.prefix("ctsel-").tempdir().in_file(&std::env::temp_dir())?;
+        Ok(Self {
+            settings,
+            hooks: None,
+            variables: Vec::new(),
+            is_silent: false,
+            relocation: Relocation::new(Some(&root), stripped),
+            folder,
+            root,
+            scratch,
+        })
     }
 
     fn scratch(&self, name: impl AsRef<Path>) -> PathBuf {
@@ -149,7 +176,25 @@ impl Project {
 
     /// The command that starts the runner: the user's own, or else `usual`.
     fn tool(&self, usual: &[impl AsRef<std::ffi::OsStr>]) -> Command {
-        if self.settings.tool.is_empty() { process::command(usual) } else { process::command(&self.settings.tool) }
+        self.prepared(if self.settings.tool.is_empty() {
+            process::command(usual)
+        } else {
+            process::command(&self.settings.tool)
+        })
+    }
+
+    /// A command that runs tests, with their environment.
+    fn prepared(&self, mut command: Command) -> Command {
+        for (name, value) in &self.variables {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
+        if self.is_silent {
+            command.stdout(Stdio::null()).stderr(Stdio::null());
+        }
+        command
     }
 
     /// A folder as the index names it, with a closing slash unless it is the root.

@@ -17,7 +17,7 @@ use crate::text::{counted, some_of};
 /// The order in which reasons are served. Tests of one tier are ordered together.
 const TIERS: [&[Reason]; 5] = [
     &[Reason::Always, Reason::FailedLast, Reason::ChangedTest],
-    &[Reason::ChangedLine, Reason::Rule],
+    &[Reason::ChangedLine, Reason::Parameter, Reason::Rule],
     &[Reason::ChangedFile],
     &[Reason::Stale, Reason::NoCoverage],
     &[Reason::Everything],
@@ -33,8 +33,17 @@ pub fn select_changed(
     options: &Options,
 ) -> Result<Plan> {
     let (suite, impact) = rayon::join(|| Suite::new(index, options), || Impact::of(change, index, rules));
-    let (mut suite, impact) = (suite?, impact?);
-    let picks = affected(&suite, &impact);
+    select_for(suite?, impact?, Some(change), budget)
+}
+
+/// Without a change of `code`, only the line groups of the impact select tests.
+pub(crate) fn select_for(
+    mut suite: Suite,
+    impact: Impact,
+    code: Option<&Change>,
+    budget: Option<Budget>,
+) -> Result<Plan> {
+    let picks = affected(&suite, &impact, code.is_some());
     let (banned, picks): (Vec<_>, Vec<_>) =
         picks.into_iter().partition(|pick| suite.problem.columns[pick.test].status == Status::Banned);
     let on_lines = impact.groups.iter().map(|(&group, &(weight, _))| (group, weight)).collect();
@@ -54,18 +63,18 @@ pub fn select_changed(
     };
     let mut plan = suite.plan(&solution, &buckets, picks);
     suite.describe_size(&mut plan);
-    plan.warnings.extend(change.notes.iter().cloned());
+    plan.warnings.extend(code.iter().flat_map(|change| change.notes.clone()));
     let names = |picks: &[Pick]| picks.iter().map(|pick| suite.name(pick.test).to_owned()).collect_vec();
     let Impact { wide, gaps, new_test_files, ignored, .. } = impact;
     let report =
         ChangeReport { everything: wide, gaps, new_test_files, ignored, cut: names(&cut), kept_out: names(&banned) };
-    describe(&mut plan, &report, change.files.len());
+    describe(&mut plan, &report, code.map(|change| change.files.len()));
     suite.describe_assumptions(&mut plan);
     plan.change = Some(report);
     Ok(plan)
 }
 
-fn affected(suite: &Suite, impact: &Impact) -> Vec<Pick> {
+fn affected(suite: &Suite, impact: &Impact, code_changed: bool) -> Vec<Pick> {
     let (index, coverage) = (suite.index, suite.index.coverage());
     let mask = |groups: &mut dyn Iterator<Item = u32>| RowMask::with(coverage.sharing().len(), groups);
     let changed = mask(&mut impact.groups.keys().copied());
@@ -82,8 +91,12 @@ fn affected(suite: &Suite, impact: &Impact) -> Vec<Pick> {
         let (reason, cause) = match () {
             () if column.status == Status::Forced => (Reason::Always, None),
             () if let Some(file) = impact.changed_tests.get(&test) => (Reason::ChangedTest, cause(file)),
-            () if suite.records[test].failed_last => (Reason::FailedLast, None),
+            () if code_changed && suite.records[test].failed_last => (Reason::FailedLast, None),
+            () if on_line.is_some_and(|cause| impact.parameters.contains(cause)) => {
+                (Reason::Parameter, on_line.and_then(cause))
+            }
             () if let Some(line) = on_line => (Reason::ChangedLine, cause(line)),
+            () if !code_changed => return None,
             () if let Some(file) = impact.ruled_tests.get(&test) => (Reason::Rule, cause(file)),
             () if !impact.wide.is_empty() && column.rows.meets(&in_changed_files) => {
                 (Reason::ChangedFile, impact.wide.first().cloned())
@@ -163,7 +176,7 @@ fn within(suite: &mut Suite, picks: &[Pick], buckets: &[solve::Bucket]) -> Resul
     Ok(solution)
 }
 
-fn describe(plan: &mut Plan, report: &ChangeReport, files: usize) {
+fn describe(plan: &mut Plan, report: &ChangeReport, files: Option<usize>) {
     let reasons = plan
         .tests
         .iter()
@@ -172,11 +185,9 @@ fn describe(plan: &mut Plan, report: &ChangeReport, files: usize) {
         .dedup_with_count()
         .map(|(count, reason)| format!("{count} {reason}"))
         .join(", ");
-    let mut lines = vec![format!(
-        "{}{}{reasons}",
-        counted(files, "changed file"),
-        if reasons.is_empty() { "" } else { "; reasons: " }
-    )];
+    let files = files.map(|files| counted(files, "changed file")).into_iter();
+    let line = files.chain((!reasons.is_empty()).then(|| format!("reasons: {reasons}"))).join("; ");
+    let mut lines = Vec::from_iter((!line.is_empty()).then_some(line));
     lines.extend(
         report.everything.iter().take(5).map(|why| format!("every test is affected: {}", crate::text::printable(why))),
     );

@@ -1,7 +1,7 @@
 //! The questions that users ask of an index.
 
 pub(crate) mod budget;
-mod by_change;
+pub(crate) mod by_change;
 pub(crate) mod filters;
 pub(crate) mod globs;
 mod machines;

@@ -214,6 +214,7 @@ impl<'a> Suite<'a> {
             shard: shard_of[test].expect("only taken tests are ordered"),
             reason,
             cause,
+            parameters: Vec::new(),
         };
         let tests: Vec<PlannedTest> = picks.into_iter().map(planned).collect();
         let names = |tests: &mut dyn Iterator<Item = usize>| tests.map(|test| self.name(test).to_owned()).collect();

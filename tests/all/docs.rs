@@ -62,6 +62,13 @@ mod with_tools {
             "c.md" => Dir::copy_of("toys/c"),
             "java.md" => Dir::copy_of("toys/java"),
             "javascript.md" => node_project(),
+            "docs/config-changes.md" => {
+                let dir = Dir::copy_of("toys/config-python");
+                dir.write("valid.json", "{\"PAGE_SIZE\": [20]}")
+                    .write("live.env", "PAGE_SIZE=10")
+                    .write("next.env", "PAGE_SIZE=20");
+                return dir;
+            }
             _ => Dir::copy_of("toys/python"),
         };
         dir.write(".gitignore", "*.idx\n*.json\n*.html\n*.info\n*.xml\n");

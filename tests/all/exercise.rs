@@ -4,6 +4,7 @@
 use std::io::sink;
 use std::path::Path;
 
+use ctsel::config::{Configuration, Difference};
 use ctsel::{
     Change, CoverageBuilder, Filters, Format, Goal, Index, Inputs, Options, Plan, Rules, Solver, Stats, Update,
 };
@@ -40,6 +41,11 @@ pub fn every_reader(folder: &Path, bytes: &[u8]) {
     }
     if let Ok(change) = Change::from_diff(&file, &known, Some(folder)) {
         let _ = ctsel::select_changed(&known, &change, &Rules::default(), None, &options);
+    }
+    for extension in ["xml", "properties", "yaml", "toml", "env"] {
+        let file = folder.join("settings").with_extension(extension);
+        std::fs::write(&file, bytes).unwrap();
+        let _ = Configuration::open(file).map(|new| Difference::new(None, &new, None, Default::default()));
     }
     if let Ok(plan) = Plan::open(&file) {
         let _ = plan.shard(0).and(Ok(plan.write(Format::Markdown, &mut sink())));

@@ -3,6 +3,7 @@
 
 mod change;
 mod common;
+mod config;
 mod damage;
 mod docs;
 mod exercise;

@@ -1,6 +1,7 @@
 package ctsel;
 
 import java.io.IOException;
+import java.io.StringReader;
 import java.io.UncheckedIOException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
@@ -34,6 +35,16 @@ public final class Hook implements PostDiscoveryFilter, TestExecutionListener {
     private long start;
     private int depth;
     private boolean failedInside;
+
+    static {
+        // For the agent that watches parameters. Values come in the environment, where no list of processes shows them.
+        System.getProperties().put("ctsel.test", "*");
+        try {
+            System.getProperties().load(new StringReader(System.getenv().getOrDefault("CTSEL_CONFIG_PROPERTIES", "")));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
 
     private static Set<String> chosen(String file) {
         try {
@@ -105,6 +116,7 @@ public final class Hook implements PostDiscoveryFilter, TestExecutionListener {
         // The invocations of a method with parameters stand inside it, and count with it.
         if (test != null && !test.endsWith("#") && depth++ == 0) {
             dump("shared");
+            System.getProperties().put("ctsel.test", test);
             start = System.nanoTime();
         }
     }
@@ -122,6 +134,7 @@ public final class Hook implements PostDiscoveryFilter, TestExecutionListener {
             double seconds = (System.nanoTime() - start) / 1e9;
             if (failedInside) outcome = "failed";
             failedInside = false;
+            System.getProperties().put("ctsel.test", "*");
             WAITING.remove(test);
             tell(test, ",\"outcome\":\"" + outcome + "\",\"seconds\":" + seconds + dump("test"));
         } else if (outcome.equals("failed")) {

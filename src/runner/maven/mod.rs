@@ -1,5 +1,7 @@
 //! Maven with JUnit 5 and JaCoCo. One run records every test, through a hook that ctsel compiles on the spot.
 
+mod jars;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -8,12 +10,10 @@ use rayon::prelude::*;
 
 use super::process::{self, Call};
 use super::{Collection, Event, Project, Ran, Runner, Test, files_in};
-use crate::error::{Error, Result};
+use crate::error::{IoContext, Result};
 use crate::read::Inputs;
 
 const INSTALL: &str = "install Maven and a JDK of version 11 or later, as with `apt install maven default-jdk`";
-const INSTALL_JACOCO: &str = "run `mvn dependency:get -Dartifact=org.jacoco:org.jacoco.agent:0.8.13`, and the same for \
-                              org.jacoco:org.jacoco.core:0.8.13";
 /// Just enough of JUnit's types to compile the hook, as package, name and declaration.
 const STAND_INS: &[(&str, &str, &str)] = &[
     ("engine", "FilterResult", "class FilterResult { public static native FilterResult includedIf(boolean b); }"),
@@ -73,6 +73,16 @@ fn mvn(project: &Project, chosen: Option<&[&Test]>) -> Result<(Command, PathBuf)
     command.arg(format!("-Dmaven.test.additionalClasspath={}", hook(project)?.display())).args(&project.settings.args);
     // The hook tells tests apart by their turns.
     command.arg("-Djunit.jupiter.execution.parallel.enabled=false");
+    if let Some(hooks) = &project.hooks {
+        // Surefire's reports list every system property, and would keep the injected values.
+        command.args(["-DdisableXmlReport=true", "-Dsurefire.useFile=false"]);
+        if project.variables.iter().any(|(name, _)| name == "CTSEL_CONFIG_LOG") {
+            add_agent(&mut command, &watcher(project)?.display().to_string());
+            command
+                .env("CTSEL_CONFIG_GETTERS", hooks.getters.join(" "))
+                .env("CTSEL_CONFIG_SETTERS", hooks.setters.join(" "));
+        }
+    }
     if let Some(chosen) = chosen {
         command.env(
             "CTSEL_CHOICE",
@@ -80,6 +90,34 @@ fn mvn(project: &Project, chosen: Option<&[&Test]>) -> Result<(Command, PathBuf)
         );
     }
     Ok((command, events))
+}
+
+/// A project's own `argLine` would override one from the command line, but not this variable.
+fn add_agent(command: &mut Command, agent: &str) {
+    command.env(
+        "JAVA_TOOL_OPTIONS",
+        format!("{} \"-javaagent:{agent}\"", std::env::var("JAVA_TOOL_OPTIONS").unwrap_or_default()),
+    );
+}
+
+/// The agent that watches parameters.
+fn watcher(project: &Project) -> Result<PathBuf> {
+    let asm = jars::find(project, &[jars::ASM])
+        .ok_or_else(|| process::missing("ASM", "run `mvn dependency:get -Dartifact=org.ow2.asm:asm:9.8`"))?;
+    let (classes, jar) = (project.fresh_folder("watch")?, project.scratch("watch.jar"));
+    std::fs::copy(&asm[0], project.scratch("asm.jar")).in_file(&asm[0])?;
+    let mut javac = Command::new(jdk("javac"));
+    javac
+        .args(["--release", "8", "-cp"])
+        .arg(&asm[0])
+        .arg("-d")
+        .arg(&classes)
+        .arg(project.write("Watch.java", include_str!("Watch.java"))?);
+    Call(&mut javac, INSTALL).output("compiling ctsel's agent")?;
+    let manifest = project.write("manifest", "Premain-Class: ctsel.Watch\nClass-Path: asm.jar\n")?;
+    Call(Command::new(jdk("jar")).arg("cfm").args([&jar, &manifest]).arg("-C").arg(&classes).arg("."), INSTALL)
+        .output("packing ctsel's agent")?;
+    Ok(jar)
 }
 
 /// The folders with a `pom.xml`.
@@ -113,34 +151,6 @@ fn tests(project: &Project, events: &[Event]) -> Vec<Test> {
     Event::tests(events, project).into_iter().unique_by(|test| test.name.clone()).map(with_place).collect()
 }
 
-/// The newest JaCoCo in the user's Maven repository or the system's, with the libraries that it needs.
-fn jacoco_class_path(project: &Project) -> Result<std::ffi::OsString> {
-    let given =
-        project.settings.args.iter().filter_map(|arg| arg.strip_prefix("-Dmaven.repo.local=")).map(PathBuf::from);
-    let repositories = given
-        .chain(std::env::home_dir().map(|home| home.join(".m2/repository")))
-        .chain(["/usr/share/maven-repo".into()]);
-    let newest = |repository: &Path, group: &str, artifact: &str| {
-        let versions =
-            std::fs::read_dir(repository.join(group).join(artifact)).ok()?.flatten().map(|entry| entry.path());
-        let jars = versions.filter_map(|folder| {
-            let version = folder.file_name()?.to_str()?;
-            let numbers: Vec<u32> = version.split('.').map_while(|part| part.parse().ok()).collect();
-            Some((numbers, folder.join(format!("{artifact}-{version}.jar")))).filter(|(_, jar)| jar.is_file())
-        });
-        jars.max().map(|(_, jar)| jar)
-    };
-    let jars = repositories.into_iter().find_map(|repository| {
-        let jacoco =
-            ["org.jacoco.agent", "org.jacoco.core"].map(|artifact| newest(&repository, "org/jacoco", artifact));
-        let asm = ["asm", "asm-commons", "asm-tree"].map(|artifact| newest(&repository, "org/ow2/asm", artifact));
-        let found: Vec<PathBuf> = jacoco.into_iter().chain(asm).collect::<Option<_>>()?;
-        Some(found.into_iter().chain(newest(&repository, "org/ow2/asm", "asm-analysis")))
-    });
-    let jars = jars.ok_or_else(|| process::missing("JaCoCo", INSTALL_JACOCO))?;
-    std::env::join_paths(jars).map_err(|cause| Error::usage(format!("the path of JaCoCo: {cause}")))
-}
-
 /// JaCoCo's patterns for the project's own classes. Maven runs under the agent too, and should not be slowed.
 fn own_classes(modules: &[PathBuf]) -> Result<String> {
     let mut patterns = Vec::new();
@@ -171,7 +181,7 @@ impl Runner for Maven {
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {
         let (class_path, helper) =
-            (jacoco_class_path(project)?, project.write("Lines.java", include_str!("Lines.java"))?);
+            (jars::jacoco_class_path(project)?, project.write("Lines.java", include_str!("Lines.java"))?);
         let lines = || {
             let mut java = Command::new(jdk("java"));
             java.arg("-cp").arg(&class_path).arg(&helper);
@@ -181,11 +191,8 @@ impl Runner for Maven {
             (project.scratch("agent.jar"), project.fresh_folder("coverage")?, modules(project));
         Call(lines().arg("agent").arg(&agent), INSTALL).output("unpacking JaCoCo's agent")?;
         let (mut command, events) = mvn(project, None)?;
-        // A project's own argLine would override one from the command line, but not this variable.
-        let inherited = std::env::var("JAVA_TOOL_OPTIONS").unwrap_or_default();
-        let options =
-            format!("{inherited} \"-javaagent:{}=output=none,includes={}\"", agent.display(), own_classes(&modules)?);
-        command.env("JAVA_TOOL_OPTIONS", options).env("CTSEL_COVERAGE", &coverage);
+        add_agent(&mut command, &format!("{}=output=none,includes={}", agent.display(), own_classes(&modules)?));
+        command.env("CTSEL_COVERAGE", &coverage);
         if !Call(command.args(["-Dmaven.test.failure.ignore=true", "-Djacoco.skip=true"]), INSTALL)
             .show_progress()?
             .success()

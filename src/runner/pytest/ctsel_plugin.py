@@ -18,6 +18,7 @@ NO_TEST = ""
 log = os.open(os.path.join(os.environ["CTSEL_EVENTS"], str(os.getpid())), os.O_WRONLY | os.O_CREAT | os.O_APPEND)
 choice_file = os.environ.get("CTSEL_CHOICE")
 phases: dict[str, list[pytest.TestReport]] = {}
+broken: list[str] = []
 is_worker = "PYTEST_XDIST_WORKER" in os.environ
 
 if IS_TRACING:
@@ -46,7 +47,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
         places = {name: place for place, name in enumerate(choice["chosen"])}
         unwanted = set(choice["others"])
         # Some names differ from run to run. A test that was not listed runs, and one that is gone counts as skipped.
-        for name in places.keys() - {item.nodeid for item in items}:
+        for name in set() if broken else places.keys() - {item.nodeid for item in items}:
             tell(test=name, outcome="skipped")
         config.hook.pytest_deselected(items=[item for item in items if item.nodeid in unwanted])
         items[:] = sorted((i for i in items if i.nodeid not in unwanted), key=lambda item: places.get(item.nodeid, -1))
@@ -59,6 +60,7 @@ def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item
 
 def pytest_collectreport(report: pytest.CollectReport) -> None:
     if report.failed:
+        broken.append(report.nodeid)
         tell(test=report.nodeid, state="broken")
 
 

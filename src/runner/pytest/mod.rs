@@ -53,7 +53,21 @@ fn pytest(project: &Project, modules: &[&str]) -> Result<(Command, PathBuf)> {
     let mut command = project.tool(&[python.into_os_string(), "-m".into(), "pytest".into()]);
     command.args(["-p", "ctsel_plugin"]).env("PYTHONPATH", path).env("CTSEL_EVENTS", &events);
     command.env_remove("CTSEL_CHOICE").env_remove("CTSEL_COVERAGE").env_remove("CTSEL_TEST");
+    if let Some(hooks) = &project.hooks {
+        project.write("python/ctsel_config.py", include_str!("ctsel_config.py"))?;
+        command
+            .args(["-p", "ctsel_config", "-o"])
+            .arg(cache_option(project))
+            .env("CTSEL_ROOT", &project.root)
+            .env("PYTHONDONTWRITEBYTECODE", "1");
+        command.envs(hooks.settings.iter().map(|settings| ("CTSEL_CONFIG_SETTINGS", settings)));
+    }
     Ok((command, events))
+}
+
+/// Keeps pytest's cache out of the project.
+fn cache_option(project: &Project) -> OsString {
+    OsString::from_iter(["cache_dir=".as_ref(), project.scratch("cache").as_os_str()])
 }
 
 impl Runner for Pytest {
@@ -126,9 +140,10 @@ impl Runner for Pytest {
 fn trace(project: &Project, coverage: &Path, ended: &BTreeSet<String>) -> Result<(ExitStatus, Vec<Event>)> {
     let (mut command, events) = pytest(project, &["pytest", "coverage"])?;
     project.write("python/sitecustomize.py", include_str!("sitecustomize.py"))?;
-    let mut cache = OsString::from("cache_dir=");
-    cache.push(project.scratch("cache"));
-    command.args(&project.settings.args).args(["--continue-on-collection-errors", "--maxfail=0", "-o"]).arg(cache);
+    command
+        .args(&project.settings.args)
+        .args(["--continue-on-collection-errors", "--maxfail=0", "-o"])
+        .arg(cache_option(project));
     // Only this core of coverage.py can switch contexts.
     command.env("CTSEL_COVERAGE", coverage).env("CTSEL_ROOT", &project.root).env("COVERAGE_CORE", "ctrace");
     command.env("PYTHONDONTWRITEBYTECODE", "1").envs(project.settings.reversed.then_some(("CTSEL_REVERSED", "1")));

@@ -1,0 +1,259 @@
+//! `ctsel config run`, `validate` and `inject`: the commands that inject values.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use clap::Args;
+use itertools::Itertools;
+
+use super::FileArgs;
+use crate::cli::args::write_to;
+use crate::cli::runner_args::{RunnerArgs, catch_interruptions};
+use crate::cli::shard::ShardChoice;
+use crate::cli::{Context, Verdict};
+use crate::config::trial::{Injection, Trials, likely_valid};
+use crate::config::{Configuration, Difference, Mapping};
+use crate::plan::{Table, write_json};
+use crate::read::open::read_bytes;
+use crate::runner::{Hooks, Kind, Session};
+use crate::text::{counted, some_of};
+use crate::{Error, Format, Plan, Result};
+
+#[derive(Args)]
+#[command(next_help_heading = "Injection")]
+struct TrialArgs {
+    /// How values reach the tests [default: property for maven, and otherwise env]
+    #[arg(long, value_name = "HOW")]
+    inject: Option<Injection>,
+    /// With `--inject file`, the variable that holds the file's path
+    #[arg(long, value_name = "NAME", default_value = "CTSEL_CONFIG_FILE")]
+    file_variable: String,
+    /// For pytest: a module, or MODULE:NAME, whose attributes or keys get the values too
+    #[arg(long, value_name = "OBJECT")]
+    settings: Option<String>,
+    #[command(flatten)]
+    runner_args: RunnerArgs,
+}
+
+impl TrialArgs {
+    /// `tests` are those that will be asked for; the runner must know some.
+    fn trials<'a>(
+        &self,
+        runner: Kind,
+        tests: impl Iterator<Item = &'a String>,
+        like: &Difference,
+        context: &Context,
+    ) -> Result<Trials> {
+        let injection = self.inject.unwrap_or(if runner == Kind::Maven { Injection::Property } else { Injection::Env });
+        if injection == Injection::Property && runner != Kind::Maven {
+            return Err(Error::usage("--inject property needs the maven runner"));
+        }
+        catch_interruptions()?;
+        let mut project = self.runner_args.project(context, false)?;
+        project.hooks = Some(Hooks { settings: self.settings.clone(), ..Hooks::default() });
+        let session = Session::new(runner, project)?;
+        let (known, gone): (Vec<_>, Vec<_>) = tests.unique().partition(|test| session.has(test));
+        let unknown = format!("the runner does not list {}: {}", counted(gone.len(), "test"), some_of(&gone));
+        match (known.is_empty(), gone.is_empty()) {
+            (true, false) => return Err(Error::usage(unknown)),
+            (_, false) => context.console.warn(&[unknown]),
+            _ => {}
+        }
+        Ok(Trials { session, injection, syntax: like.syntax, file_variable: self.file_variable.clone() })
+    }
+}
+
+/// The values of one file, as all new.
+fn values_of(file: Option<&PathBuf>) -> Result<Difference> {
+    Ok(Difference::new(None, &file.map(Configuration::open).transpose()?.unwrap_or_default(), None, Default::default()))
+}
+
+fn print(
+    format: Format,
+    json: &impl serde::Serialize,
+    header: Vec<&'static str>,
+    rows: Vec<Vec<String>>,
+) -> Result<()> {
+    let table = Table { text_columns: (0..header.len()).collect(), header, rows };
+    write_to(None, |out| match format {
+        Format::Json => write_json(json, out),
+        Format::Text if table.rows.is_empty() => Ok(()),
+        _ => table.write(format, out),
+    })
+}
+
+/// Run a plan's tests with the new values, and name the parameter behind each failure
+#[derive(Args)]
+#[command(after_help = "Example:\n  ctsel config run pytest plan.json --old live.env --new next.env")]
+pub(super) struct Run {
+    runner: Kind,
+    /// A plan that `config select` wrote with --format json
+    plan: PathBuf,
+    /// Run only this shard: a number from 0, or a scheduler whose variable holds it
+    #[arg(long, value_name = "K")]
+    shard: Option<ShardChoice>,
+    /// How to print the failures
+    #[arg(long, ignore_case = true, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    files: FileArgs,
+    #[command(flatten)]
+    trial: TrialArgs,
+}
+
+impl Run {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        let (plan, difference) = (Plan::open(&self.plan)?, self.files.difference()?);
+        if !plan.config.as_ref().is_some_and(|config| config.changed.keys().eq(difference.changed())) {
+            return Err(Error::input(
+                &self.plan,
+                "the plan was not made for this change of configuration",
+                "give the files that `ctsel config select` was given",
+            ));
+        }
+        let plan = self.shard.map_or(Ok(plan.clone()), |shard| shard.announce(&plan).map(|(_, part)| part))?;
+        let mut trials =
+            self.trial.trials(self.runner, plan.tests.iter().map(|test| &test.name), &difference, context)?;
+        let (ran, failures) = trials.check(&plan, &difference)?;
+        let rows = failures
+            .iter()
+            .map(|failure| vec![failure.test.clone(), failure.cause.into(), failure.parameters.join(", ")]);
+        print(
+            self.format,
+            &serde_json::json!({ "tests": ran, "failures": failures }),
+            vec!["test", "cause", "parameters"],
+            rows.collect(),
+        )?;
+        // With a change of code in the plan, a failure on the old values may well be that change's.
+        let blamed = failures
+            .iter()
+            .filter(|failure| {
+                failure.cause != "fails_on_old_too"
+                    || plan
+                        .tests
+                        .iter()
+                        .any(|test| test.reason != crate::Reason::Parameter && test.name == failure.test)
+            })
+            .count();
+        context.console.summarise(&[format!(
+            "{} ran: {blamed} failed because of the change, and {} without it too",
+            counted(ran, "test"),
+            failures.len() - blamed
+        )]);
+        Ok(Verdict::of(blamed == 0))
+    }
+}
+
+/// Drop the tests that assume one value of a parameter
+#[derive(Args)]
+#[command(group = clap::ArgGroup::new("valid").required(true).multiple(true))]
+#[command(
+    after_help = "Example:\n  ctsel config validate pytest --params params.json --values valid.json -o params.json"
+)]
+pub(super) struct Validate {
+    runner: Kind,
+    /// JSON from each parameter to its tests
+    #[arg(long, value_name = "MAP")]
+    params: PathBuf,
+    /// JSON from each parameter to a list of its valid values
+    #[arg(long, value_name = "FILE", group = "valid")]
+    values: Option<PathBuf>,
+    /// For the other parameters: the opposite of a truth value, and half and twice a number, count as valid
+    #[arg(long, value_name = "FILE", group = "valid")]
+    defaults: Option<PathBuf>,
+    /// Write the mapping that is left to this file, instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    trial: TrialArgs,
+}
+
+impl Validate {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        let (mut mapping, defaults) = (Mapping::open(&self.params)?, values_of(self.defaults.as_ref())?);
+        let likely = |name: &String| Some((name.clone(), likely_valid(&defaults.new_value(name)?)));
+        let mut valid: BTreeMap<String, Vec<String>> = mapping.0.keys().filter_map(likely).collect();
+        if let Some(file) = &self.values {
+            // A fault of type would quote the value, so any JSON is taken, and a single value is a list of one.
+            let given: BTreeMap<String, serde_json::Value> =
+                crate::read::json::parse(file, "JSON", &read_bytes(file)?)?;
+            let text = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+            valid.extend(given.into_iter().map(|(name, values)| {
+                (name, values.as_array().map_or_else(|| vec![text(&values)], |list| list.iter().map(text).collect()))
+            }));
+        }
+        let untried = mapping.0.keys().filter(|name| valid.get(*name).is_none_or(Vec::is_empty)).cloned().collect_vec();
+        let dropped = self
+            .trial
+            .trials(self.runner, mapping.0.values().flatten(), &defaults, context)?
+            .validate(&mut mapping, &valid)?;
+        write_to(self.output.as_deref(), |out| write_json(&mapping, out))?;
+        let mut summary = dropped
+            .iter()
+            .map(|(parameter, test)| format!("dropped: {test} fails on a valid value of {parameter}"))
+            .collect_vec();
+        summary.push(format!("{} dropped", counted(dropped.len(), "pair")));
+        summary.extend((!untried.is_empty()).then(|| {
+            format!("{} with no valid values to try: {}", counted(untried.len(), "parameter"), some_of(&untried))
+        }));
+        context.console.summarise(&summary);
+        Ok(Verdict::Yes)
+    }
+}
+
+/// Try bad values, and show which parameters the tests fail to guard
+#[derive(Args)]
+#[command(after_help = "Example:\n  ctsel config inject pytest --params params.json --defaults live.env")]
+pub(super) struct Inject {
+    runner: Kind,
+    /// JSON from each parameter to its tests
+    #[arg(long, value_name = "MAP")]
+    params: PathBuf,
+    /// A good configuration, whose values show each parameter's type
+    #[arg(long, value_name = "FILE")]
+    defaults: PathBuf,
+    /// Exit with status 1 if a bad value goes unnoticed
+    #[arg(long)]
+    fail_on_unguarded: bool,
+    /// How to print the findings
+    #[arg(long, ignore_case = true, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    trial: TrialArgs,
+}
+
+impl Inject {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        let (mapping, defaults) = (Mapping::open(&self.params)?, values_of(Some(&self.defaults))?);
+        let probes = self
+            .trial
+            .trials(self.runner, mapping.0.values().flatten(), &defaults, context)?
+            .probe(&mapping, &defaults)?;
+        let unguarded = probes
+            .iter()
+            .filter(|probe| probe.caught_by.is_empty())
+            .map(|probe| &probe.parameter)
+            .dedup()
+            .collect_vec();
+        let caught = |tests: &[String]| if tests.is_empty() { "NO TEST".into() } else { some_of(tests) };
+        let rows =
+            probes.iter().map(|probe| vec![probe.parameter.clone(), probe.bad_value.into(), caught(&probe.caught_by)]);
+        print(
+            self.format,
+            &serde_json::json!({ "unguarded": unguarded, "probes": probes }),
+            vec!["parameter", "bad value", "caught by"],
+            rows.collect(),
+        )?;
+        let untyped = mapping.0.keys().filter(|name| defaults.new_value(name).is_none()).collect_vec();
+        let mut summary = vec![format!("{} let a bad value pass", counted(unguarded.len(), "parameter"))];
+        summary.extend((!untyped.is_empty()).then(|| {
+            format!(
+                "{} not tried, as --defaults lacks them: {}",
+                counted(untyped.len(), "parameter"),
+                some_of(&untyped)
+            )
+        }));
+        context.console.summarise(&summary);
+        Ok(Verdict::of(!self.fail_on_unguarded || unguarded.is_empty()))
+    }
+}

@@ -1,0 +1,90 @@
+package ctsel;
+
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.lang.instrument.ClassFileTransformer;
+import java.lang.instrument.Instrumentation;
+import java.nio.charset.StandardCharsets;
+import java.security.ProtectionDomain;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassVisitor;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.MethodVisitor;
+import org.objectweb.asm.Opcodes;
+
+/** An agent that logs which test reads or sets which system property, and what it passes to a getter or a setter. */
+public final class Watch extends Properties implements ClassFileTransformer {
+    private static final String PLATFORM = "(java|javax|jdk|sun|os|user|file|line|path|junit|surefire|maven|org\\.junit|ctsel)\\..*";
+    private static final Set<String> LOGGED = ConcurrentHashMap.newKeySet();
+    private static final Watch PROPERTIES = new Watch();
+
+    public static void premain(String ignored, Instrumentation instrumentation) {
+        PROPERTIES.putAll(System.getProperties());
+        System.setProperties(PROPERTIES);
+        instrumentation.addTransformer(PROPERTIES);
+    }
+
+    /** The hook names the test in a property. Maven's own JVM has none, and logs nothing. */
+    public static void note(String name, String verb) {
+        Object test = PROPERTIES.get("ctsel.test");
+        if (test == null || name == null || name.matches(PLATFORM)) return;
+        for (StackTraceElement frame : new Throwable().getStackTrace()) {
+            // A class is initialised once, for all tests.
+            if (verb.equals("get") && frame.getMethodName().equals("<clinit>")) test = "*";
+        }
+        String line = verb + "\t" + test + "\t" + name + "\n";
+        if (!LOGGED.add(line)) return;
+        try (OutputStream log = new FileOutputStream(System.getenv("CTSEL_CONFIG_LOG"), true)) {
+            log.write(line.getBytes(StandardCharsets.UTF_8));
+        } catch (IOException error) {
+            throw new UncheckedIOException(error);
+        }
+    }
+
+    @Override
+    public String getProperty(String name) {
+        note(name, "get");
+        return super.getProperty(name);
+    }
+
+    @Override
+    public Object setProperty(String name, String value) {
+        note(name, "set");
+        return super.setProperty(name, value);
+    }
+
+    /** `get` or `set` for a method that the user named, and otherwise null. */
+    private static String verbOf(String method) {
+        if ((" " + System.getenv("CTSEL_CONFIG_GETTERS") + " ").contains(" " + method)) return "get";
+        return (" " + System.getenv("CTSEL_CONFIG_SETTERS") + " ").contains(" " + method) ? "set" : null;
+    }
+
+    @Override
+    public byte[] transform(ClassLoader loader, String type, Class<?> old, ProtectionDomain domain, byte[] bytes) {
+        String owner = String.valueOf(type).replace('/', '.') + "#";
+        if (verbOf(owner) == null) return null;
+        ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
+        new ClassReader(bytes).accept(new ClassVisitor(Opcodes.ASM7, writer) {
+            @Override
+            public MethodVisitor visitMethod(int access, String name, String signature, String generic, String[] thrown) {
+                MethodVisitor method = super.visitMethod(access, name, signature, generic, thrown);
+                String verb = signature.startsWith("(Ljava/lang/String;") ? verbOf(owner + name + " ") : null;
+                return verb == null ? method : new MethodVisitor(Opcodes.ASM7, method) {
+                    @Override
+                    public void visitCode() {
+                        super.visitCode();
+                        visitVarInsn(Opcodes.ALOAD, (access & Opcodes.ACC_STATIC) == 0 ? 1 : 0);
+                        visitLdcInsn(verb);
+                        visitMethodInsn(Opcodes.INVOKESTATIC, "ctsel/Watch", "note", "(Ljava/lang/String;Ljava/lang/String;)V", false);
+                    }
+                };
+            }
+        }, 0);
+        return writer.toByteArray();
+    }
+}
