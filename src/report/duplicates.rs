@@ -3,7 +3,6 @@
 //! A test that holds nearly all of another's lines must hold most of its rarest ones, so only the tests of those lines
 //! are looked at, and never all pairs.
 
-use foldhash::HashMap;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -108,9 +107,10 @@ impl Search<'_> {
             groups.each_in(&needed, |group| holders[group].push(place));
         }
         let work = (WORK / self.tests.len().max(1)).max(LEAST_WORK_PER_TEST);
-        let found = rarest.par_iter().enumerate().map_init(HashMap::default, |shared, (place, groups)| {
-            self.container(place, groups, &holders, work, shared)
-        });
+        let found = rarest.par_iter().enumerate().map_init(
+            || vec![0; self.tests.len()],
+            |shared, (place, groups)| self.container(place, groups, &holders, work, shared),
+        );
         let (found, whole): (Vec<_>, Vec<bool>) = found.unzip();
         let sorted =
             found.into_iter().flatten().sorted_by(|a, b| b.share.total_cmp(&a.share).then_with(|| a.name.cmp(&b.name)));
@@ -118,13 +118,14 @@ impl Search<'_> {
     }
 
     /// The earlier test that holds most of this one, if that is nearly all, and whether the search was whole.
+    /// `shared` is all zeros, before and after.
     fn container(
         &self,
         place: usize,
         rarest: &[u32],
         holders: &[Vec<u32>],
         work: usize,
-        shared: &mut HashMap<u32, u64>,
+        shared: &mut [u64],
     ) -> (Option<Contained>, bool) {
         let (test, rows, lines) = &self.tests[place];
         let weight = |group: usize| self.suite.problem.rows[group].weight;
@@ -135,19 +136,19 @@ impl Search<'_> {
         let reach = std::iter::successors(Some(place as u32), |reach| Some(reach / 2))
             .find(|&reach| entries(reach) <= work)
             .unwrap_or(0);
-        shared.clear();
-        for group in rarest.iter().map(|&group| group as usize) {
-            holders[group]
-                .iter()
-                .take_while(|&&other| other < reach)
-                .for_each(|&other| *shared.entry(other).or_default() += weight(group));
+        let mut others = Vec::new();
+        for (group, weight) in rarest.iter().map(|&group| (group as usize, weight(group as usize))) {
+            for &other in holders[group].iter().take_while(|&&other| other < reach) {
+                others.extend((shared[other as usize] == 0).then_some(other));
+                shared[other as usize] += weight;
+            }
         }
         let (all, allowed): (u64, _) = (rarest.iter().map(|&group| weight(group as usize)).sum(), lines / TOLERANCE);
         let is_possible =
             |&(lacking, other): &(u64, u32)| lacking <= allowed && self.tests[other as usize].2 + allowed >= *lines;
-        let candidates = shared
-            .iter()
-            .map(|(&other, shared)| (all - shared, other))
+        let candidates = others
+            .into_iter()
+            .map(|other| (all - std::mem::take(&mut shared[other as usize]), other))
             .filter(is_possible)
             .sorted_unstable()
             .collect_vec();

@@ -23,7 +23,7 @@ logged: set[tuple[str, str, str]] = set()
 
 
 def note(verb: str, name: object) -> None:
-    """Logs a use, if the project's own code led to it. `setdefault` leaves an injected value alone, so it is no `set`."""
+    """Logs a use that the project's own code led to. `setdefault` leaves an injected value, so it is no `set`."""
     if (
         not LOG
         or not isinstance(name, str)
