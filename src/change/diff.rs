@@ -144,7 +144,7 @@ pub(crate) fn parse(name: &Path, bytes: &[u8]) -> Result<Vec<FileChange>> {
     let fault = |line: u64, cause: &str| Error::input(name, cause, REWRITE).at_line(line);
     let last_line = || text::line_at(&text, text.len() - 1);
     if !text.ends_with(b"\n") && !text.lines().next_back().is_some_and(|line| line.starts_with(b"\\")) {
-        return Err(fault(last_line(), "the diff is cut short: its last line has no end"));
+        return Err(fault(last_line(), "the diff is cut short, or has lost the newline after its last line"));
     }
     let is_git = text.lines().any(|line| line.starts_with(b"diff --git "));
     let mut hunk_lines = text.lines().zip(1..).filter(|(line, _)| line.starts_with(b"@@")).map(|(_, number)| number);

@@ -1,8 +1,7 @@
 //! The plan for a change of configuration. Each changed parameter becomes a line that its tests hit, so budgets, shards,
 //! history and order are those of any other change.
 
-use std::collections::{BTreeMap, BTreeSet};
-
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{Difference, Mapping};
@@ -35,7 +34,7 @@ pub fn select(
     let pairs = relations.dependencies.iter().map(|(a, b)| (relations.present_name(a), relations.present_name(b)));
     let partners = pairs.flat_map(|(a, b)| [(a, b), (b, a)]).into_group_map();
     let changed = difference.changed().collect_vec();
-    let (mut lines_of, mut untested) = (BTreeMap::<&String, BTreeSet<u32>>::new(), Vec::new());
+    let (mut lines_of, mut untested) = (HashMap::<&String, Vec<u32>>::default(), Vec::new());
     for (&name, line) in changed.iter().zip(1..) {
         let related = partners.get(name).into_iter().flatten().chain([&name]);
         related
@@ -43,14 +42,19 @@ pub fn select(
             .flatten()
             .copied()
             .flatten()
-            .for_each(|test| _ = lines_of.entry(test).or_default().insert(line));
+            .for_each(|test| lines_of.entry(test).or_default().push(line));
         if readers.get(name).is_none_or(|lists| lists.iter().all(|tests| tests.is_empty())) {
             untested.push(name.to_owned());
         }
     }
 
     let builder = CoverageBuilder::default();
-    lines_of.iter().for_each(|(test, lines)| builder.add(test, [(PARAMETERS, lines.iter().copied())]));
+    lines_of.values_mut().for_each(Vec::dedup);
+    // In order, tests that share parameters come together, and split few groups.
+    lines_of
+        .iter()
+        .sorted_unstable_by_key(|(_, lines)| *lines)
+        .for_each(|(test, lines)| builder.add(test, [(PARAMETERS, lines.iter().copied())]));
     let mut index = index.clone();
     if code.is_none() {
         index.coverage.retain(|_| true, |_| false);

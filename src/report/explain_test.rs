@@ -266,7 +266,7 @@ fn role(suite: &mut Suite, test: usize, plan: &Plan) -> Role {
     suite.problem.columns.iter_mut().for_each(|column| column.cost = 1);
     suite.with_weights(own_weights(suite, test, &suite.scope.weights), |suite| {
         let (all, mut worth) = (suite.problem.total_value(), Worth::of_first_hits(&suite.problem));
-        let order = solve::order(&suite.problem, &[], &[&planned], &[], Solver::Greedy)
+        let order = solve::order(&suite.problem, &[], &[&planned], &Default::default(), Solver::Greedy)
             .into_iter()
             .map(|other| (other, worth.take(other) as u64));
         let related = |(other, lines): (usize, u64)| Related {

@@ -51,7 +51,7 @@ fn use_spare_time(suite: &Suite, solution: &mut Solution, buckets: &[Bucket]) ->
     let mut wanted = first.into_iter().sorted_by_key(|&test| problem.columns[test].cost).collect_vec();
     if !rest.is_empty() {
         // Past failures change the order of a plan, not its tests.
-        wanted.extend(solve::order(problem, &solution.columns(), &[&rest], &[], suite.options.solver));
+        wanted.extend(solve::order(problem, &solution.columns(), &[&rest], &Default::default(), suite.options.solver));
     }
     problem.fill(solution, buckets, wanted)
 }

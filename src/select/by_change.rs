@@ -43,6 +43,7 @@ pub(crate) fn select_for(
     code: Option<&Change>,
     budget: Option<Budget>,
 ) -> Result<Plan> {
+    suite.rows_are_parameters = code.is_none();
     let picks = affected(&suite, &impact, code.is_some());
     let (banned, picks): (Vec<_>, Vec<_>) =
         picks.into_iter().partition(|pick| suite.problem.columns[pick.test].status == Status::Banned);

@@ -26,6 +26,8 @@ pub(crate) struct Suite<'a> {
     /// What a test with no time is taken to need. With no times at all there is none, and every test costs 1.
     pub assumed_time: Option<Micros>,
     pub untimed: usize,
+    /// Many tests read a parameter without minding its value, so one says less about the next than for a line.
+    pub rows_are_parameters: bool,
 }
 
 /// A test that goes into a plan.
@@ -66,8 +68,16 @@ impl<'a> Suite<'a> {
             .zip(&scope.reach)
             .map(|(&weight, &reach)| Row { weight, demand: reach.min(options.depth) });
         let problem = Problem { rows: rows.collect(), columns: columns.collect(), setups: Vec::new() };
-        let mut suite =
-            Self { index, options, problem, scope, records, assumed_time, untimed: times.len() - known.len() };
+        let mut suite = Self {
+            index,
+            options,
+            problem,
+            scope,
+            records,
+            assumed_time,
+            untimed: times.len() - known.len(),
+            rows_are_parameters: false,
+        };
         suite.add_setups()?;
         Ok(suite)
     }
@@ -179,7 +189,13 @@ impl<'a> Suite<'a> {
     pub fn order(&self, earlier: &[usize], tiers: &[&[usize]]) -> Vec<usize> {
         let failure = WORTH_OF_A_FAILURE * self.problem.rows.iter().map(|row| row.weight).sum::<u64>().max(1) as f64;
         let bonuses = self.records.iter().map(|record| failure * record.recent_failures).collect_vec();
-        solve::order(&self.problem, earlier, tiers, &bonuses, self.options.solver)
+        solve::order(
+            &self.problem,
+            earlier,
+            tiers,
+            &solve::Preferences { bonuses, halves: self.rows_are_parameters },
+            self.options.solver,
+        )
     }
 
     /// Tests that were chosen for their lines, or forced.

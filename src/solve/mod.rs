@@ -24,7 +24,7 @@ mod rows;
 mod worth;
 
 pub use balance::balance;
-pub use order::order;
+pub use order::{Preferences, order};
 use packing::Packing;
 pub use problem::{Bucket, Column, Problem, Question, Row, Solution, Status};
 pub(crate) use rows::RowMask;

@@ -6,19 +6,35 @@ use super::Solver;
 use super::problem::Problem;
 use super::worth::{LazyQueue, Worth};
 
+/// What [`Solver::Best`] takes into account besides new value.
+#[derive(Debug, Clone, Default)]
+pub struct Preferences {
+    /// For each column, value that it has whatever else is taken. It may be empty.
+    pub bonuses: Vec<f64>,
+    /// A covered row keeps half of its worth, not a tenth. That suits rows for which one column says little about the next.
+    pub halves: bool,
+}
+
 /// Orders each of `tiers` in turn, the most new value for its cost first. What `earlier` columns and tiers cover is not
 /// new, though for [`Solver::Best`] it keeps a fading share of its weight. Columns with nothing new
-/// come last, the cheapest first. [`Solver::Best`] also adds each column's bonus, if there is one, to its value.
-pub fn order(problem: &Problem, earlier: &[usize], tiers: &[&[usize]], bonuses: &[f64], solver: Solver) -> Vec<usize> {
+/// come last, the cheapest first.
+pub fn order(
+    problem: &Problem,
+    earlier: &[usize],
+    tiers: &[&[usize]],
+    preferences: &Preferences,
+    solver: Solver,
+) -> Vec<usize> {
     let mut worth = match solver {
-        Solver::Best { .. } => Worth::fading(problem),
+        Solver::Best { .. } => Worth::fading(problem, preferences.halves),
         Solver::Greedy => Worth::of_demands(problem),
         Solver::Simple => return tiers.iter().flat_map(|tier| by_own_value(problem, tier)).collect(),
     };
     for &column in earlier {
         worth.take(column);
     }
-    let bonus = |column: usize| bonuses.get(column).copied().filter(|_| solver != Solver::Greedy).unwrap_or(0.0);
+    let bonus =
+        |column: usize| preferences.bonuses.get(column).copied().filter(|_| solver != Solver::Greedy).unwrap_or(0.0);
     let mut ordered = Vec::new();
     let mut is_placed = vec![false; problem.columns.len()];
     for tier in tiers {

@@ -44,8 +44,8 @@ impl<'a> Worth<'a> {
     }
 
     /// Each row counts less each time.
-    pub fn fading(problem: &'a Problem) -> Self {
-        Self::new(problem, |_| FADING.len() as u32, &FADING)
+    pub fn fading(problem: &'a Problem, halves: bool) -> Self {
+        Self::new(problem, |_| FADING.len() as u32, if halves { &[0.5; FADING.len()] } else { &FADING })
     }
 
     fn new(problem: &'a Problem, times: impl Fn(&Row) -> u32, kept: &'static [f64]) -> Self {

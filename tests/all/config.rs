@@ -34,6 +34,7 @@ fn every_format_gives_the_same_parameters() {
         ("a.yaml", "base: &base {url: a=b&c}\ndb:\n  <<: *base\n  port: 2\n"),
         ("a.toml", "[db]\nurl = 'a=b&c'\nport = 2\n"),
         ("a.json", "\u{feff}{\"db\": {\"url\": \"a=b&c\"}, \"db.port\": 2}"),
+        ("old-mac.env", "db.url='a=b&c'\rdb.port=2\r"),
         (".env", "export db.url=\"a=b&c\"\ndb.port=2 # comment\n"),
     ] {
         assert_eq!(

@@ -121,7 +121,9 @@ impl<'a> Figures<'a> {
             .map(|step| first * (total / first).powf(f64::from(step) / f64::from(CURVE_POINTS)))
             .collect_vec();
         let tests = [Status::Forced, Status::Free].map(|status| problem.with_status(status));
-        let of_solver = |solver| self.curve(&solve::order(problem, &[], &[&tests[0], &tests[1]], &[], solver), &times);
+        let of_solver = |solver| {
+            self.curve(&solve::order(problem, &[], &[&tests[0], &tests[1]], &Default::default(), solver), &times)
+        };
         let at_random = |seed| {
             let mut order = tests.concat();
             fastrand::Rng::with_seed(seed).shuffle(&mut order);
