@@ -19,6 +19,7 @@
 //! - [`select_changed`] selects for a [`Change`], and [`Audit`] holds plans against full runs.
 //! - [`Index::update`] folds in a new run. [`Scheduler`] writes job definitions.
 //! - [`config`] selects for a change of configuration.
+//! - [`matrix`] makes covering arrays, and gates a release on the configurations that passed.
 //! - [`solve`] is the solver alone, for requirements other than lines.
 //!
 //! The library neither prints nor exits. It works on the current rayon pool, and no answer depends on the pool's size.
@@ -31,6 +32,7 @@ mod cluster;
 pub mod config;
 mod error;
 mod index;
+pub mod matrix;
 mod output;
 mod plan;
 mod progress;
@@ -39,6 +41,7 @@ mod report;
 mod runner;
 mod select;
 pub mod solve;
+mod sql;
 mod text;
 
 pub use amount::{Micros, Share};
@@ -58,3 +61,4 @@ pub use select::{
     select, select_changed,
 };
 pub use solve::Solver;
+pub use sql::Dialect;

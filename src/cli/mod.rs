@@ -12,6 +12,7 @@ mod index;
 mod jobs;
 mod lasting;
 mod manual;
+mod matrix;
 mod rank;
 mod report;
 mod run;
@@ -67,6 +68,7 @@ enum Command {
     Jobs(jobs::Jobs),
     Audit(audit::Check),
     Config(config::Commands),
+    Matrix(matrix::Commands),
     Stats(stats::Show),
     Explain(explain::Explain),
     Report(report::Report),
@@ -151,6 +153,7 @@ fn run(cli: Cli) -> Result<Verdict> {
         Command::Completions(command) => command.run(&context),
         Command::Manual(command) => command.run(&context),
         Command::Config(command) => command.run(&context),
+        Command::Matrix(command) => command.run(&context),
         Command::Stats(command) => command.run(&context),
         Command::Export(command) => command.run(&context),
     }

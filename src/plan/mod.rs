@@ -3,7 +3,7 @@
 mod cluster;
 mod compare;
 mod format;
-mod table;
+pub(crate) mod table;
 
 use std::fmt;
 use std::path::Path;

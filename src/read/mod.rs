@@ -2,7 +2,7 @@
 
 mod cobertura;
 mod coveragepy;
-mod discover;
+pub(crate) mod discover;
 mod format;
 mod go;
 mod istanbul;
@@ -13,6 +13,7 @@ mod limits;
 mod llvm;
 pub(crate) mod open;
 pub(crate) mod results;
+pub(crate) mod sheet;
 mod source;
 mod teamscale;
 mod versions;

@@ -5,7 +5,7 @@ mod duplicates;
 mod explain_lines;
 mod explain_test;
 mod export;
-mod html;
+pub(crate) mod html;
 mod profile;
 mod stats;
 

@@ -28,7 +28,7 @@ pub(crate) fn is_interrupted() -> bool {
     INTERRUPTED.load(Ordering::Relaxed)
 }
 
-pub(super) fn command(words: &[impl AsRef<OsStr>]) -> Command {
+pub(crate) fn command(words: &[impl AsRef<OsStr>]) -> Command {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
     command
@@ -43,12 +43,12 @@ pub(super) fn find(names: impl IntoIterator<Item = impl AsRef<str>>) -> Option<P
     })
 }
 
-pub(super) fn missing(tool: &str, install: &str) -> Error {
+pub(crate) fn missing(tool: &str, install: &str) -> Error {
     Error::usage(format!("{tool} was not found\n  hint: {install}"))
 }
 
 /// How a program ended, and what it printed if that was captured.
-pub(super) struct Ended {
+pub(crate) struct Ended {
     pub status: ExitStatus,
     pub time: Micros,
     pub stdout: Vec<u8>,
@@ -56,7 +56,7 @@ pub(super) struct Ended {
 }
 
 /// A program to start, with the way to install it.
-pub(super) struct Call<'a>(pub &'a mut Command, pub &'a str);
+pub(crate) struct Call<'a>(pub &'a mut Command, pub &'a str);
 
 impl Call<'_> {
     /// Lets it print to ctsel's stdout and stderr.

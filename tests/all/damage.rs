@@ -6,7 +6,11 @@ use rayon::prelude::*;
 
 use crate::common::{Dir, fixture, json_file, section};
 
-const SAMPLES: [&str; 14] = [
+const SAMPLES: [&str; 18] = [
+    "matrix/model.pict",
+    "matrix/schema.sql",
+    "matrix/runs.csv",
+    "stored/runs-1.db",
     "stored/version-1.idx",
     "stored/plan-1.json",
     "stored/sample.diff",

@@ -46,6 +46,16 @@ fn every_example_of_settings_is_accepted() {
     }
 }
 
+#[test]
+fn the_examples_of_a_model_and_of_rules_are_accepted() {
+    let (dir, files) = (Dir::new(), blocks("docs/gate.md", "toml"));
+    dir.write("model", &blocks("docs/matrix.md", "pict")[0]).ok("matrix generate model --effort 0");
+    dir.write("rules.toml", &files[0])
+        .write("dimensions.toml", &files[1])
+        .run("matrix check --rules rules.toml")
+        .exits(1);
+}
+
 #[cfg(unix)]
 mod with_tools {
     use super::*;
@@ -62,6 +72,7 @@ mod with_tools {
             "c.md" => Dir::copy_of("toys/c"),
             "java.md" => Dir::copy_of("toys/java"),
             "javascript.md" => node_project(),
+            "docs/matrix.md" | "docs/gate.md" => return Dir::copy_of("matrix"),
             "docs/config-changes.md" => {
                 let dir = Dir::copy_of("toys/config-python");
                 dir.write("valid.json", "{\"PAGE_SIZE\": [20]}")

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use ctsel::config::{Configuration, Difference};
 use ctsel::{
-    Change, CoverageBuilder, Filters, Format, Goal, Index, Inputs, Options, Plan, Rules, Solver, Stats, Update,
+    Change, CoverageBuilder, Filters, Format, Goal, Index, Inputs, Options, Plan, Rules, Solver, Stats, Update, matrix,
 };
 
 /// Makes the checksums of an altered index fit again, so that its decoder is reached.
@@ -47,6 +47,15 @@ pub fn every_reader(folder: &Path, bytes: &[u8]) {
         std::fs::write(&file, bytes).unwrap();
         let _ = Configuration::open(file).map(|new| Difference::new(None, &new, None, Default::default()));
     }
+    if let Ok(model) = matrix::Model::open(&file, Default::default()) {
+        let options = matrix::Options { strength: Some(1), effort: 0.0, seed: 0 };
+        let _ = model.generate(&options).map(|array| array.write(matrix::Layout::Csv, &mut sink()));
+    }
+    let _ = matrix::Rows::open_alone(&file).map(|(model, rows)| matrix::Coverage::of(&rows, &model, Some(1)).is_ok());
+    let _ = matrix::Schema::open(&file, &[], None);
+    let _ = matrix::gate::read_runs(std::slice::from_ref(&file));
+    let _ = matrix::gate::Rules::open(&file)
+        .map(|rules| matrix::gate::Check::new(&rules, &[], &Default::default()).is_ok());
     if let Ok(plan) = Plan::open(&file) {
         let _ = plan.shard(0).and(Ok(plan.write(Format::Markdown, &mut sink())));
     }

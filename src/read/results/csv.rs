@@ -2,17 +2,15 @@
 
 use std::path::Path;
 
-use csv::{ByteRecord, ReaderBuilder};
+use csv::ByteRecord;
 
 use super::{Entry, Report, outcome_named};
 use crate::amount::Micros;
 use crate::error::{Error, Result};
 use crate::index::Outcome;
+use crate::read::sheet::{MOST_TITLE_ROWS, SEPARATORS, rows, start_of};
 use crate::text::{self, excerpt};
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
-/// How many rows may stand above the header.
-const MOST_TITLE_ROWS: usize = 20;
 const LAYOUT: &str = "write a header `test,seconds`, then one test a row, with names that hold a comma in quotes";
 
 #[derive(Clone, Copy)]
@@ -24,12 +22,6 @@ struct Layout {
     test: usize,
     seconds: usize,
     status: Option<usize>,
-}
-
-fn rows(text: &[u8], separator: u8) -> impl Iterator<Item = ByteRecord> {
-    let reader = ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text);
-    // Flexible byte records from memory have no way to fail.
-    reader.into_byte_records().map_while(Result::ok).filter(|row| row.iter().any(|cell| !cell.trim_ascii().is_empty()))
 }
 
 fn header(text: &[u8], separator: u8) -> Option<Layout> {
@@ -84,7 +76,7 @@ pub(in crate::read) fn recognises(head: &[u8]) -> bool {
 }
 
 /// A number with a decimal point or comma. Where both stand, the first groups thousands.
-pub(super) fn number(cell: &[u8]) -> Option<f64> {
+pub(crate) fn number(cell: &[u8]) -> Option<f64> {
     let cell = str::from_utf8(cell).ok()?.replace(|c: char| c.is_whitespace() || c == '\'', "");
     let plain = || match (cell.find(','), cell.find('.')) {
         (Some(comma), Some(dot)) if comma < dot => cell.replace(',', ""),
@@ -113,12 +105,8 @@ pub(super) fn read(path: &Path, text: &[u8]) -> Result<Report> {
         || table().any(|row| row.get(layout.seconds).is_some_and(plainly_decimal));
     let title = rows(text, layout.separator).take(layout.skipped).last();
     let entries = table().filter(|row| Some(row) != title.as_ref()).map(|row| {
-        entry(&row, layout, decimal_commas).map_err(|(cause, hint)| {
-            // The reader's own line count lags behind blank rows.
-            let start = row.position().map_or(0, |position| position.byte() as usize);
-            let start = text.len() - text[start..].trim_ascii_start().len();
-            Error::input(path, cause, hint).at_line(text::line_at(text, start))
-        })
+        entry(&row, layout, decimal_commas)
+            .map_err(|(cause, hint)| Error::input(path, cause, hint).at_line(text::line_at(text, start_of(text, &row))))
     });
     let mut entries: Vec<Entry> = entries.collect::<Result<_>>()?;
     if entries.split_last().is_some_and(|(last, others)| is_total(last, others)) {

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use super::csv::{is_ambiguous, number};
-use super::{Entry, GO_RESOLUTION, Report, time_of, timestamp_of};
+use super::{Entry, GO_RESOLUTION, Properties, Report, time_of, timestamp_of};
 use crate::amount::Micros;
 use crate::error::Result;
 use crate::index::Outcome;
@@ -26,9 +26,11 @@ struct Parser {
     suites: Vec<Suite>,
     case: Option<Entry>,
     ambiguous_times: u64,
+    /// Those of each suite and case that is open.
+    properties: Vec<Properties>,
 }
 
-pub(super) fn read(path: &Path, bytes: &[u8], warnings: &Warnings) -> Result<Report> {
+pub(crate) fn read(path: &Path, bytes: &[u8], warnings: &Warnings) -> Result<Report> {
     let mut parser = Parser::default();
     xml::walk(path, bytes, |step| parser.step(step))?;
     if parser.ambiguous_times > 0 {
@@ -48,8 +50,13 @@ impl Parser {
             (Step::Close("testsuite" | "testsuites"), _) => self.close_suite(),
             (Step::Open("testcase", case), _) => self.open_case(&case)?,
             (Step::Close("testcase"), _) => self.close_case(),
-            (Step::Open("property", property), None) if property.get("name")?.as_deref() == Some("go.version") => {
-                self.report.zero = GO_RESOLUTION;
+            (Step::Open("property", property), _) => {
+                let [name, value] = [present(&property, "name")?, present(&property, "value").ok().flatten()]
+                    .map(Option::unwrap_or_default);
+                if name == "go.version" {
+                    self.report.zero = GO_RESOLUTION;
+                }
+                self.properties.last_mut().into_iter().for_each(|open| open.push((name.clone(), value.clone())));
             }
             (Step::Open(child, element), Some(case)) => {
                 let outcome = match child {
@@ -77,6 +84,7 @@ impl Parser {
             outer.has_suites = true;
             outer.name.clone()
         });
+        self.properties.push(Vec::new());
         self.suites.push(Suite {
             name: present(suite, "name")?.or(outer).unwrap_or_default(),
             file: present(suite, "file")?,
@@ -87,7 +95,15 @@ impl Parser {
         Ok(())
     }
 
+    fn close_properties(&mut self, first_entry: usize) {
+        let properties = self.properties.pop().filter(|properties| !properties.is_empty());
+        self.report
+            .properties
+            .extend(properties.map(|properties| (first_entry..self.report.entries.len(), properties)));
+    }
+
     fn close_suite(&mut self) {
+        self.close_properties(self.suites.last().map_or(0, |suite| suite.first_entry));
         let Some(Suite { time: Some(time), has_suites: false, first_entry, .. }) = self.suites.pop() else { return };
         let cases = &mut self.report.entries[first_entry..];
         if cases.windows(2).all(|pair| pair[0].source_file() == pair[1].source_file()) {
@@ -107,6 +123,7 @@ impl Parser {
             Some("fail") => Outcome::Failed,
             _ => Outcome::Passed,
         };
+        self.properties.push(Vec::new());
         self.case = Some(Entry {
             class: present(case, "classname")?
                 .or_else(|| suite.map(|suite| suite.name.clone()))
@@ -120,6 +137,7 @@ impl Parser {
     fn close_case(&mut self) {
         if let Some(case) = self.case.take() {
             self.report.entries.push(Entry { time: case.time.filter(|_| case.outcome != Outcome::Skipped), ..case });
+            self.close_properties(self.report.entries.len() - 1);
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Times and outcomes.
 
-pub(super) mod csv;
+pub(crate) mod csv;
 mod go;
 mod join;
-mod junit;
+pub(crate) mod junit;
 mod naming;
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -51,6 +52,9 @@ impl Entry {
     }
 }
 
+/// Names and values.
+pub(crate) type Properties = Vec<(String, String)>;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Report {
     pub entries: Vec<Entry>,
@@ -58,11 +62,13 @@ pub(crate) struct Report {
     pub timestamp: Option<u64>,
     /// What a time of zero stands for.
     pub zero: Micros,
+    /// The properties of cases and suites, each with the entries that it holds, from the inside out.
+    pub properties: Vec<(Range<usize>, Properties)>,
 }
 
 impl Default for Report {
     fn default() -> Self {
-        Self { entries: Vec::new(), timestamp: None, zero: USUAL_RESOLUTION }
+        Self { entries: Vec::new(), timestamp: None, zero: USUAL_RESOLUTION, properties: Vec::new() }
     }
 }
 
@@ -72,7 +78,7 @@ impl Report {
     }
 }
 
-pub(super) fn outcome_named(status: &[u8]) -> Option<Outcome> {
+pub(crate) fn outcome_named(status: &[u8]) -> Option<Outcome> {
     Some(match &status.trim_ascii().to_ascii_lowercase()[..] {
         b"" | b"pass" | b"passed" | b"ok" | b"success" | b"xfail" | b"xfailed" | b"xpass" | b"xpassed" => {
             Outcome::Passed
@@ -91,7 +97,7 @@ pub(crate) fn time_of(seconds: f64) -> Option<Micros> {
 }
 
 /// A time with no zone is taken as UTC, so that every machine reads it alike.
-fn timestamp_of(text: &str) -> Option<u64> {
+pub(crate) fn timestamp_of(text: &str) -> Option<u64> {
     let in_utc = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
     text.parse::<jiff::Timestamp>().ok().or_else(in_utc)?.as_second().try_into().ok()
 }

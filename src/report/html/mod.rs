@@ -61,15 +61,18 @@ pub fn html_report(index: &Index, budget: Budget, options: &Options) -> Result<S
         "trends": trends.as_ref().map(|trends| trends.iter().rev().take(ROWS_OF_A_TABLE).collect_vec()),
         // No `<` is left to end the script element or open a comment.
         "data": ranking.data(suite, &plan, &solved, capacity).to_string().replace('<', "\\u003c"),
-        "style": include_str!("report.css"),
         "script": include_str!("report.js"),
     });
-    let page = minijinja::Environment::new().render_named_str(
-        "report.html",
-        include_str!("report.html"),
-        minijinja::value::Serde(context),
-    );
-    Ok(page.expect("the template fits its context"))
+    Ok(render(include_str!("report.html"), context))
+}
+
+/// Fills a template that extends `page.html`. Whatever it does not mark as safe is escaped.
+pub(crate) fn render(template: &str, mut context: Value) -> String {
+    context["style"] = include_str!("report.css").into();
+    let mut environment = minijinja::Environment::new();
+    environment.add_template("page.html", include_str!("page.html")).expect("the template is valid");
+    let page = environment.render_named_str("body.html", template, minijinja::value::Serde(context));
+    page.expect("the template fits its context")
 }
 
 fn poorly_covered(suite: &Suite, plan: &Plan) -> Vec<Value> {

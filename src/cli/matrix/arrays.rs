@@ -1,0 +1,295 @@
+//! `ctsel matrix generate`, `model`, `coverage` and `reduce`.
+
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+
+use super::effort;
+use crate::cli::args::{OutputArgs, write_to};
+use crate::cli::{Context, Verdict};
+use crate::matrix::{Coverage, Layout, Model, Options, Rows, Schema, Syntax};
+use crate::text::{counted, grouped};
+use crate::{Dialect, Error, Result, Share, Solver};
+
+/// An array of more cells needs `--huge`.
+const MOST_CELLS: u64 = 100_000_000;
+const MOST_STRENGTH: usize = 6;
+
+#[derive(Clone, Copy)]
+enum Strength {
+    Of(usize),
+    Max,
+}
+
+fn strength(text: &str) -> Result<Strength, String> {
+    match text.parse() {
+        Ok(strength @ 1..=MOST_STRENGTH) => Ok(Strength::Of(strength)),
+        _ if text.eq_ignore_ascii_case("max") => Ok(Strength::Max),
+        _ => Err(format!("write a number from 1 to {MOST_STRENGTH}, or `max` for every combination")),
+    }
+}
+
+fn character(text: &str) -> Result<char, String> {
+    match &*text.to_lowercase() {
+        "tab" => Ok('\t'),
+        "space" => Ok(' '),
+        _ => text.parse().map_err(|_| "write one character, `tab` or `space`".into()),
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Model")]
+struct ModelArgs {
+    /// Cover every combination of this many parameters: 1 to 6, or `max` [default: 2]
+    #[arg(long, short = 't', value_name = "T", value_parser = strength)]
+    strength: Option<Strength>,
+    /// Multiplies the work of the search; 0 is the least
+    #[arg(long, value_name = "N", default_value = "1", value_parser = effort)]
+    effort: f64,
+    /// The character between values
+    #[arg(long, value_name = "C", default_value = ",", value_parser = character)]
+    separator: char,
+    /// The character between the names of a value
+    #[arg(long, value_name = "C", default_value = "|", value_parser = character)]
+    alias_separator: char,
+    /// The character before a negative value
+    #[arg(long, value_name = "C", default_value = "~", value_parser = character)]
+    negative_prefix: char,
+    /// Tell names apart by their letter case
+    #[arg(long)]
+    case_sensitive: bool,
+    /// Pass over constraints and sub-models that name no parameter, as PICT does
+    #[arg(long)]
+    skip_unknown: bool,
+}
+
+impl ModelArgs {
+    fn open(&self, path: &Path) -> Result<Model> {
+        let (separator, alias, negative) = (self.separator, self.alias_separator, self.negative_prefix);
+        Model::open(
+            path,
+            Syntax {
+                separator,
+                alias,
+                negative,
+                is_case_sensitive: self.case_sensitive,
+                skips_unknown: self.skip_unknown,
+            },
+        )
+    }
+
+    fn options(&self, model: &Model) -> Options {
+        let strength = self.strength.map(|strength| match strength {
+            Strength::Of(strength) => strength,
+            Strength::Max => model.parameters().len(),
+        });
+        Options { strength, effort: self.effort, seed: 0 }
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+struct RowsOutput {
+    /// How to print the rows
+    #[arg(long, ignore_case = true, default_value = "text")]
+    format: Layout,
+    /// Write to this file, atomically, instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+}
+
+/// Make a covering array from a model in PICT's language
+#[derive(Args)]
+#[command(after_help = "Example:\n  ctsel matrix generate model.pict --strength 3 -o rows.tsv")]
+pub(super) struct Generate {
+    /// Parameters and their values, sub-models and constraints
+    model: PathBuf,
+    /// Rows to start with, under a header; a cell may be empty
+    #[arg(long, value_name = "FILE")]
+    seeds: Option<PathBuf>,
+    /// Another number gives another array
+    #[arg(long, value_name = "N", default_value = "0")]
+    random: u64,
+    /// Write the boundary values of these tables' columns for `min` and `max`
+    #[arg(long, value_name = "SQL")]
+    concrete: Option<PathBuf>,
+    /// Write an array of over 100 million cells
+    #[arg(long)]
+    huge: bool,
+    #[command(flatten)]
+    tables: TableArgs,
+    #[command(flatten)]
+    syntax: ModelArgs,
+    #[command(flatten)]
+    output: RowsOutput,
+}
+
+impl Generate {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        let mut model = self.syntax.open(&self.model)?;
+        if let Some(seeds) = &self.seeds {
+            model.seed_with(Rows::open(seeds, &model)?);
+        }
+        context.console.warn(&model.warnings);
+        let schema = self.concrete.as_deref().map(|path| self.tables.open(path)).transpose()?;
+        let array = model.generate(&Options { seed: self.random, ..self.syntax.options(&model) })?;
+        context.console.warn(&array.warnings);
+        let cells = array.least_rows().saturating_mul(model.parameters().len() as u64);
+        if cells > MOST_CELLS {
+            let size =
+                format!("the array has {}, which are {} cells", counted(array.least_rows(), "row"), grouped(cells));
+            if !self.huge {
+                return Err(Error::usage(format!("{size}\n  hint: add --huge to write it, or lower the strength")));
+            }
+            context.console.summarise(&[size]);
+        }
+        let (concrete, mut rows) = (schema.as_ref().map(|schema| schema.concrete(&array)).transpose()?, 0);
+        write_to(self.output.output.as_deref(), |out| {
+            rows = match &concrete {
+                Some(write) => write(self.output.format, out)?,
+                None => array.write(self.output.format, out)?,
+            };
+            Ok(())
+        })?;
+        context.console.summarise(&[array.summary(rows)]);
+        Ok(Verdict::Yes)
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Tables")]
+struct TableArgs {
+    /// Take only this table; repeatable
+    #[arg(long, value_name = "NAME")]
+    table: Vec<String>,
+    /// The flavour of SQL [default: the first that parses]
+    #[arg(long, ignore_case = true)]
+    dialect: Option<Dialect>,
+}
+
+impl TableArgs {
+    fn open(&self, path: &Path) -> Result<Schema> {
+        Schema::open(path, &self.table, self.dialect)
+    }
+}
+
+/// Turn SQL table definitions into a model of boundary values
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  ctsel matrix model schema.sql -o model.pict\n  ctsel matrix generate model.pict --concrete schema.sql"
+)]
+pub(super) struct FromSchema {
+    /// A file with CREATE TABLE statements
+    schema: PathBuf,
+    /// Write to this file, atomically, instead of stdout
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    tables: TableArgs,
+}
+
+impl FromSchema {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        let schema = self.tables.open(&self.schema)?;
+        context.console.warn(&schema.warnings);
+        write_to(self.output.as_deref(), |out| schema.write_model(out)).map(|()| Verdict::Yes)
+    }
+}
+
+#[derive(Args)]
+struct RunsArgs {
+    /// A table with a column for each parameter, and a row for each run
+    runs: PathBuf,
+    /// The parameters, values and constraints [default: the values that stand in the table]
+    #[arg(long, value_name = "FILE")]
+    model: Option<PathBuf>,
+    #[command(flatten)]
+    syntax: ModelArgs,
+}
+
+impl RunsArgs {
+    fn measure(&self, context: &Context, then: impl FnOnce(Coverage, Options) -> Result<Verdict>) -> Result<Verdict> {
+        let (model, rows) = match &self.model {
+            Some(path) => {
+                self.syntax.open(path).and_then(|model| Rows::open(&self.runs, &model).map(|rows| (model, rows)))?
+            }
+            None => Rows::open_alone(&self.runs)?,
+        };
+        let options = self.syntax.options(&model);
+        let coverage = Coverage::of(&rows, &model, options.strength)?;
+        context.console.warn(&coverage.warnings);
+        then(coverage, options)
+    }
+}
+
+/// Measure which combinations a table of runs covers
+#[derive(Args)]
+#[command(after_help = "Example:\n  ctsel matrix coverage runs.csv --model model.pict --extend more.tsv")]
+pub(super) struct Measure {
+    /// List at most this many missing combinations
+    #[arg(long, value_name = "N", default_value = "1000")]
+    list: usize,
+    /// Write rows that complete the table to this file; as CSV if its name ends in .csv
+    #[arg(long, value_name = "FILE")]
+    extend: Option<PathBuf>,
+    /// Exit 1 if less is covered, as in 95%
+    #[arg(long, value_name = "SHARE")]
+    fail_under: Option<Share>,
+    #[command(flatten)]
+    runs: RunsArgs,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Measure {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        if self.extend.as_ref().is_some_and(|file| {
+            file.canonicalize().is_ok_and(|file| self.runs.runs.canonicalize().is_ok_and(|runs| runs == file))
+        }) {
+            return Err(Error::usage(
+                "--extend writes only the new rows, and would replace the table; name another file",
+            ));
+        }
+        self.runs.measure(context, |coverage, options| {
+            self.output.write(context, |format, out| coverage.write(self.list, format, out))?;
+            let unlisted = (coverage.required - coverage.covered).saturating_sub(self.list as u64);
+            context.console.summarise(
+                (unlisted > 0).then(|| format!("{} more are missing; --list shows them", grouped(unlisted))).as_slice(),
+            );
+            if let Some(file) = &self.extend {
+                let array = coverage.extension(&options)?;
+                let layout = if file.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv")) {
+                    Layout::Csv
+                } else {
+                    Layout::Text
+                };
+                write_to(Some(file), |out| array.write(layout, out).map(drop))?;
+                context.console.summarise(&[format!("wrote {} to complete it", counted(array.least_rows(), "row"))]);
+            }
+            Ok(Verdict::of(self.fail_under.is_none_or(|share| coverage.covered >= share.ceil_of(coverage.required))))
+        })
+    }
+}
+
+/// Keep the cheapest rows of a table that cover as much as all of them
+#[derive(Args)]
+#[command(
+    after_help = "A column `seconds` gives each row's cost.\n\nExample:\n  ctsel matrix reduce runs.csv --format csv"
+)]
+pub(super) struct Reduce {
+    #[command(flatten)]
+    runs: RunsArgs,
+    #[command(flatten)]
+    output: RowsOutput,
+}
+
+impl Reduce {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        self.runs.measure(context, |coverage, Options { effort, .. }| {
+            let reduction = coverage.reduction(if effort > 0.0 { Solver::Best { effort } } else { Solver::Greedy })?;
+            write_to(self.output.output.as_deref(), |out| reduction.write(self.output.format, out))?;
+            context.console.summarise(&[coverage.summary(), reduction.summary]);
+            Ok(Verdict::Yes)
+        })
+    }
+}

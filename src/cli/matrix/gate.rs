@@ -1,0 +1,182 @@
+//! `ctsel matrix record`, `import` and `check`.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use itertools::Itertools;
+
+use super::effort;
+use crate::Result;
+use crate::cli::args::{OutputArgs, write_to};
+use crate::cli::{Context, Verdict};
+use crate::matrix::gate::{Check, Rules, Run, Store, Window, read_runs};
+use crate::matrix::{Layout, Options};
+use crate::runner::process::{Call, command};
+use crate::text::counted;
+
+const STORE: &str = "ctsel-runs.db";
+
+fn now() -> u64 {
+    jiff::Timestamp::now().as_second().try_into().unwrap_or(0)
+}
+
+fn setting(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write DIMENSION=VALUE")?;
+    Ok((name.trim().to_lowercase(), value.trim().into()))
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Runs")]
+struct StoreArgs {
+    /// A value of a dimension; repeatable, also for one dimension
+    #[arg(long, value_name = "DIMENSION=VALUE", value_parser = setting)]
+    set: Vec<(String, String)>,
+    /// The version of the product that was tested
+    #[arg(long, value_name = "NAME")]
+    version: Option<String>,
+    /// Refuse a --set that these rules do not know
+    #[arg(long, value_name = "FILE")]
+    rules: Option<PathBuf>,
+    /// The SQLite file that holds the runs
+    #[arg(long, value_name = "FILE", default_value = STORE)]
+    store: PathBuf,
+}
+
+impl StoreArgs {
+    fn settings(&self) -> impl Iterator<Item = (&String, &str)> {
+        self.set
+            .iter()
+            .flat_map(|(name, values)| values.split('|').filter(|it| !it.is_empty()).map(move |value| (name, value)))
+    }
+
+    fn open(&self) -> Result<Store> {
+        if let Some(rules) = self.rules.as_ref().map(Rules::open).transpose()? {
+            self.settings().try_for_each(|(name, value)| rules.expect_known(name, value))?;
+        }
+        Store::open(&self.store)
+    }
+
+    fn add(&self, context: &Context, store: &mut Store, mut runs: Vec<Run>) -> Result<()> {
+        let settings = self.settings().map(|(name, value)| (name.clone(), value.to_owned())).into_group_map();
+        for run in &mut runs {
+            run.settings.extend(settings.clone());
+            run.version = self.version.clone().unwrap_or_else(|| run.version.clone());
+            run.time.get_or_insert_with(now);
+        }
+        store.add(&runs)?;
+        context.console.summarise(&[format!("noted {} in {}", counted(runs.len(), "run"), self.store.display())]);
+        Ok(())
+    }
+}
+
+/// Run a command, and note its configuration and outcome
+#[derive(Args)]
+#[command(
+    after_help = "Example:\n  ctsel matrix record --test checkout --set os=linux --set db=postgres -- pytest tests/checkout"
+)]
+pub(super) struct Record {
+    /// The name that features match [default: the command]
+    #[arg(long, value_name = "NAME")]
+    test: Option<String>,
+    #[command(flatten)]
+    store: StoreArgs,
+    /// The command to run
+    #[arg(last = true, required = true)]
+    command: Vec<OsString>,
+}
+
+impl Record {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        let mut store = self.store.open()?;
+        let passed = Call(&mut command(&self.command), "check its name and the PATH").show()?.success();
+        let test = self.test.unwrap_or_else(|| self.command.iter().map(|word| word.display()).join(" "));
+        self.store.add(context, &mut store, vec![Run { test, passed, ..Run::default() }])?;
+        Ok(Verdict::of(passed))
+    }
+}
+
+/// Add runs from files to the store
+#[derive(Args)]
+#[command(after_help = "Example:\n  ctsel matrix import junit.xml --set os=linux --version 2.4")]
+pub(super) struct Import {
+    /// CSV, JSON lines, JUnit XML or other stores, or folders of them
+    #[arg(required = true)]
+    runs: Vec<PathBuf>,
+    #[command(flatten)]
+    store: StoreArgs,
+}
+
+impl Import {
+    pub fn run(self, context: &Context) -> Result<Verdict> {
+        let runs = read_runs(&self.runs)?.concat();
+        self.store.add(context, &mut self.store.open()?, runs).map(|()| Verdict::Yes)
+    }
+}
+
+/// Tell which required configurations passed; exit 1 blocks a release
+#[derive(Args)]
+#[command(after_help = r#"A rules file:
+  [dimensions]
+  os = ["linux", "mac", "windows"]
+  db = ["postgres", "sqlite"]
+
+  [[feature]]
+  name = "checkout"
+  tests = "tests/checkout/*"
+
+  [[feature.rule]]
+  dimensions = ["os", "db"]
+  exclude = [{ os = "mac", db = "postgres" }]
+
+Example:
+  ctsel matrix check --rules rules.toml runs.csv --html gate.html"#)]
+pub(super) struct Gate {
+    /// CSV, JSON lines, JUnit XML or stores, or folders of them [default: ctsel-runs.db]
+    runs: Vec<PathBuf>,
+    /// Features, their rules, and the dimensions, in TOML
+    #[arg(long, value_name = "FILE")]
+    rules: PathBuf,
+    /// Count only the runs of this version of the product
+    #[arg(long, value_name = "NAME")]
+    version: Option<String>,
+    /// Write the dashboard to this file
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+    /// Write the runs that close the gaps to this file, as a matrix for GitHub Actions
+    #[arg(long, value_name = "FILE")]
+    github: Option<PathBuf>,
+    /// Multiplies the work of the search for those runs; 0 is the least
+    #[arg(long, value_name = "N", default_value = "1", value_parser = effort)]
+    effort: f64,
+    #[command(flatten)]
+    output: OutputArgs,
+}
+
+impl Gate {
+    pub fn run(mut self, context: &Context) -> Result<Verdict> {
+        let rules = Rules::open(&self.rules)?;
+        if self.runs.is_empty() && Path::new(STORE).exists() {
+            self.runs.push(STORE.into());
+        }
+        let check = Check::new(&rules, &read_runs(&self.runs)?, &Window { version: self.version, now: now() })?;
+        context.console.warn(&check.warnings);
+        // A gate runs on every release, and a few runs more matter less than seconds.
+        let closing = check.closing(&Options { effort: self.effort / 5.0, ..Options::default() })?;
+        if let Some(file) = &self.html {
+            write_to(Some(file), |out| out.write_all(check.html(&closing).as_bytes()))?;
+        }
+        if let Some(file) = &self.github {
+            write_to(Some(file), |out| closing.write(Layout::Github, out))?;
+        }
+        if self.github.as_deref() != Some(Path::new("-")) {
+            match self.output.write(context, |format, out| check.write(&closing, format, out)) {
+                // A reader that has seen enough must not open the gate.
+                Err(crate::Error::Io { cause, .. }) if cause.kind() == std::io::ErrorKind::BrokenPipe => {}
+                written => written?,
+            }
+        }
+        context.console.summarise(&[check.summary()]);
+        Ok(Verdict::of(check.passes()))
+    }
+}

@@ -1,0 +1,88 @@
+//! Rows under a header, the way spreadsheets and scripts save them.
+
+use std::path::Path;
+
+use csv::{ByteRecord, ReaderBuilder};
+use itertools::Itertools;
+
+use crate::error::{Error, Result};
+use crate::text::{self, counted};
+
+pub(super) const SEPARATORS: [u8; 4] = *b",;\t|";
+/// How many rows may stand above the header.
+pub(super) const MOST_TITLE_ROWS: usize = 20;
+
+/// The rows that are not blank.
+pub(super) fn rows(text: &[u8], separator: u8) -> impl Iterator<Item = ByteRecord> {
+    let reader = ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text);
+    // Flexible byte records from memory have no way to fail.
+    reader.into_byte_records().map_while(Result::ok).filter(|row| row.iter().any(|cell| !cell.trim_ascii().is_empty()))
+}
+
+/// Where a row starts in the text. The reader's own line count lags behind blank rows.
+pub(super) fn start_of(text: &[u8], row: &ByteRecord) -> usize {
+    let start = row.position().map_or(0, |position| position.byte() as usize);
+    text.len() - text[start..].trim_ascii_start().len()
+}
+
+/// A table of text with named columns.
+pub(crate) struct Sheet<'a> {
+    path: &'a Path,
+    text: &'a [u8],
+    separator: u8,
+    /// The rows up to and with the header.
+    skipped: usize,
+    pub header: Vec<String>,
+}
+
+fn cells(row: &ByteRecord) -> Vec<String> {
+    row.iter().map(|cell| text::from_cell(&text::from_bytes(cell.trim_ascii())).to_owned()).collect()
+}
+
+impl<'a> Sheet<'a> {
+    /// The header is the first of the rows with the most names that `is_known`. There is none without such a name.
+    pub fn find(path: &'a Path, text: &'a [u8], is_known: impl Fn(&str) -> bool) -> Option<Self> {
+        let candidates = SEPARATORS.into_iter().flat_map(|separator| {
+            let sheet = move |(above, row)| Self { path, text, separator, skipped: above + 1, header: cells(&row) };
+            rows(text, separator).take(MOST_TITLE_ROWS).enumerate().map(sheet)
+        });
+        let known = |sheet: &Self| sheet.header.iter().filter(|name| !name.is_empty() && is_known(name)).count();
+        let best = candidates.min_by_key(|sheet| (std::cmp::Reverse(known(sheet)), sheet.skipped));
+        best.filter(|sheet| known(sheet) > 0)
+    }
+
+    /// The same where no name is known: the first row that fills the width of the table.
+    pub fn guess(path: &'a Path, text: &'a [u8]) -> Option<Self> {
+        let sheet = |separator: u8| {
+            let first = rows(text, separator).take(2 * MOST_TITLE_ROWS).map(|row| cells(&row)).collect_vec();
+            let filled = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).count();
+            let width = first.last()?.len();
+            let most = first.iter().filter(|row| row.len() == width).map(filled).max()?;
+            let above = first.iter().position(|row| row.len() == width && filled(row) == most)?;
+            let fitting = first.iter().filter(|row| row.len() == width).count();
+            Some((
+                (most > 1, fitting, most),
+                Self { path, text, separator, skipped: above + 1, header: first[above].clone() },
+            ))
+        };
+        SEPARATORS.into_iter().filter_map(sheet).max_by_key(|(fit, _)| *fit).map(|(_, sheet)| sheet)
+    }
+
+    /// Gives each row below the header to `take`, with as many cells as the header. Its errors get the row's line.
+    pub fn each(&self, mut take: impl FnMut(Vec<String>) -> Result<(), (String, &'static str)>) -> Result<()> {
+        rows(self.text, self.separator).skip(self.skipped).try_for_each(|row| {
+            let mut cells = cells(&row);
+            let taken = if cells.iter().skip(self.header.len()).any(|cell| !cell.is_empty()) {
+                let cause =
+                    format!("the row has {} where the table has {}", counted(cells.len(), "cell"), self.header.len());
+                Err((cause, "put a value that holds the separator in quotes"))
+            } else {
+                cells.resize(self.header.len(), String::new());
+                take(cells)
+            };
+            taken.map_err(|(cause, hint)| {
+                Error::input(self.path, cause, hint).at_line(text::line_at(self.text, start_of(self.text, &row)))
+            })
+        })
+    }
+}

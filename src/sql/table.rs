@@ -1,0 +1,211 @@
+//! Table definitions, with their types and constraints.
+
+use itertools::Itertools;
+use sqlparser::ast::{
+    AlterTableOperation, ColumnDef, ColumnOption, DataType, Expr, ForeignKeyConstraint, IndexColumn, Statement,
+    TableConstraint,
+};
+use sqlparser::keywords::Keyword;
+
+use super::{Dialect, Script, last_part};
+use crate::error::{Error, Result};
+
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) enum Type {
+    /// With its least and its greatest value.
+    Integer(i128, i128),
+    /// With its digits in all, and those after the point.
+    Decimal(u32, u32),
+    /// With its bits.
+    Float(u32),
+    /// With its greatest length.
+    Text(Option<u64>),
+    Enum(Vec<String>),
+    Boolean,
+    Date,
+    Time,
+    Timestamp,
+    List(Box<Type>),
+    Other(String),
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct Column {
+    pub name: String,
+    pub kind: Type,
+    pub is_nullable: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Table {
+    pub name: String,
+    pub line: u64,
+    pub columns: Vec<Column>,
+    /// The primary key, if there is one, comes first.
+    pub keys: Vec<Vec<usize>>,
+    pub references: Vec<Reference>,
+    pub checks: Vec<Expr>,
+}
+
+/// A foreign key. With no columns named in the other table, it means its primary key.
+#[derive(Debug, Clone)]
+pub(crate) struct Reference {
+    pub columns: Vec<usize>,
+    pub table: String,
+    pub referred: Vec<String>,
+}
+
+impl Type {
+    pub fn of(data_type: &DataType, dialect: Dialect) -> Self {
+        Self::named(&data_type.to_string(), dialect)
+    }
+
+    fn named(written: &str, dialect: Dialect) -> Self {
+        let name = written.to_uppercase();
+        if let Some(element) = name.strip_suffix("[]").or_else(|| name.strip_prefix("ARRAY<")?.strip_suffix('>')) {
+            return Self::List(Box::new(Self::named(element, dialect)));
+        }
+        let arguments =
+            written.split_once('(').and_then(|(_, rest)| rest.rsplit_once(')')).map_or("", |(inside, _)| inside);
+        let numbers: Vec<u64> = arguments.split([',', ' ']).filter_map(|number| number.parse().ok()).collect();
+        let integer = |bits: u32| match name.starts_with('U') || name.contains("UNSIGNED") {
+            true => Self::Integer(0, (1 << bits) - 1),
+            false => Self::Integer(-(1 << (bits - 1)), (1 << (bits - 1)) - 1),
+        };
+        match name.split(['(', ' ']).next().unwrap_or_default() {
+            "TINYINT" | "UTINYINT" | "INT1" | "BYTE" => integer(8),
+            "SMALLINT" | "USMALLINT" | "INT2" | "SHORT" | "SMALLSERIAL" => integer(16),
+            "MEDIUMINT" => integer(24),
+            "INT" | "INTEGER" | "UINTEGER" | "INT4" | "INT32" | "SERIAL" => integer(32),
+            "BIGINT" | "UBIGINT" | "INT8" | "INT64" | "LONG" | "BIGSERIAL" | "SIGNED" | "UNSIGNED" => integer(64),
+            "HUGEINT" => Self::Integer(-i128::MAX, i128::MAX),
+            "DECIMAL" | "NUMERIC" | "DEC" | "NUMBER" => match numbers[..] {
+                [digits @ 1..=1000, scale] if scale <= digits => Self::Decimal(digits as u32, scale as u32),
+                [digits @ 1..=1000] => Self::Decimal(digits as u32, 0),
+                _ if matches!(dialect, Dialect::Spark | Dialect::Mysql) => Self::Decimal(10, 0),
+                _ => Self::Decimal(18, 3),
+            },
+            "FLOAT" | "FLOAT4" | "REAL" => Self::Float(32),
+            "DOUBLE" | "FLOAT8" | "FLOAT64" => Self::Float(64),
+            "VARCHAR" | "CHAR" | "CHARACTER" | "NVARCHAR" | "NCHAR" | "VARCHAR2" | "BPCHAR" | "STRING" | "TEXT"
+            | "MEDIUMTEXT" | "LONGTEXT" | "CLOB" => Self::Text(numbers.first().copied()),
+            "TINYTEXT" => Self::Text(Some(255)),
+            "ENUM" => {
+                Self::Enum(arguments.trim_matches('\'').split("', '").map(|name| name.replace("''", "'")).collect())
+            }
+            "BOOL" | "BOOLEAN" => Self::Boolean,
+            "DATE" => Self::Date,
+            "TIME" => Self::Time,
+            "TIMESTAMP" | "TIMESTAMPTZ" | "TIMESTAMP_NTZ" | "DATETIME" => Self::Timestamp,
+            _ => Self::Other(name),
+        }
+    }
+}
+
+impl Table {
+    pub fn column(&self, name: &str) -> Option<usize> {
+        self.columns.iter().position(|column| column.name.eq_ignore_ascii_case(name))
+    }
+
+    fn add_column(&mut self, definition: &ColumnDef, dialect: Dialect) -> Result<(), String> {
+        let (at, name) = (self.columns.len(), definition.name.value.clone());
+        if self.column(&name).is_some() {
+            return Err(format!("`{}` has the column `{name}` twice", self.name));
+        }
+        self.columns.push(Column { name, kind: Type::of(&definition.data_type, dialect), is_nullable: true });
+        for option in &definition.options {
+            match &option.option {
+                ColumnOption::NotNull => self.columns[at].is_nullable = false,
+                ColumnOption::PrimaryKey(_) => self.add_primary_key(vec![at]),
+                ColumnOption::Unique(_) => self.keys.push(vec![at]),
+                ColumnOption::ForeignKey(key) => self.add_reference(vec![at], key),
+                ColumnOption::Check(check) => self.checks.push((*check.expr).clone()),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn add_constraint(&mut self, constraint: &TableConstraint) -> Result<(), String> {
+        let named = |columns: &[IndexColumn]| {
+            let name = |column: &IndexColumn| match &column.column.expr {
+                Expr::Identifier(name) => name.value.clone(),
+                // MySQL's key on the start of a column reads like a call.
+                Expr::Function(call) => last_part(&call.name),
+                other => other.to_string(),
+            };
+            columns.iter().map(name).collect_vec()
+        };
+        match constraint {
+            TableConstraint::PrimaryKey(key) => self.add_primary_key(self.find(named(&key.columns))?),
+            TableConstraint::Unique(key) => self.keys.push(self.find(named(&key.columns))?),
+            TableConstraint::ForeignKey(key) => {
+                self.add_reference(self.find(key.columns.iter().map(|name| name.value.clone()).collect())?, key);
+            }
+            TableConstraint::Check(check) => self.checks.push((*check.expr).clone()),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn find(&self, names: Vec<String>) -> Result<Vec<usize>, String> {
+        let find = |name: &String| {
+            self.column(name).ok_or_else(|| format!("`{}` has no column `{name}` for its key", self.name))
+        };
+        names.iter().map(find).collect()
+    }
+
+    fn add_primary_key(&mut self, columns: Vec<usize>) {
+        columns.iter().for_each(|&column| self.columns[column].is_nullable = false);
+        self.keys.insert(0, columns);
+    }
+
+    fn add_reference(&mut self, columns: Vec<usize>, key: &ForeignKeyConstraint) {
+        let referred = key.referred_columns.iter().map(|name| name.value.clone()).collect();
+        self.references.push(Reference { columns, table: last_part(&key.foreign_table), referred });
+    }
+}
+
+/// The tables that scripts define by their columns.
+pub(crate) fn tables(scripts: &[Script]) -> Result<Vec<Table>> {
+    let mut tables: Vec<Table> = Vec::new();
+    for script in scripts {
+        if let Some(unparsed) = script.unparsed.iter().find(|it| matches!(it.kind, Keyword::TABLE | Keyword::ALTER)) {
+            return Err(script.error(unparsed));
+        }
+        for (line, statement) in &script.statements {
+            let added = add(&mut tables, statement, *line, script.dialect);
+            added.map_err(|cause| Error::input(&script.path, cause, "correct the definition").at_line(*line))?;
+        }
+    }
+    Ok(tables)
+}
+
+fn add(tables: &mut Vec<Table>, statement: &Statement, line: u64, dialect: Dialect) -> Result<(), String> {
+    let find = |tables: &[Table], name: &str| tables.iter().position(|table| table.name.eq_ignore_ascii_case(name));
+    match statement {
+        Statement::CreateTable(create) if create.query.is_none() => {
+            let mut table = Table { name: last_part(&create.name), line, ..Table::default() };
+            create.columns.iter().try_for_each(|column| table.add_column(column, dialect))?;
+            create.constraints.iter().try_for_each(|constraint| table.add_constraint(constraint))?;
+            match find(tables, &table.name) {
+                _ if table.columns.is_empty() => return Err(format!("`{}` has no columns", table.name)),
+                None => tables.push(table),
+                Some(old) if create.or_replace => tables[old] = table,
+                Some(_) if create.if_not_exists => {}
+                Some(_) => return Err(format!("there are two tables named `{}`", table.name)),
+            }
+        }
+        Statement::AlterTable(alter) if let Some(at) = find(tables, &last_part(&alter.name)) => {
+            for operation in &alter.operations {
+                match operation {
+                    AlterTableOperation::AddConstraint { constraint, .. } => tables[at].add_constraint(constraint)?,
+                    AlterTableOperation::AddColumn { column_def, .. } => tables[at].add_column(column_def, dialect)?,
+                    _ => {}
+                }
+            }
+        }
+        _ => {}
+    }
+    Ok(())
+}
