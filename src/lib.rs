@@ -20,6 +20,7 @@
 //! - [`Index::update`] folds in a new run. [`Scheduler`] writes job definitions.
 //! - [`config`] selects for a change of configuration.
 //! - [`matrix`] makes covering arrays, and gates a release on the configurations that passed.
+//! - [`data`] makes test rows for SQL pipelines.
 //! - [`solve`] is the solver alone, for requirements other than lines.
 //!
 //! The library neither prints nor exits. It works on the current rayon pool, and no answer depends on the pool's size.
@@ -30,6 +31,7 @@ mod change;
 pub mod cli;
 mod cluster;
 pub mod config;
+pub mod data;
 mod error;
 mod index;
 pub mod matrix;

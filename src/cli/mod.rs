@@ -6,6 +6,7 @@ mod change_args;
 mod collect;
 mod config;
 mod console;
+mod data;
 mod explain;
 mod export;
 mod index;
@@ -69,6 +70,7 @@ enum Command {
     Audit(audit::Check),
     Config(config::Commands),
     Matrix(matrix::Commands),
+    Data(data::Commands),
     Stats(stats::Show),
     Explain(explain::Explain),
     Report(report::Report),
@@ -154,6 +156,7 @@ fn run(cli: Cli) -> Result<Verdict> {
         Command::Manual(command) => command.run(&context),
         Command::Config(command) => command.run(&context),
         Command::Matrix(command) => command.run(&context),
+        Command::Data(command) => command.run(&context),
         Command::Stats(command) => command.run(&context),
         Command::Export(command) => command.run(&context),
     }

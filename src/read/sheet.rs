@@ -29,7 +29,7 @@ pub(super) fn start_of(text: &[u8], row: &ByteRecord) -> usize {
 pub(crate) struct Sheet<'a> {
     path: &'a Path,
     text: &'a [u8],
-    separator: u8,
+    pub separator: u8,
     /// The rows up to and with the header.
     skipped: usize,
     pub header: Vec<String>,
@@ -66,6 +66,11 @@ impl<'a> Sheet<'a> {
             ))
         };
         SEPARATORS.into_iter().filter_map(sheet).max_by_key(|(fit, _)| *fit).map(|(_, sheet)| sheet)
+    }
+
+    pub fn lines_above(&self) -> u64 {
+        let header = rows(self.text, self.separator).nth(self.skipped - 1);
+        header.map_or(0, |row| text::line_at(self.text, start_of(self.text, &row)) - 1)
     }
 
     /// Gives each row below the header to `take`, with as many cells as the header. Its errors get the row's line.

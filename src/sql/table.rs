@@ -1,5 +1,7 @@
 //! Table definitions, with their types and constraints.
 
+use std::path::PathBuf;
+
 use itertools::Itertools;
 use sqlparser::ast::{
     AlterTableOperation, ColumnDef, ColumnOption, DataType, Expr, ForeignKeyConstraint, IndexColumn, Statement,
@@ -36,10 +38,12 @@ pub(crate) struct Column {
     pub is_nullable: bool,
 }
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone)]
 pub(crate) struct Table {
     pub name: String,
+    pub path: PathBuf,
     pub line: u64,
+    pub dialect: Dialect,
     pub columns: Vec<Column>,
     /// The primary key, if there is one, comes first.
     pub keys: Vec<Vec<usize>>,
@@ -60,7 +64,7 @@ impl Type {
         Self::named(&data_type.to_string(), dialect)
     }
 
-    fn named(written: &str, dialect: Dialect) -> Self {
+    pub fn named(written: &str, dialect: Dialect) -> Self {
         let name = written.to_uppercase();
         if let Some(element) = name.strip_suffix("[]").or_else(|| name.strip_prefix("ARRAY<")?.strip_suffix('>')) {
             return Self::List(Box::new(Self::named(element, dialect)));
@@ -174,18 +178,21 @@ pub(crate) fn tables(scripts: &[Script]) -> Result<Vec<Table>> {
             return Err(script.error(unparsed));
         }
         for (line, statement) in &script.statements {
-            let added = add(&mut tables, statement, *line, script.dialect);
+            let added = add(&mut tables, statement, *line, script);
             added.map_err(|cause| Error::input(&script.path, cause, "correct the definition").at_line(*line))?;
         }
     }
     Ok(tables)
 }
 
-fn add(tables: &mut Vec<Table>, statement: &Statement, line: u64, dialect: Dialect) -> Result<(), String> {
+fn add(tables: &mut Vec<Table>, statement: &Statement, line: u64, script: &Script) -> Result<(), String> {
+    let (path, dialect) = (script.path.clone(), script.dialect);
     let find = |tables: &[Table], name: &str| tables.iter().position(|table| table.name.eq_ignore_ascii_case(name));
     match statement {
         Statement::CreateTable(create) if create.query.is_none() => {
-            let mut table = Table { name: last_part(&create.name), line, ..Table::default() };
+            let (columns, keys, references, checks) = Default::default();
+            let mut table =
+                Table { name: last_part(&create.name), path, line, dialect, columns, keys, references, checks };
             create.columns.iter().try_for_each(|column| table.add_column(column, dialect))?;
             create.constraints.iter().try_for_each(|constraint| table.add_constraint(constraint))?;
             match find(tables, &table.name) {

@@ -1,0 +1,416 @@
+//! Gathers rows until every path is taken and every seeded fault shows. Z3 proposes them, and DuckDB decides.
+//!
+//! A fault at a boundary, or one that lifts a condition, shows only on a row that meets all other conditions. So the
+//! faults ask for exactly the rows that a path alone would not.
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use super::duckdb::{Answer, Duck, as_row};
+use super::emit::Emit;
+use super::faults::{self, Fault};
+use super::paths::{Path, Tracer};
+use super::plan::Query;
+use super::report::{End, FaultReport, PathReport, Report, Status, ViewReport};
+use super::rows::{Dataset, Row};
+use super::smt::{Finder, Found, Goal};
+use super::{Pipeline, TestData};
+use crate::error::Result;
+
+/// The most faults of one view that rows are sought for.
+const MOST_FAULTS: usize = 400;
+/// How often rows are added for what later rows have hidden.
+const ROUNDS: usize = 3;
+
+pub(super) enum Subject {
+    Path(Path),
+    Fault(Fault),
+}
+
+#[derive(Clone, PartialEq)]
+pub(super) enum State {
+    Open,
+    Main,
+    /// With the number of its case.
+    Apart(usize),
+    Impossible,
+    Missed,
+    Unknown(String),
+}
+
+pub(super) struct Target {
+    pub view: usize,
+    pub subject: Subject,
+    pub state: State,
+    /// Rows that have met it by themselves.
+    proof: Option<Dataset>,
+}
+
+/// Rows that cannot stand with the main ones.
+pub(super) struct Case {
+    pub view: usize,
+    pub crashes: bool,
+    pub data: Dataset,
+}
+
+pub(super) struct Cover<'a> {
+    pub pipeline: &'a Pipeline,
+    pub duck: Duck,
+    pub finder: Finder<'a>,
+    pub targets: Vec<Target>,
+    /// The main rows, in the pieces in which they came, each with the target that it came for.
+    pieces: Vec<(Option<usize>, Dataset)>,
+    pub cases: Vec<Case>,
+    pub warnings: Vec<Vec<String>>,
+    /// The views' results on the rows that were loaded last.
+    results: (Dataset, HashMap<usize, Answer<Vec<Row>>>),
+}
+
+impl Pipeline {
+    /// Lists the paths, and confirms each that is possible with rows of its own.
+    pub fn paths(&self) -> Result<Report> {
+        let mut cover = Cover::new(self, false)?;
+        for target in 0..cover.targets.len() {
+            if cover.targets[target].state == State::Open {
+                cover.targets[target].state = cover.prove(target, false)?.err().unwrap_or(State::Main);
+            }
+        }
+        Ok(cover.report(&[]))
+    }
+
+    /// Rows that take every path, and that stand on both sides of every boundary.
+    pub fn generate(&self) -> Result<TestData> {
+        let mut cover = Cover::new(self, true)?;
+        cover.complete(Dataset::default())?;
+        TestData::of(cover)
+    }
+}
+
+impl Path {
+    pub fn crashes(&self) -> bool {
+        self.end == End::Error
+    }
+
+    /// The rows that take it, as what follows FROM.
+    pub fn rows(&self, pipeline: &Pipeline) -> String {
+        Emit { tables: pipeline.tables(), is_lenient: true }.from(&self.ending.filter(self.route.condition()))
+    }
+}
+
+impl<'a> Cover<'a> {
+    pub fn new(pipeline: &'a Pipeline, has_faults: bool) -> Result<Self> {
+        let (mut duck, mut finder, mut targets) = (Duck::start(&[])?, Finder::new(pipeline)?, Vec::new());
+        duck.create(pipeline.used_tables().iter().map(|&table| &pipeline.tables()[table]))?;
+        let mut warnings = pipeline
+            .views
+            .iter()
+            .map(|view| view.query.as_ref().err().into_iter().chain(&view.notes).cloned().collect_vec())
+            .collect_vec();
+        // Later views are built on earlier ones, and their rows serve those too.
+        for (view, query) in pipeline.queries().collect_vec().into_iter().rev() {
+            if let Err(cause) = duck.result(pipeline.tables(), query)? {
+                warnings[view].push(format!("DuckDB cannot run it: {cause}"));
+                continue;
+            }
+            let mut faults = if has_faults { faults::seed(query) } else { Vec::new() };
+            if faults.len() > MOST_FAULTS {
+                warnings[view]
+                    .push(format!("rows are sought for the first {MOST_FAULTS} of {} seeded faults", faults.len()));
+                faults.truncate(MOST_FAULTS);
+            }
+            let Tracer { paths, cuts, .. } =
+                Tracer::run(&mut finder, query, pipeline.views[view].columns, pipeline.limits.paths)?;
+            let cut = |cut: &String| {
+                format!(
+                    "over {} paths, so from here choices are covered one by one; --max-paths raises that: {cut}",
+                    pipeline.limits.paths
+                )
+            };
+            warnings[view].extend(cuts.first().map(cut));
+            for subject in faults.into_iter().map(Subject::Fault).chain(paths.into_iter().map(Subject::Path)) {
+                let state = if matches!(&subject, Subject::Path(path) if path.is_impossible) {
+                    State::Impossible
+                } else {
+                    State::Open
+                };
+                targets.push(Target { view, subject, state, proof: None });
+            }
+        }
+        Ok(Self {
+            pipeline,
+            duck,
+            finder,
+            targets,
+            pieces: Vec::new(),
+            cases: Vec::new(),
+            warnings,
+            results: Default::default(),
+        })
+    }
+
+    pub fn main(&self) -> Dataset {
+        self.pieces.iter().fold(Dataset::default(), |all, (_, piece)| all.with(piece))
+    }
+
+    fn query(&self, view: usize) -> &'a Query {
+        self.pipeline.views[view].query.as_ref().expect("only views with a plan have targets")
+    }
+
+    fn crashes(&self, target: usize) -> bool {
+        matches!(&self.targets[target].subject, Subject::Path(path) if path.crashes())
+    }
+
+    /// A view's result, with these rows loaded.
+    pub fn result(&mut self, view: usize, data: &Dataset) -> Result<Answer<Vec<Row>>> {
+        if let Err(cause) = self.duck.load(self.pipeline.tables(), data)? {
+            return Ok(Err(cause));
+        }
+        if self.results.0 != *data {
+            self.results = (data.clone(), HashMap::default());
+        }
+        if !self.results.1.contains_key(&view) {
+            let result = self.duck.result(self.pipeline.tables(), self.query(view))?;
+            self.results.1.insert(view, result);
+        }
+        Ok(self.results.1[&view].clone())
+    }
+
+    /// Whether DuckDB finds that these rows meet a target.
+    pub fn holds(&mut self, target: usize, data: &Dataset) -> Result<bool> {
+        let result = self.result(self.targets[target].view, data)?;
+        if result.is_err() != self.crashes(target) {
+            return Ok(false);
+        }
+        Ok(match &self.targets[target].subject {
+            Subject::Path(path) => self
+                .duck
+                .rows(&format!("SELECT {} FROM {} LIMIT 1", as_row([1]), path.rows(self.pipeline)))?
+                .is_ok_and(|rows| !rows.is_empty()),
+            Subject::Fault(fault) => self.duck.result(self.pipeline.tables(), &fault.query)? != result,
+        })
+    }
+
+    /// Whether `data`, which has gained `new`, keeps its keys and lets every view run.
+    pub fn is_sound(&mut self, data: &Dataset, new: &Dataset) -> Result<bool> {
+        for (&table, key) in
+            new.0.keys().flat_map(|table| self.pipeline.tables()[*table].keys.iter().map(move |key| (table, key)))
+        {
+            if !data
+                .of(table)
+                .iter()
+                .filter_map(|row| key.iter().map(|&at| row[at].as_ref()).collect::<Option<Vec<_>>>())
+                .all_unique()
+            {
+                return Ok(false);
+            }
+        }
+        let is_touched = |view: &usize| self.query(*view).plan.tables().iter().any(|table| new.0.contains_key(table));
+        for view in self.targets.iter().map(|target| target.view).dedup().filter(is_touched).collect_vec() {
+            if self.result(view, data)?.is_err() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn goal(&self, target: usize, is_observed: bool) -> Goal {
+        let original = || self.query(self.targets[target].view).clone();
+        match &self.targets[target].subject {
+            Subject::Fault(fault) => Goal { differing: Some([original(), fault.query.clone()]), ..Goal::default() },
+            Subject::Path(path) => Goal {
+                reached: Some(path.ending.filter(path.route.condition())),
+                differing: path.relaxed.clone().filter(|_| is_observed).map(|relaxed| [original(), relaxed]),
+                crashes: path.crashes(),
+            },
+        }
+    }
+
+    /// Rows that meet a target by themselves, or else its last state.
+    fn prove(&mut self, target: usize, is_observed: bool) -> Result<Result<Dataset, State>> {
+        let (view, goal) = (self.targets[target].view, self.goal(target, is_observed));
+        let mut cause = String::new();
+        // Each try has other values.
+        for _ in 0..2 {
+            let data = match self.finder.find(view, &goal, &Dataset::default())? {
+                Found::Rows(data) => data,
+                other => return Ok(Err(self.state_without_rows(target, other))),
+            };
+            if self.holds(target, &data)? {
+                self.targets[target].proof = Some(data.clone());
+                return Ok(Ok(data));
+            }
+            cause = match self.result(view, &data)? {
+                Ok(_) if goal.crashes => "DuckDB raises no error on Z3's rows, as when nothing reads the value".into(),
+                Err(error) if !goal.crashes => format!("DuckDB refuses Z3's rows: {error}"),
+                _ => ["DuckDB does not confirm Z3's rows".to_owned()]
+                    .iter()
+                    .chain(self.pipeline.views[view].notes.first())
+                    .join("; "),
+            };
+        }
+        Ok(Err(State::Unknown(cause)))
+    }
+
+    pub fn state_without_rows(&self, target: usize, found: Found) -> State {
+        let is_for_null =
+            matches!(&self.targets[target].subject, Subject::Path(path) if path.end == End::DroppedForNull);
+        match found {
+            Found::Rows(_) => State::Missed,
+            Found::None { is_proof: true, .. } => State::Impossible,
+            // One row is enough to be NULL.
+            Found::None { rows: 2.., .. } if is_for_null => State::Impossible,
+            Found::None { rows, .. } => State::Unknown(format!("no rows do it, with up to {rows} in each table")),
+            Found::Unknown(cause) => State::Unknown(cause),
+        }
+    }
+
+    fn adopt(&mut self, target: usize, piece: Dataset) -> Result<bool> {
+        let all = self.main().with(&piece);
+        let is_good = self.is_sound(&all, &piece)? && self.holds(target, &all)?;
+        self.pieces.extend(is_good.then_some((Some(target), piece)));
+        Ok(is_good)
+    }
+
+    /// Adds to `start` until it meets every target that can be met, or sets rows apart for it.
+    pub fn complete(&mut self, start: Dataset) -> Result<()> {
+        self.pieces.push((None, start));
+        for round in 1..=ROUNDS + 1 {
+            let before = self.pieces.len();
+            for target in 0..self.targets.len() {
+                if matches!(self.targets[target].state, State::Open | State::Main) {
+                    self.targets[target].state = self.meet(target, round <= ROUNDS)?;
+                }
+            }
+            if self.pieces.len() == before {
+                break;
+            }
+        }
+        self.prune()
+    }
+
+    fn meet(&mut self, target: usize, may_add: bool) -> Result<State> {
+        let (main, view, crashes) = (self.main(), self.targets[target].view, self.crashes(target));
+        if !crashes && self.holds(target, &main)? {
+            return Ok(State::Main);
+        }
+        let known = self.targets[target].proof.clone();
+        let alone = match known.clone().map_or_else(|| self.prove(target, true), |proof| Ok(Ok(proof)))? {
+            Ok(alone) => alone,
+            Err(state) => return Ok(state),
+        };
+        if may_add && !crashes {
+            if known.is_none() && self.adopt(target, alone.clone())? {
+                return Ok(State::Main);
+            }
+            if let Found::Rows(piece) = self.finder.find(view, &self.goal(target, true), &main)?
+                && self.adopt(target, piece)?
+            {
+                return Ok(State::Main);
+            }
+        }
+        for case in self.cases.iter().positions(|case| case.view == view && !case.crashes && !crashes).collect_vec() {
+            if self.holds(target, &self.cases[case].data.clone())? {
+                return Ok(State::Apart(case));
+            }
+        }
+        self.cases.push(Case { view, crashes, data: alone });
+        Ok(State::Apart(self.cases.len() - 1))
+    }
+
+    /// Takes out each piece that later ones have made needless.
+    fn prune(&mut self) -> Result<()> {
+        for at in (0..self.pieces.len()).rev() {
+            let Some(own) = self.pieces[at].0 else { continue };
+            let piece = self.pieces.remove(at);
+            let rest = self.main();
+            let is_touched = |target: &Target| {
+                target.state == State::Main
+                    && self.query(target.view).plan.tables().iter().any(|table| piece.1.0.contains_key(table))
+            };
+            let others = self.targets.iter().positions(is_touched).sorted_by_key(|target| target.abs_diff(own));
+            let mut is_needed = !self.has_parents(&rest);
+            for target in others {
+                is_needed = is_needed || !self.holds(target, &rest)?;
+            }
+            if is_needed || !self.is_sound(&rest, &piece.1)? {
+                self.pieces.insert(at, piece);
+            }
+        }
+        Ok(())
+    }
+
+    fn has_parents(&self, data: &Dataset) -> bool {
+        let key =
+            |row: &Row, columns: &[usize]| columns.iter().map(|&at| row[at].clone()).collect::<Option<Vec<String>>>();
+        data.0.iter().all(|(&table, rows)| {
+            self.pipeline.references(table).all(|(columns, parent, referred)| {
+                rows.iter()
+                    .filter_map(|row| key(row, columns))
+                    .all(|own| data.of(parent).iter().any(|row| key(row, &referred).as_ref() == Some(&own)))
+            })
+        })
+    }
+
+    /// `folders` names the cases.
+    pub fn report(&self, folders: &[String]) -> Report {
+        let view = |(view, warnings): (&super::View, &Vec<String>)| ViewReport {
+            name: view.name.clone(),
+            warnings: warnings.clone(),
+            ..ViewReport::default()
+        };
+        let mut views = self.pipeline.views.iter().zip(&self.warnings).map(view).collect_vec();
+        for Target { view, subject, state, .. } in &self.targets {
+            let (status, reason, folder) = match state {
+                State::Main => (Status::Covered, None, None),
+                State::Apart(case) => (Status::Covered, None, folders.get(*case).cloned()),
+                State::Impossible => (Status::Impossible, None, None),
+                State::Open | State::Missed => (Status::Missed, None, None),
+                State::Unknown(cause) => (Status::Unknown, Some(cause.clone()), None),
+            };
+            match subject {
+                Subject::Path(path) if path.end == End::DroppedForNull && status == Status::Impossible => {}
+                Subject::Path(path) => views[*view].paths.push(PathReport {
+                    steps: path.route.steps.clone(),
+                    end: path.end,
+                    status,
+                    reason,
+                    folder,
+                }),
+                Subject::Fault(fault) => {
+                    let reason = reason.or((status == Status::Impossible).then(|| "it changes no result".into()));
+                    views[*view].faults.push(FaultReport { reason, folder, ..fault.report(status == Status::Covered) });
+                }
+            }
+        }
+        views.iter_mut().filter(|view| view.paths.is_empty()).for_each(ViewReport::give_up);
+        Report { views }
+    }
+}
+
+impl ViewReport {
+    /// Puts one unknown path in the place of all, for the reason that was given last.
+    pub(super) fn give_up(&mut self) {
+        let reason = self.warnings.iter().find(|it| it.ends_with("not supported")).or(self.warnings.last()).cloned();
+        self.paths = vec![PathReport {
+            steps: vec!["the whole view".into()],
+            end: End::Unsupported,
+            status: Status::Unknown,
+            reason,
+            folder: None,
+        }];
+        self.faults.clear();
+    }
+}
+
+impl Fault {
+    pub fn report(&self, caught: bool) -> FaultReport {
+        FaultReport {
+            kind: self.kind,
+            place: self.place.clone(),
+            change: self.change.clone(),
+            caught,
+            reason: None,
+            folder: None,
+        }
+    }
+}

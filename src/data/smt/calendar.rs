@@ -1,0 +1,145 @@
+//! Dates as days since 1970, and timestamps as seconds.
+
+use jiff::Timestamp;
+use jiff::tz::Offset;
+
+use super::formula::Formula;
+use super::terms::{Sort, Term};
+use crate::data::expr::Kind;
+
+pub(super) const DAY: i128 = 86_400;
+/// The first of January of the years 1000, 2024 and 9000.
+pub(super) const FIRST_DAY: i128 = -354_285;
+pub(super) const USUAL_DAY: i128 = 19_723;
+pub(super) const LAST_DAY: i128 = 2_567_655;
+/// From the first of March of the year 0 to 1970.
+const DAYS_BEFORE_1970: i128 = 719_468;
+
+pub(super) fn parse(text: &str, kind: &Kind) -> Option<i128> {
+    let seconds = i128::from(Offset::UTC.to_timestamp(text.parse().ok()?).ok()?.as_second());
+    Some(if *kind == Kind::Date { seconds.div_euclid(DAY) } else { seconds })
+}
+
+pub(super) fn spell(number: i128, kind: &Kind) -> String {
+    let (unit, format) = if *kind == Kind::Date { (DAY, "%F") } else { (1, "%F %T") };
+    Timestamp::from_second((number * unit) as i64).unwrap_or_default().strftime(format).to_string()
+}
+
+/// The months and the seconds of an interval, as DuckDB writes it.
+pub(super) fn interval(text: &str) -> Option<(i128, i128)> {
+    let (mut months, mut seconds, mut words) = (0, 0, text.split(' '));
+    while let Some(word) = words.next() {
+        if word.contains(':') {
+            let clock = word
+                .trim_start_matches('-')
+                .split(':')
+                .try_fold(0, |sum, part| Some(sum * 60 + part.parse::<i128>().ok()?))?;
+            seconds += if word.starts_with('-') { -clock } else { clock };
+            continue;
+        }
+        match (word.parse::<i128>().ok()?, words.next()?.trim_end_matches('s')) {
+            (count, "year") => months += 12 * count,
+            (count, "month") => months += count,
+            (count, _) => seconds += count * DAY,
+        }
+    }
+    Some((months, seconds))
+}
+
+impl Formula<'_> {
+    /// The first day of a month, which is counted from January of the year 0.
+    pub fn first_of_month(&mut self, month: Term) -> Term {
+        let terms = &mut self.terms;
+        // In a year that starts in March, the leap day comes last.
+        let from_march = terms.by(month, "-", 2);
+        let (year, month) = (terms.by(from_march, "div", 12), terms.by(from_march, "mod", 12));
+        let [plain, fourth, hundredth, four_hundredth] =
+            [("*", 365), ("div", 4), ("div", 100), ("div", 400)].map(|(sign, by)| terms.by(year, sign, by));
+        let within =
+            [("*", 153), ("+", 2), ("div", 5)].into_iter().fold(month, |term, (sign, by)| terms.by(term, sign, by));
+        let sum = terms.apply("+", Sort::Int, &[plain, fourth, four_hundredth, within]);
+        let days = terms.apply("-", Sort::Int, &[sum, hundredth]);
+        terms.by(days, "-", DAYS_BEFORE_1970)
+    }
+
+    /// The month that a day lies in.
+    pub fn month_of(&mut self, day: Term) -> Term {
+        let month = self.terms.unknown("month", Sort::Int, &[day]);
+        let next = self.terms.by(month, "+", 1);
+        let (first, end) = (self.first_of_month(month), self.first_of_month(next));
+        [self.terms.test("<=", first, day), self.terms.test("<", day, end)]
+            .into_iter()
+            .for_each(|fact| self.attach(month, fact));
+        month
+    }
+
+    /// So many months later, on the same day of the month or else on its last.
+    pub fn add_months(&mut self, seconds: Term, months: i128) -> Term {
+        let day = self.terms.by(seconds, "div", DAY);
+        let month = self.month_of(day);
+        let [own, first, end] = [0, months, months + 1]
+            .map(|later| self.terms.by(month, "+", later))
+            .map(|month| self.first_of_month(month));
+        let terms = &mut self.terms;
+        let (shift, left) = (terms.apply("-", Sort::Int, &[first, own]), terms.apply("-", Sort::Int, &[end, day]));
+        let (fits, to_last) = (terms.test("<", shift, left), terms.by(left, "-", 1));
+        let days = terms.choice(fits, shift, to_last);
+        let later = terms.by(days, "*", DAY);
+        terms.apply("+", Sort::Int, &[seconds, later])
+    }
+
+    /// How many whole `unit`s have passed at a moment, since some start of one.
+    pub fn units(&mut self, unit: &str, seconds: Term) -> Option<Term> {
+        let (months, length) = length_of(unit)?;
+        let mut count = self.terms.by(seconds, "div", length);
+        if months > 0 {
+            let month = self.month_of(count);
+            count = self.terms.by(month, "div", months);
+        }
+        Some(count)
+    }
+
+    /// The start of the `unit` that a moment lies in.
+    pub fn truncated(&mut self, unit: &str, seconds: Term) -> Option<Term> {
+        let ((months, length), mut count) = (length_of(unit)?, self.units(unit, seconds)?);
+        if months > 0 {
+            let month = self.terms.by(count, "*", months);
+            count = self.first_of_month(month);
+        }
+        Some(self.terms.by(count, "*", length))
+    }
+
+    /// The number of the year, of the month within it, and so on.
+    pub fn part(&mut self, unit: &str, seconds: Term) -> Option<Term> {
+        let count = self.units(unit, seconds)?;
+        let (cycle, first) = match unit {
+            "year" => return Some(count),
+            "day" => {
+                let month = self.month_of(count);
+                let first = self.first_of_month(month);
+                let within = self.terms.apply("-", Sort::Int, &[count, first]);
+                return Some(self.terms.by(within, "+", 1));
+            }
+            "quarter" => (4, 1),
+            "month" => (12, 1),
+            "hour" => (24, 0),
+            _ => (60, 0),
+        };
+        let within = self.terms.by(count, "mod", cycle);
+        Some(self.terms.by(within, "+", first))
+    }
+}
+
+/// The months of a unit, and the seconds of it or of its days.
+pub(super) fn length_of(unit: &str) -> Option<(i128, i128)> {
+    let units = [
+        ("year", (12, DAY)),
+        ("quarter", (3, DAY)),
+        ("month", (1, DAY)),
+        ("day", (0, DAY)),
+        ("hour", (0, 3600)),
+        ("minute", (0, 60)),
+        ("second", (0, 1)),
+    ];
+    units.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(unit.trim_end_matches('s'))).map(|it| it.1)
+}

@@ -1,0 +1,232 @@
+//! Splitting and parsing text.
+//!
+//! Z3 is slow on both. So a text that is split has variables for its fields, and one that is parsed has a variable for
+//! its value. If nothing else reads the text, it is put together from them afterwards, and Z3 never sees it.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::calendar;
+use super::database::{Model, number, spell};
+use super::formula::{Formula, Rank, Series};
+use super::terms::{FALSE, Node, Sort, TRUE, Term, literal};
+use crate::data::expr::{Expr, Kind, Op};
+use crate::data::plan::Plan;
+
+const MOST_FIELDS: i64 = 200;
+/// The digits after the point of a fraction that is read from text.
+pub(super) const SCALE: u32 = 2;
+const DIGITS: &str = r#"((_ re.loop 1 9) (re.range "0" "9"))"#;
+/// Texts that no number or date is written as. What lies between them and digits is avoided.
+const NO_VALUE: &str = r##"(re.union (str.to_re "") (re.++ re.all (re.union (re.range "j" "m") (re.range "q" "s") (re.range "u" "w") (re.range "!" "*") (str.to_re ",") (str.to_re ";")) re.all))"##;
+
+/// One way in which a text is read.
+#[derive(Clone)]
+pub(super) struct Reading {
+    subject: Term,
+    shape: Shape,
+    /// The variables that it gives.
+    parts: Vec<Term>,
+    /// What ties them to the text, and what keeps the tie exact.
+    link: (Term, Term),
+}
+
+#[derive(Clone, PartialEq)]
+enum Shape {
+    /// The parts are the number of fields, and the fields.
+    Split(String),
+    /// The parts are whether it is valid, and the value.
+    Parsed(Kind),
+}
+
+/// The highest field of a split text that a plan names, and one more.
+pub(super) fn fields_read(plan: &Plan) -> usize {
+    let mut highest = 0;
+    for expr in plan.steps().iter().flat_map(|plan| plan.step.exprs()) {
+        expr.walk(&mut |part| {
+            if matches!(&part.op, Op::Call(name) if ["split_part", "list_extract"].contains(&&**name)) {
+                highest = part.args.last().and_then(Expr::integer).map_or(highest, |index| index.abs().max(highest));
+            }
+        });
+    }
+    highest.min(MOST_FIELDS) as usize + 1
+}
+
+impl Formula<'_> {
+    /// The number of fields, and then the fields.
+    pub fn split(&mut self, text: Term, separator: &str) -> Vec<Term> {
+        self.read(text, &Shape::Split(separator.into()))
+    }
+
+    /// Whether a text is a valid value of a kind, and the value.
+    pub fn parsed(&mut self, text: Term, kind: &Kind) -> (Term, Term) {
+        let parts = self.read(text, &Shape::Parsed(kind.clone()));
+        (parts[0], parts[1])
+    }
+
+    fn read(&mut self, subject: Term, shape: &Shape) -> Vec<Term> {
+        if let Some(known) = self.readings.iter().find(|it| it.subject == subject && it.shape == *shape) {
+            return known.parts.clone();
+        }
+        let (parts, link) = match (self.terms.node(subject).clone(), shape) {
+            (Node::Apply(name, args), _) if name == "ite" => {
+                let (then, otherwise) = (self.read(args[1], shape), self.read(args[2], shape));
+                return then
+                    .into_iter()
+                    .zip(otherwise)
+                    .map(|(then, otherwise)| self.terms.choice(args[0], then, otherwise))
+                    .collect();
+            }
+            (Node::Text(text), Shape::Split(separator)) => {
+                let fields = text.split(separator).collect_vec();
+                let count = self.terms.int(fields.len() as u64);
+                return [count]
+                    .into_iter()
+                    .chain((0..self.fields).map(|at| self.terms.text(fields.get(at).unwrap_or(&""))))
+                    .collect();
+            }
+            (Node::Text(text), Shape::Parsed(kind)) => {
+                let scaled = || {
+                    Some(
+                        (text.trim().parse::<f64>().ok()?
+                            * if *kind == Kind::Real { 10f64.powi(SCALE as i32) } else { 1.0 })
+                        .round() as i128,
+                    )
+                };
+                let value = if kind.is_moment() { calendar::parse(&text, kind) } else { scaled() };
+                return vec![if value.is_some() { TRUE } else { FALSE }, self.terms.int(value.unwrap_or(0))];
+            }
+            (_, Shape::Split(separator)) => self.fields_of(subject, separator),
+            (_, Shape::Parsed(kind)) => self.value_of(subject, kind),
+        };
+        self.readings.push(Reading { subject, shape: shape.clone(), parts: parts.clone(), link });
+        parts
+    }
+
+    /// The separators that a variable cannot hold, as it is a field between them.
+    fn separators_around(&self, field: Term) -> Vec<String> {
+        let Some(Reading { subject, shape: Shape::Split(separator), .. }) =
+            self.readings.iter().find(|it| it.parts.contains(&field))
+        else {
+            return Vec::new();
+        };
+        [self.separators_around(*subject), vec![separator.clone()]].concat()
+    }
+
+    fn fields_of(&mut self, subject: Term, separator: &str) -> (Vec<Term>, (Term, Term)) {
+        let (count, separators) =
+            (self.length(1, MOST_FIELDS.into()), [self.separators_around(subject), vec![separator.into()]].concat());
+        let holds_one = format!(
+            "(re.++ re.all (re.union re.none {}) re.all)",
+            separators.iter().map(|it| format!("(str.to_re {})", literal(it))).format(" ")
+        );
+        let (mut parts, mut options, mut pieces, between) =
+            (vec![count], Vec::new(), Vec::new(), self.terms.text(separator));
+        for number in 1..=self.fields as i128 + 1 {
+            let (field, is_rest) =
+                (self.unknown(Series::Text { prefix: "f".into(), length: usize::MAX }), number > self.fields as i128);
+            pieces.extend([between, field].into_iter().skip(usize::from(number == 1)));
+            let whole = if number == 1 { field } else { self.terms.apply("str.++", Sort::String, &pieces) };
+            let (has_so_many, is_whole) =
+                (self.terms.is(count, if is_rest { ">=" } else { "=" }, number), self.terms.equal(subject, whole));
+            options.push(self.terms.implies(has_so_many, is_whole));
+            if !is_rest {
+                let is_torn = self.terms.matches(field, &holds_one);
+                let (is_field, is_short) = (self.terms.not(is_torn), self.terms.is(count, "<=", number));
+                self.attach(field, is_field);
+                self.wish(Some(count), Rank::Exact, is_short);
+                parts.push(field);
+            }
+        }
+        (parts, (self.terms.all(options), self.terms.is(count, "<=", self.fields as u64)))
+    }
+
+    fn value_of(&mut self, subject: Term, kind: &Kind) -> (Vec<Term>, (Term, Term)) {
+        let (start, step) = match kind {
+            Kind::Date => (calendar::USUAL_DAY, 1),
+            Kind::Timestamp => (calendar::USUAL_DAY * calendar::DAY, 90_060),
+            Kind::Real => (0, 125),
+            _ => (1, 1),
+        };
+        let (is_valid, value) =
+            (self.terms.variable(Sort::Bool), self.unknown(Series::Number { start, step, greatest: i128::MAX }));
+        self.wish(Some(is_valid), Rank::Plain, is_valid);
+        let terms = &mut self.terms;
+        let (is_plain, read) = if kind.is_moment() {
+            let example = terms.text(&calendar::spell(start, kind));
+            (terms.equal(subject, example), terms.int(start))
+        } else {
+            let whole = terms.apply("str.to_int", Sort::Int, &[subject]);
+            (
+                terms.matches(subject, DIGITS),
+                terms.by(whole, "*", if *kind == Kind::Real { 10i128.pow(SCALE) } else { 1 }),
+            )
+        };
+        let (is_no_value, is_read, is_invalid) =
+            (terms.matches(subject, NO_VALUE), terms.equal(value, read), terms.not(is_valid));
+        let if_plain = terms.all([is_valid, is_read]);
+        let link = [terms.implies(is_plain, if_plain), terms.implies(is_no_value, is_invalid)];
+        (vec![is_valid, value], (terms.all(link), terms.any([is_plain, is_no_value])))
+    }
+
+    /// The readings whose parts are in use, if only through readings of their own.
+    fn active(&self, is_used: impl Fn(&Term) -> bool) -> Vec<&Reading> {
+        let mut active: Vec<&Reading> = Vec::new();
+        for reading in self.readings.iter().rev() {
+            if reading.parts.iter().any(|part| is_used(part) || active.iter().any(|inner| inner.subject == *part)) {
+                active.push(reading);
+            }
+        }
+        active
+    }
+
+    /// The links that are needed, as the text cannot be put together afterwards.
+    pub fn links(&self, reached: &BTreeSet<Term>) -> Vec<(Term, Term)> {
+        let active = self.active(|part| reached.contains(part));
+        let is_read_otherwise =
+            |subject: Term| reached.contains(&subject) || active.iter().filter(|it| it.subject == subject).count() > 1;
+        active
+            .iter()
+            .filter(|it| !self.terms.is_variable(it.subject) || is_read_otherwise(it.subject))
+            .map(|it| it.link)
+            .collect()
+    }
+
+    /// A text that Z3 has not seen, from the parts of its one reading.
+    pub fn composed(&mut self, subject: Term, model: &Model) -> Option<String> {
+        let active = self.active(|part| model.contains_key(part));
+        let Reading { shape, parts, .. } =
+            active.into_iter().chain(&self.readings).find(|it| it.subject == subject)?.clone();
+        Some(match shape {
+            Shape::Split(separator) => {
+                let count = model.get(&parts[0]).map_or(parts.len() - 1, |count| number(count) as usize);
+                let last = parts[parts.len() - 1];
+                (1..=count)
+                    .map(|at| if at < parts.len() { self.text_of(parts[at], model) } else { self.next_value(last) })
+                    .join(&separator)
+            }
+            Shape::Parsed(_) if model.get(&parts[0]).is_some_and(|is_valid| is_valid == "false") => "unknown".into(),
+            Shape::Parsed(kind) => {
+                spell(self.number_of(parts[1], model), &kind, if kind == Kind::Real { SCALE } else { 0 })
+            }
+        })
+    }
+}
+
+/// The language of a LIKE pattern.
+pub(super) fn like(pattern: &str, ignores_case: bool, escape: Option<char>) -> String {
+    let (mut parts, mut chars) = (vec![r#"(str.to_re "")"#.to_owned(); 2], pattern.chars());
+    let just = |text: String| format!("(str.to_re {})", literal(&text));
+    while let Some(c) = chars.next() {
+        parts.push(match if Some(c) == escape { Err(chars.next().unwrap_or(c)) } else { Ok(c) } {
+            Ok('%') => "re.all".into(),
+            Ok('_') => "re.allchar".into(),
+            Ok(c) | Err(c) if ignores_case && c.is_alphabetic() => {
+                format!("(re.union {} {})", just(c.to_lowercase().collect()), just(c.to_uppercase().collect()))
+            }
+            Ok(c) | Err(c) => just(c.into()),
+        });
+    }
+    format!("(re.++ {})", parts.join(" "))
+}

@@ -1,0 +1,121 @@
+//! Z3, as a process that reads SMT-LIB.
+
+use std::time::Duration;
+
+use itertools::Itertools;
+
+use super::formula::Script;
+use crate::data::program::{END, Program};
+use crate::error::{Error, Result};
+
+/// Z3's own count of work for one question at effort 1, so that answers do not depend on the machine's speed.
+const WORK: f64 = 1.5e6;
+/// Z3 does not count all of its work. At effort 1, it is started anew after this long.
+const PATIENCE: Duration = Duration::from_secs(8);
+/// How many wishes of one rank are given up one by one, before all that conflict are.
+const SINGLE_STEPS: usize = 40;
+
+pub(super) enum Answer {
+    /// The value of each variable, as Z3 prints it.
+    Model(Vec<String>),
+    Unsatisfiable,
+    Unknown,
+}
+
+enum Check {
+    Satisfiable(Vec<String>),
+    /// With wishes that cannot all be granted.
+    Unsatisfiable(Vec<String>),
+    Unknown,
+}
+
+pub(super) struct Z3 {
+    program: Program,
+    effort: f64,
+}
+
+impl Z3 {
+    pub fn start(effort: f64) -> Result<Self> {
+        let mut z3 = Self { program: Program::start("z3", &["-in", "-smt2"], "pip install z3-solver")?, effort };
+        z3.ask(&format!(
+            "(set-option :produce-unsat-cores true)(set-option :model.completion true)(set-option :rlimit {})(push)",
+            (WORK * effort).min(4e9) as u32
+        ))?;
+        Ok(z3)
+    }
+
+    fn ask(&mut self, request: &str) -> Result<Option<Vec<String>>> {
+        self.program.ask(&format!("{request}\n(echo \"{END}\")\n"), PATIENCE.mul_f64(self.effort.max(1.0)))
+    }
+
+    fn load(&mut self, script: &Script) -> Result<()> {
+        match self.ask(&format!("(pop)(push)\n{}", script.text))?.unwrap_or_default().first() {
+            Some(complaint) => Err(Error::Runner(format!(
+                "Z3 refused a formula: {complaint}\n  hint: pip install --upgrade z3-solver"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Grants as many wishes as it can, rank by rank.
+    pub fn solve(&mut self, script: &Script) -> Result<Answer> {
+        self.load(script)?;
+        let mut best = match self.check(script, &script.wishes.concat())? {
+            Check::Satisfiable(model) => return Ok(Answer::Model(model)),
+            Check::Unsatisfiable(core) if core.is_empty() => return Ok(Answer::Unsatisfiable),
+            _ if script.wishes.is_empty() => return Ok(Answer::Unknown),
+            _ => match self.check(script, &[])? {
+                Check::Satisfiable(model) => Some(model),
+                Check::Unsatisfiable(_) => return Ok(Answer::Unsatisfiable),
+                Check::Unknown => None,
+            },
+        };
+        let mut granted = Vec::new();
+        for mut wishes in script.wishes.iter().cloned() {
+            for step in 0.. {
+                let before = wishes.len();
+                match self.check(script, &[&granted[..], &wishes].concat())? {
+                    Check::Satisfiable(model) => {
+                        best = Some(model);
+                        granted.append(&mut wishes);
+                    }
+                    Check::Unsatisfiable(core) if step >= SINGLE_STEPS => wishes.retain(|wish| !core.contains(wish)),
+                    Check::Unsatisfiable(core) => {
+                        drop(wishes.iter().rposition(|wish| core.contains(wish)).map(|at| wishes.remove(at)))
+                    }
+                    Check::Unknown => {}
+                }
+                if wishes.is_empty() || wishes.len() == before {
+                    break;
+                }
+            }
+        }
+        Ok(best.map_or(Answer::Unknown, Answer::Model))
+    }
+
+    fn check(&mut self, script: &Script, wishes: &[String]) -> Result<Check> {
+        let Some(verdict) = self.ask(&format!("(check-sat-assuming ({}))", wishes.join(" ")))? else {
+            *self = Self::start(self.effort)?;
+            return self.load(script).map(|()| Check::Unknown);
+        };
+        Ok(match verdict.first().map(String::as_str) {
+            Some("sat") => {
+                let model = self
+                    .ask(&script.variables.iter().map(|(_, name)| format!("(eval {name})")).join(""))?
+                    .unwrap_or_default();
+                if model.len() == script.variables.len() && !model.iter().any(|line| line.starts_with("(error")) {
+                    Check::Satisfiable(model)
+                } else {
+                    Check::Unknown
+                }
+            }
+            Some("unsat") => {
+                let core = self.ask("(get-unsat-core)")?.unwrap_or_default().join(" ");
+                Check::Unsatisfiable(
+                    core.split(['(', ')', ' ']).filter(|name| !name.is_empty()).map(String::from).collect(),
+                )
+            }
+            _ => Check::Unknown,
+        })
+    }
+}
