@@ -18,6 +18,9 @@ const TABU: u64 = 4;
 const ROWS_TRIED: usize = 24;
 const CELLS_MENDED: usize = 2;
 
+/// Columns of a row, each with its new cell.
+type Changes = Vec<(usize, Cell)>;
+
 pub(super) struct Search<'a, 'm> {
     tally: Tally<'a>,
     allowed: &'a mut Allowed<'m>,
@@ -121,7 +124,7 @@ impl<'a, 'm> Search<'a, 'm> {
     }
 
     /// The row that gains the most by taking a combination, with the cells to change for it and for the constraints.
-    fn best_change(&mut self, cells: &Cells, most_lacking: usize) -> Option<(i64, usize, Vec<(usize, Cell)>)> {
+    fn best_change(&mut self, cells: &Cells, most_lacking: usize) -> Option<(i64, usize, Changes)> {
         let Self { tally, allowed, seeds, alive, frozen, step, .. } = self;
         let helped = tally.gaps.iter().filter(|gap| gap.cells.iter().any(|cell| cells.contains(cell))).collect_vec();
         let mut work = 100 + 3 * cells.len() * (alive.len() + tally.gaps.len());

@@ -269,7 +269,7 @@ pub(super) fn spell(number: i128, kind: &Kind, scale: u32) -> String {
     let unit = 10u128.pow(scale);
     match kind {
         Kind::Date | Kind::Timestamp => calendar::spell(number, kind),
-        _ if number.unsigned_abs() % unit == 0 => (number / unit as i128).to_string(),
+        _ if number.unsigned_abs().is_multiple_of(unit) => (number / unit as i128).to_string(),
         _ => {
             let (sign, size) = (if number < 0 { "-" } else { "" }, number.unsigned_abs());
             format!("{sign}{}.{:02$}", size / unit, size % unit, scale as usize).trim_end_matches('0').into()

@@ -220,7 +220,11 @@ mod tests {
             let (method, sizes) = (Method::Hashed { order, digits, copies }, vec![values; columns]);
             let (construction, mut rows) =
                 (Recipe { method, order: values, strength, sizes, rows: 0.0 }.build(), Vec::new());
-            construction.each_row(|row| Ok::<_, ()>(rows.push(row.to_vec()))).unwrap();
+            let keep = |row: &[_]| {
+                rows.push(row.to_vec());
+                Ok::<_, ()>(())
+            };
+            construction.each_row(keep).unwrap();
             assert_eq!(rows.len() as u64, construction.len());
             for set in (0..columns).combinations(strength) {
                 let seen = rows.iter().map(|row| set.iter().fold(0, |sum, &at| sum * 3 + row[at])).unique().count();

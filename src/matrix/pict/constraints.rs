@@ -12,7 +12,8 @@ use crate::text::excerpt;
 
 const DEEPEST: usize = 100;
 const FORM: &str = "write a constraint like `IF [OS] = \"linux\" THEN [RAM] >= 4;`";
-const RELATIONS: [(&str, fn(Ordering) -> bool); 6] = [
+type Relation = fn(Ordering) -> bool;
+const RELATIONS: [(&str, Relation); 6] = [
     ("<>", Ordering::is_ne),
     ("<=", Ordering::is_le),
     (">=", Ordering::is_ge),
