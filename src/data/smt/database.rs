@@ -181,8 +181,10 @@ impl Formula<'_> {
                 let actual = self.terms.apply("str.len", Sort::Int, &[variable]);
                 self.terms.is(actual, "<=", *length)
             }
-            Type::Other(name) if name == "UUID" => self.terms.matches(variable, &uuids()),
-            Type::Time => self.terms.matches(variable, TIMES),
+            Type::Other(name) if name == "UUID" => {
+                self.terms.matches(variable, "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+            }
+            Type::Time => self.terms.matches(variable, r"([01][0-9]|2[0-3])(:[0-5][0-9]){2}(\.[0-9]+)?"),
             _ => TRUE,
         };
         self.attach(variable, fact);
@@ -244,19 +246,14 @@ impl Formula<'_> {
     pub fn text_of(&mut self, variable: Term, model: &Model) -> String {
         match model.get(&variable).map(|printed| from_literal(printed)) {
             Some(text) => {
-                self.fresh.texts.insert(text.clone());
+                let is_of_series =
+                    text.starts_with(char::is_alphabetic) && text.ends_with(|c: char| c > '0' && c <= '9');
+                self.fresh.texts.extend((!is_of_series).then(|| text.clone()));
                 text
             }
             None => self.composed(variable, model).unwrap_or_else(|| self.next_value(variable)),
         }
     }
-}
-
-const TIMES: &str = r#"(re.++ (re.union (re.++ (re.range "0" "1") (re.range "0" "9")) (re.++ (str.to_re "2") (re.range "0" "3"))) ((_ re.loop 2 2) (re.++ (str.to_re ":") (re.range "0" "5") (re.range "0" "9"))) (re.opt (re.++ (str.to_re ".") (re.+ (re.range "0" "9")))))"#;
-
-fn uuids() -> String {
-    let digits = |count| format!(r#"((_ re.loop {count} {count}) (re.union (re.range "0" "9") (re.range "a" "f")))"#);
-    format!("(re.++ {})", [8, 4, 4, 4, 12].map(digits).join(r#" (str.to_re "-") "#))
 }
 
 /// A whole number as Z3 prints it.

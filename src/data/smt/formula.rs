@@ -6,15 +6,16 @@ use std::rc::Rc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::chars::{self, Speller};
 use super::database::UnknownRow;
 use super::relation::Tuple;
 use super::terms::{FALSE, Sort, TRUE, Term, Terms};
-use super::text::Reading;
+use super::text::{Fields, Reading};
 use crate::data::Pipeline;
 use crate::data::plan::Plan;
 
-const PRINTABLE: &str = r#"(re.+ (re.range " " "~"))"#;
-const TIDY: &str = r#"(re.* (re.union (re.range "a" "z") (re.range "0" "9")))"#;
+const PRINTABLE: &str = "[ -~]+";
+const TIDY: &str = "[a-z0-9]*";
 
 /// The formula would be too large to solve.
 pub(super) struct TooLarge;
@@ -30,11 +31,13 @@ pub(super) enum Rank {
     Plain,
     /// It differs from the values of other rows and columns, so rows neither meet nor hide each other by chance.
     Distinct,
+    /// A text has no more fields than it needs.
+    Short,
     /// It is the next of a series.
     Exact,
 }
 
-/// The values that have been given out.
+/// The values that have been given out. Those of a series never come again, so only the count tells of them.
 #[derive(Default)]
 pub(super) struct Fresh {
     pub count: i128,
@@ -54,8 +57,7 @@ pub(super) struct Formula<'a> {
     pub pipeline: &'a Pipeline,
     pub terms: Terms,
     pub fresh: &'a mut Fresh,
-    /// How many fields of a split text are told apart.
-    pub fields: usize,
+    pub fields: Fields,
     pub tables: BTreeMap<usize, Vec<UnknownRow>>,
     pub relations: HashMap<Plan, Rc<Vec<Tuple>>>,
     pub readings: Vec<Reading>,
@@ -71,24 +73,16 @@ pub(super) struct Script {
     pub text: String,
     /// The names of the wishes of each rank.
     pub wishes: Vec<Vec<String>>,
+    /// Each with the SMT-LIB that gives its value.
     pub variables: Vec<(Term, String)>,
+    /// Whether texts are a fixed number of characters.
+    pub is_spelt: bool,
 }
 
 impl<'a> Formula<'a> {
-    pub fn new(pipeline: &'a Pipeline, fresh: &'a mut Fresh, fields: usize) -> Self {
+    pub fn new(pipeline: &'a Pipeline, fresh: &'a mut Fresh, fields: Fields) -> Self {
         let (terms, tables, relations, readings, values, facts, wishes) = Default::default();
-        Self {
-            pipeline,
-            terms,
-            fresh,
-            fields: fields.max(pipeline.limits.elements),
-            tables,
-            relations,
-            readings,
-            values,
-            facts,
-            wishes,
-        }
+        Self { pipeline, terms, fresh, fields, tables, relations, readings, values, facts, wishes }
     }
 
     pub fn require(&mut self, fact: Term) {
@@ -109,7 +103,7 @@ impl<'a> Formula<'a> {
     }
 
     /// Only what the requirements reach is written. There is no script if they are plainly false.
-    pub fn script(&mut self, has_wishes: bool) -> Option<Script> {
+    pub fn script(&mut self, has_wishes: bool, may_spell: bool) -> Option<Script> {
         let (mut reached, mut facts, mut wishes) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         loop {
             let (before, links) = (reached.len(), self.links(&reached));
@@ -134,9 +128,24 @@ impl<'a> Formula<'a> {
         }
         let variables =
             reached.iter().copied().filter(|&term| self.terms.is_variable(term) && has_wishes).collect_vec();
+        let width = chars::width(&self.terms, &reached).filter(|_| may_spell);
         for (rank, wish) in self.wishes_for_values(&variables) {
             self.terms.reach(wish, &mut reached);
             wishes.insert((rank, wish));
+        }
+        let mut variables = variables.into_iter().map(|term| (term, self.terms.name(term))).collect_vec();
+        if let Some(width) = width {
+            let (speller, mut roots) = (Speller::run(&mut self.terms, &reached, width), Vec::new());
+            facts = facts.iter().map(|&fact| speller.of(fact)).chain(speller.facts.iter().copied()).collect();
+            wishes = wishes.iter().map(|&(rank, wish)| (rank, speller.of(wish))).collect();
+            for (variable, name) in &mut variables {
+                let (value, codes) = speller.value(*variable);
+                roots.extend(if codes.is_empty() { std::slice::from_ref(variable) } else { codes });
+                *name = value;
+            }
+            reached.clear();
+            roots.extend(facts.iter().chain(wishes.iter().map(|it| &it.1)));
+            roots.into_iter().for_each(|term| self.terms.reach(term, &mut reached));
         }
         wishes.retain(|(_, wish)| ![TRUE, FALSE].contains(wish));
         let mut text = self.terms.definitions(&reached);
@@ -148,16 +157,12 @@ impl<'a> Formula<'a> {
         );
         let ranks = wishes.iter().enumerate().chunk_by(|(_, wish)| wish.0);
         let wishes = ranks.into_iter().map(|(_, wishes)| wishes.map(|(at, _)| format!("w{at}")).collect()).collect();
-        Some(Script {
-            text,
-            wishes,
-            variables: variables.into_iter().map(|term| (term, self.terms.name(term))).collect(),
-        })
+        Some(Script { text, wishes, variables, is_spelt: width.is_some() })
     }
 
     fn wishes_for_values(&mut self, variables: &[Term]) -> Vec<(Rank, Term)> {
-        /// Only the latest values are avoided, which keeps the formula small.
-        const MOST_AVOIDED: usize = 200;
+        /// Only so many values are avoided, which keeps the formula small.
+        const MOST_AVOIDED: usize = 60;
         let (mut wishes, mut earlier) = (Vec::new(), Vec::new());
         for &variable in variables.iter().filter(|it| self.values.contains_key(it)).collect_vec() {
             let (next, is_text) = (self.next_value(variable), self.terms.sort(variable) == Sort::String);

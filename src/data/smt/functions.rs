@@ -190,7 +190,7 @@ impl Formula<'_> {
                 );
                 let as_usual = self.terms.equal(is_null, null);
                 self.wish(Some(is_null), Rank::Sound, as_usual);
-                let count = if matches!(kind, Kind::List(_)) { self.fields } else { 0 };
+                let count = if matches!(kind, Kind::List(_)) { self.fields.of_any_list } else { 0 };
                 let element = |at: usize| {
                     Value::new(
                         FALSE,
@@ -258,7 +258,7 @@ impl Formula<'_> {
                 terms.unknown(&format!("{name} {side}"), Sort::String, &[text]),
                 terms.test(["str.prefixof", "str.suffixof"][side], space, core),
             );
-            facts.extend([terms.matches(spaces, r#"(re.* (str.to_re " "))"#), terms.not(is_left)]);
+            facts.extend([terms.matches(spaces, " *"), terms.not(is_left)]);
             spaces
         });
         let whole = terms.apply("str.++", Sort::String, &[before, core, after]);

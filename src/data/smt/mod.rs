@@ -1,9 +1,11 @@
 //! Finds rows with Z3. Every table gets a few rows of unknowns, and a plan is computed over them as a formula.
 
 mod calendar;
+mod chars;
 mod database;
 mod formula;
 mod functions;
+mod language;
 mod relation;
 mod scalar;
 mod terms;
@@ -108,7 +110,7 @@ impl<'a> Finder<'a> {
         let mut last = Found::Unknown(String::new());
         for size in [1, 2, 3, 4, 6, MOST_ROWS].into_iter().map(|size| size.min(most).min(cap)).dedup() {
             let sizes = needs.iter().map(|(&table, &rows)| (table, rows.min(size))).collect();
-            last = match self.solve(view, goal, given, &sizes, &plans)? {
+            last = match self.solve(view, goal, given, &sizes, &plans, size == most.min(cap).min(MOST_ROWS))? {
                 Ok(Found::None { .. }) => Found::None {
                     rows: size,
                     is_proof: size == most && plans.iter().all(|plan| is_decided_by_few_rows(plan)),
@@ -140,6 +142,7 @@ impl<'a> Finder<'a> {
         given: &Dataset,
         sizes: &BTreeMap<usize, usize>,
         plans: &[&Plan],
+        is_last: bool,
     ) -> Result<Result<Found, TooLarge>> {
         let shares_a_table = |plan: &&Plan| plan.tables().iter().any(|table| sizes.contains_key(table));
         let others = self
@@ -149,7 +152,7 @@ impl<'a> Finder<'a> {
             .filter(shares_a_table)
             .filter(|_| view.is_some() && !goal.crashes)
             .collect_vec();
-        let fields = plans.iter().chain(&others).map(|plan| text::fields_read(plan)).max().unwrap_or(0);
+        let fields = text::Fields::read(plans.iter().chain(&others).copied(), self.pipeline.limits.elements);
         let mut formula = Formula::new(self.pipeline, &mut self.fresh, fields);
         let mut build = || {
             formula.add_rows(sizes, given)?;
@@ -180,10 +183,18 @@ impl<'a> Finder<'a> {
         if let Err(too_large) = build() {
             return Ok(Err(too_large));
         }
-        let Some(script) = formula.script(view.is_some()) else {
-            return Ok(Ok(Found::None { rows: 0, is_proof: true }));
+        let mut may_spell = std::env::var_os("NOSPELL").is_none();
+        let (script, answer) = loop {
+            let Some(script) = formula.script(view.is_some(), may_spell) else {
+                return Ok(Ok(Found::None { rows: 0, is_proof: true }));
+            };
+            match self.z3.solve(&script)? {
+                // Longer texts might do it.
+                Answer::Unsatisfiable | Answer::Unknown if script.is_spelt && is_last => may_spell = false,
+                answer => break (script, answer),
+            }
         };
-        Ok(Ok(match self.z3.solve(&script)? {
+        Ok(Ok(match answer {
             Answer::Model(_) if view.is_none() => Found::Rows(Dataset::default()),
             Answer::Model(model) => {
                 Found::Rows(formula.rows(&script.variables.iter().map(|it| it.0).zip(model).collect()))

@@ -5,8 +5,9 @@ use itertools::Itertools;
 
 use super::calendar::{self, DAY};
 use super::formula::{Formula, Rank, TooLarge};
+use super::language;
 use super::terms::{FALSE, Sort, TRUE, Term};
-use super::text::{self, SCALE};
+use super::text::SCALE;
 use crate::data::expr::{Expr, Kind, Op};
 
 /// For a list, the term is its length.
@@ -144,7 +145,7 @@ impl Formula<'_> {
                 match (self.in_any_case(expr, columns)?, expr.args[1].value()) {
                     (Some(matches), _) => matches,
                     (_, Some(pattern)) if args[0].kind == Kind::Text => {
-                        self.terms.matches(args[0].term, &text::like(pattern, *ignores_case, *escape))
+                        self.terms.matches(args[0].term, &language::like(pattern, *ignores_case, *escape))
                     }
                     _ => {
                         // A computed pattern is kept to one that matches just the text itself.
@@ -188,11 +189,11 @@ impl Formula<'_> {
             _ => return Ok(None),
         };
         let language = match test.op {
-            Op::Like(true, escape) => text::like(constant, true, escape),
+            Op::Like(true, escape) => language::like(constant, true, escape),
             Op::Like(..) | Op::Compare("=" | "<>") if converted != constant => return Ok(Some(FALSE)),
-            Op::Like(false, escape) => text::like(constant, true, escape),
+            Op::Like(false, escape) => language::like(constant, true, escape),
             Op::Compare("=" | "<>") => {
-                text::like(&constant.chars().flat_map(|c| ['\\', c]).collect::<String>(), true, Some('\\'))
+                language::like(&constant.chars().flat_map(|c| ['\\', c]).collect::<String>(), true, Some('\\'))
             }
             _ => return Ok(None),
         };

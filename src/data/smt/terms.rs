@@ -6,6 +6,8 @@ use std::fmt::Write;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::language;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Term(usize);
 
@@ -26,6 +28,7 @@ pub(super) enum Node {
     Variable(usize),
     Int(i128),
     Text(String),
+    Language(String),
     /// With no arguments, the name is the whole term.
     Apply(String, Vec<Term>),
 }
@@ -188,9 +191,9 @@ impl Terms {
         if ones.len() < 2 { ones.first().copied().unwrap_or(zero) } else { self.apply("+", Sort::Int, &ones) }
     }
 
-    /// Whether text is in a language that is given in SMT-LIB.
+    /// Whether text is in a language that is given as a pattern.
     pub fn matches(&mut self, text: Term, language: &str) -> Term {
-        let language = self.apply(language, Sort::RegLan, &[]);
+        let language = self.add(Node::Language(language.into()), Sort::RegLan);
         self.apply("str.in_re", Sort::Bool, &[text, language])
     }
 
@@ -209,6 +212,7 @@ impl Terms {
             Node::Int(number @ ..0) => format!("(- {})", number.unsigned_abs()),
             Node::Int(number) => number.to_string(),
             Node::Text(text) => literal(text),
+            Node::Language(pattern) => language::smt_lib(&language::parse(pattern)),
             Node::Apply(name, args) if args.is_empty() => name.clone(),
             _ => format!("t{}", term.0),
         }

@@ -5,21 +5,22 @@
 
 use std::collections::BTreeSet;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::calendar;
 use super::database::{Model, number, spell};
 use super::formula::{Formula, Rank, Series};
-use super::terms::{FALSE, Node, Sort, TRUE, Term, literal};
+use super::terms::{FALSE, Node, Sort, TRUE, Term};
 use crate::data::expr::{Expr, Kind, Op};
 use crate::data::plan::Plan;
 
 const MOST_FIELDS: i64 = 200;
 /// The digits after the point of a fraction that is read from text.
 pub(super) const SCALE: u32 = 2;
-const DIGITS: &str = r#"((_ re.loop 1 9) (re.range "0" "9"))"#;
+const DIGITS: &str = "[0-9]{1,9}";
 /// Texts that no number or date is written as. What lies between them and digits is avoided.
-const NO_VALUE: &str = r##"(re.union (str.to_re "") (re.++ re.all (re.union (re.range "j" "m") (re.range "q" "s") (re.range "u" "w") (re.range "!" "*") (str.to_re ",") (str.to_re ";")) re.all))"##;
+const NO_VALUE: &str = "|.*[j-mq-su-w!-*,;].*";
 
 /// One way in which a text is read.
 #[derive(Clone)]
@@ -40,17 +41,34 @@ enum Shape {
     Parsed(Kind),
 }
 
-/// The highest field of a split text that a plan names, and one more.
-pub(super) fn fields_read(plan: &Plan) -> usize {
-    let mut highest = 0;
-    for expr in plan.steps().iter().flat_map(|plan| plan.step.exprs()) {
-        expr.walk(&mut |part| {
-            if matches!(&part.op, Op::Call(name) if ["split_part", "list_extract"].contains(&&**name)) {
-                highest = part.args.last().and_then(Expr::integer).map_or(highest, |index| index.abs().max(highest));
-            }
-        });
+/// How many fields of a split text are told apart: one more than the plans name.
+pub(super) struct Fields {
+    pub of_any_list: usize,
+    by_separator: HashMap<String, usize>,
+}
+
+impl Fields {
+    pub fn read<'p>(plans: impl Iterator<Item = &'p Plan>, elements: usize) -> Self {
+        let mut this = Self { of_any_list: elements, by_separator: HashMap::default() };
+        for expr in plans.flat_map(Plan::steps).flat_map(|plan| plan.step.exprs()) {
+            expr.walk(&mut |part| {
+                let known = match (&part.op, part.args.get(1).and_then(Expr::value)) {
+                    (Op::Call(name), Some(at)) if name == "split_part" => {
+                        this.by_separator.entry(at.into()).or_default()
+                    }
+                    (Op::Call(name), _) if name == "list_extract" => &mut this.of_any_list,
+                    _ => return,
+                };
+                let index = part.args.last().and_then(Expr::integer).unwrap_or(0);
+                *known = (index.saturating_abs().min(MOST_FIELDS) as usize + 1).max(*known);
+            });
+        }
+        this
     }
-    highest.min(MOST_FIELDS) as usize + 1
+
+    fn between(&self, separator: &str) -> usize {
+        self.by_separator.get(separator).map_or(self.of_any_list, |&own| own.max(self.of_any_list))
+    }
 }
 
 impl Formula<'_> {
@@ -83,7 +101,7 @@ impl Formula<'_> {
                 let count = self.terms.int(fields.len() as u64);
                 return [count]
                     .into_iter()
-                    .chain((0..self.fields).map(|at| self.terms.text(fields.get(at).unwrap_or(&""))))
+                    .chain((0..self.fields.between(separator)).map(|at| self.terms.text(fields.get(at).unwrap_or(&""))))
                     .collect();
             }
             (Node::Text(text), Shape::Parsed(kind)) => {
@@ -117,29 +135,23 @@ impl Formula<'_> {
     fn fields_of(&mut self, subject: Term, separator: &str) -> (Vec<Term>, (Term, Term)) {
         let (count, separators) =
             (self.length(1, MOST_FIELDS.into()), [self.separators_around(subject), vec![separator.into()]].concat());
-        let holds_one = format!(
-            "(re.++ re.all (re.union re.none {}) re.all)",
-            separators.iter().map(|it| format!("(str.to_re {})", literal(it))).format(" ")
-        );
-        let (mut parts, mut options, mut pieces, between) =
-            (vec![count], Vec::new(), Vec::new(), self.terms.text(separator));
-        for number in 1..=self.fields as i128 + 1 {
-            let (field, is_rest) =
-                (self.unknown(Series::Text { prefix: "f".into(), length: usize::MAX }), number > self.fields as i128);
-            pieces.extend([between, field].into_iter().skip(usize::from(number == 1)));
-            let whole = if number == 1 { field } else { self.terms.apply("str.++", Sort::String, &pieces) };
-            let (has_so_many, is_whole) =
-                (self.terms.is(count, if is_rest { ">=" } else { "=" }, number), self.terms.equal(subject, whole));
-            options.push(self.terms.implies(has_so_many, is_whole));
-            if !is_rest {
-                let is_torn = self.terms.matches(field, &holds_one);
-                let (is_field, is_short) = (self.terms.not(is_torn), self.terms.is(count, "<=", number));
-                self.attach(field, is_field);
-                self.wish(Some(count), Rank::Exact, is_short);
-                parts.push(field);
-            }
+        let holds_one = format!(".*({}).*", separators.iter().map(|it| regex_syntax::escape(it)).format("|"));
+        let known = self.fields.between(separator);
+        let mut fields =
+            (0..=known).map(|_| self.unknown(Series::Text { prefix: "f".into(), length: usize::MAX })).collect_vec();
+        let (mut whole, between, nothing) =
+            (fields.pop().expect("one stands for the rest"), self.terms.text(separator), self.terms.text(""));
+        for (at, &field) in fields.iter().enumerate().rev() {
+            let (is_torn, is_last) = (self.terms.matches(field, &holds_one), self.terms.is(count, "<=", at as u64 + 1));
+            let (is_field, more) =
+                (self.terms.not(is_torn), self.terms.apply("str.++", Sort::String, &[between, whole]));
+            let rest = self.terms.choice(is_last, nothing, more);
+            whole = self.terms.apply("str.++", Sort::String, &[field, rest]);
+            self.attach(field, is_field);
+            self.wish(Some(count), Rank::Short, is_last);
         }
-        (parts, (self.terms.all(options), self.terms.is(count, "<=", self.fields as u64)))
+        let link = (self.terms.equal(subject, whole), self.terms.is(count, "<=", known as u64));
+        ([count].into_iter().chain(fields).collect(), link)
     }
 
     fn value_of(&mut self, subject: Term, kind: &Kind) -> (Vec<Term>, (Term, Term)) {
@@ -212,21 +224,4 @@ impl Formula<'_> {
             }
         })
     }
-}
-
-/// The language of a LIKE pattern.
-pub(super) fn like(pattern: &str, ignores_case: bool, escape: Option<char>) -> String {
-    let (mut parts, mut chars) = (vec![r#"(str.to_re "")"#.to_owned(); 2], pattern.chars());
-    let just = |text: String| format!("(str.to_re {})", literal(&text));
-    while let Some(c) = chars.next() {
-        parts.push(match if Some(c) == escape { Err(chars.next().unwrap_or(c)) } else { Ok(c) } {
-            Ok('%') => "re.all".into(),
-            Ok('_') => "re.allchar".into(),
-            Ok(c) | Err(c) if ignores_case && c.is_alphabetic() => {
-                format!("(re.union {} {})", just(c.to_lowercase().collect()), just(c.to_uppercase().collect()))
-            }
-            Ok(c) | Err(c) => just(c.into()),
-        });
-    }
-    format!("(re.++ {})", parts.join(" "))
 }
