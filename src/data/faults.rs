@@ -21,8 +21,8 @@ type Variants<T> = Vec<(FaultKind, String, T)>;
 
 /// The faults, those on boundaries first, as their rows also show most of the others.
 pub(super) fn seed(query: &Query) -> Vec<Fault> {
-    let mut faults = Vec::new();
-    for plan in query.plan.steps() {
+    let (mut faults, steps) = (Vec::new(), query.plan.steps());
+    for plan in steps.iter().cloned() {
         let mut add = |origin: &Origin, (kind, change, step): (FaultKind, String, Step)| {
             let changed = query
                 .plan
@@ -54,8 +54,8 @@ pub(super) fn seed(query: &Query) -> Vec<Fault> {
             .filter(|part| columns.contains(part) && !part.origin.place.is_empty())
             .take(MOST_COLUMNS_SWAPPED)
         {
-            let alike =
-                columns.iter().filter(|other| other.kind == part.kind && *other != part && !numbers.contains(other));
+            let is_other = |other: &&Expr| !numbers.contains(other) && source(other, &steps) != source(part, &steps);
+            let alike = columns.iter().filter(|other| other.kind == part.kind).filter(is_other);
             if let Some(other) = alike.min_by_key(|other| other.id().abs_diff(part.id())) {
                 add(
                     &part.origin,
@@ -85,6 +85,15 @@ pub(super) fn seed(query: &Query) -> Vec<Fault> {
 }
 
 const BOUNDARY: &str = "has its boundary";
+
+/// The column of which this one is just another name.
+fn source<'a>(column: &'a Expr, steps: &'a [Plan]) -> &'a Expr {
+    let mut definitions = steps.iter().flat_map(|plan| if let Step::Extend(all) = &plan.step { &all[..] } else { &[] });
+    match definitions.find(|(defined, _)| defined == column) {
+        Some((_, expr)) if matches!(expr.op, Op::Column(_)) => source(expr, steps),
+        _ => column,
+    }
+}
 
 /// The parts of an expression, without the guards of errors, which rows that run clean cannot tell apart.
 fn gather(expr: &Expr, parts: &mut Vec<Expr>) {

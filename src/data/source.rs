@@ -47,7 +47,17 @@ impl Source {
     /// Reads files, and the `.sql` files of folders. A bare query is a view with its file's name.
     pub fn open(paths: &[PathBuf], dialect: Option<Dialect>) -> Result<Self> {
         let files = discover(paths, &[])?.into_iter().filter(|file| !file.in_folder || file.extension() == "sql");
-        let scripts: Vec<Script> = files.map(|file| Script::open(&file.path, dialect)).try_collect()?;
+        let mut scripts: Vec<Script> = files.map(|file| Script::open(&file.path, dialect)).try_collect()?;
+        // A short query parses in every dialect, so it is read in that of the other files.
+        if let Some(shared) = scripts.iter().map(|script| script.dialect).max() {
+            for script in scripts.iter_mut().filter(|script| script.dialect != shared) {
+                let again = Script::open(&script.path, Some(shared)).ok();
+                again
+                    .filter(|again| again.unparsed.len() <= script.unparsed.len())
+                    .into_iter()
+                    .for_each(|again| *script = again);
+            }
+        }
         let mut source = Self { tables: sql::tables(&scripts)?, ..Self::default() };
         scripts.iter().try_for_each(|script| source.add(script))?;
         if source.views.is_empty() {

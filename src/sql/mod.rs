@@ -19,7 +19,7 @@ pub(crate) use table::{Column, Table, Type, tables};
 const MOST_TOKENS: usize = 200_000;
 
 /// A flavour of SQL.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Dialect {
     /// DuckDB.
     Duckdb,

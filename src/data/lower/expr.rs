@@ -178,6 +178,9 @@ impl Lowerer<'_> {
                 let mut index = self.expr(index)?;
                 if self.dialect() == Dialect::Spark {
                     index = self.arithmetic("+", vec![index, Expr::int(1)])?;
+                } else if index.integer() == Some(0) {
+                    return self
+                        .wrong("lists are counted from 1 in this dialect", "for Spark SQL, add --dialect spark");
                 }
                 self.call("list_extract", vec![list, index])?
             }

@@ -58,6 +58,8 @@ pub(super) struct Formula<'a> {
     pub terms: Terms,
     pub fresh: &'a mut Fresh,
     pub fields: Fields,
+    /// Whether groups and limits may give any rows. What cannot happen even then cannot happen with any number of rows.
+    pub is_loose: bool,
     pub tables: BTreeMap<usize, Vec<UnknownRow>>,
     pub relations: HashMap<Plan, Rc<Vec<Tuple>>>,
     pub readings: Vec<Reading>,
@@ -82,7 +84,7 @@ pub(super) struct Script {
 impl<'a> Formula<'a> {
     pub fn new(pipeline: &'a Pipeline, fresh: &'a mut Fresh, fields: Fields) -> Self {
         let (terms, tables, relations, readings, values, facts, wishes) = Default::default();
-        Self { pipeline, terms, fresh, fields, tables, relations, readings, values, facts, wishes }
+        Self { pipeline, terms, fresh, fields, is_loose: false, tables, relations, readings, values, facts, wishes }
     }
 
     pub fn require(&mut self, fact: Term) {

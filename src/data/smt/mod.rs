@@ -16,11 +16,11 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::Pipeline;
 use super::expr::{Expr, Op};
 use super::plan::{Plan, Query, Step};
 use super::rows::Dataset;
 use super::sites;
-use super::{Limits, Pipeline};
 use crate::error::Result;
 use formula::{Formula, Fresh, Rank, TooLarge};
 pub(super) use functions::is_modelled;
@@ -95,7 +95,7 @@ impl<'a> Finder<'a> {
         let plans = goal.reached.iter().chain(goal.differing.iter().flatten().map(|query| &query.plan)).collect_vec();
         let mut needs = BTreeMap::new();
         for plan in &plans {
-            rows_needed(plan, &self.pipeline.limits)
+            rows_needed(plan, self.pipeline.limits.elements.max(largest_count(plan) + 1))
                 .into_iter()
                 .for_each(|(table, rows)| _ = needs.insert(table, rows.max(needs.get(&table).copied().unwrap_or(0))));
         }
@@ -120,7 +120,29 @@ impl<'a> Finder<'a> {
                 Err(TooLarge) => return Ok(Found::Unknown("the query joins too many tables for the solver".into())),
             };
         }
+        if let (Found::None { is_proof: is_proof @ false, .. }, Some(plan), None) =
+            (&mut last, &goal.reached, &goal.differing)
+        {
+            *is_proof = self.is_never_reached(plan)?;
+        }
         Ok(last)
+    }
+
+    /// Whether a plan has no row whatever its groups and limits give.
+    fn is_never_reached(&mut self, plan: &Plan) -> Result<bool> {
+        let limits = &self.pipeline.limits;
+        let mut sizes = rows_needed(plan, 1);
+        self.add_parents(&mut sizes);
+        let mut formula =
+            Formula::new(self.pipeline, &mut self.fresh, text::Fields::read([plan].into_iter(), limits.elements));
+        formula.is_loose = true;
+        let has_row =
+            formula.add_rows(&sizes, &Dataset::default()).and_then(|()| formula.has_row(std::slice::from_ref(plan)));
+        let Ok(has_row) = has_row else { return Ok(false) };
+        formula.require(has_row);
+        formula
+            .script(false, false)
+            .map_or(Ok(true), |script| Ok(matches!(self.z3.solve(&script)?, Answer::Unsatisfiable)))
     }
 
     /// A row needs the rows that its foreign keys name.
@@ -183,7 +205,7 @@ impl<'a> Finder<'a> {
         if let Err(too_large) = build() {
             return Ok(Err(too_large));
         }
-        let mut may_spell = std::env::var_os("NOSPELL").is_none();
+        let mut may_spell = true;
         let (script, answer) = loop {
             let Some(script) = formula.script(view.is_some(), may_spell) else {
                 return Ok(Ok(Found::None { rows: 0, is_proof: true }));
@@ -205,8 +227,8 @@ impl<'a> Finder<'a> {
     }
 }
 
-/// For each table: the rows that one row of the plan can stem from, or depend on.
-fn rows_needed(plan: &Plan, limits: &Limits) -> BTreeMap<usize, usize> {
+/// For each table: the rows that one row of the plan can stem from or depend on, with groups of this size.
+fn rows_needed(plan: &Plan, group: usize) -> BTreeMap<usize, usize> {
     fn add(plan: &Plan, times: usize, group: usize, needs: &mut BTreeMap<usize, usize>) {
         let times = if matches!(plan.step, Step::Group { .. }) {
             times.saturating_mul(group).min(MOST_ROWS + 1)
@@ -222,7 +244,7 @@ fn rows_needed(plan: &Plan, limits: &Limits) -> BTreeMap<usize, usize> {
         });
     }
     let mut needs = BTreeMap::new();
-    add(plan, 1, limits.elements.max(largest_count(plan) + 1), &mut needs);
+    add(plan, 1, group, &mut needs);
     needs
 }
 

@@ -95,6 +95,13 @@ impl Formula<'_> {
             }
             Step::Extend(definitions) => tuples.iter_mut().try_for_each(|tuple| self.extend(tuple, definitions))?,
             Step::Join { on, keeps } => tuples = self.join(&inputs, on, *keeps)?,
+            Step::Group { keys, aggregates } if self.is_loose => tuples = vec![self.any_group(keys, aggregates, outer)],
+            Step::Limit(..) if self.is_loose => {
+                for tuple in &mut tuples {
+                    let is_cut = self.terms.variable(Sort::Bool);
+                    tuple.is_there = self.terms.unless(tuple.is_there, is_cut);
+                }
+            }
             Step::Group { keys, aggregates } => tuples = self.group(tuples, keys, aggregates, outer)?,
             Step::Union(columns) => {
                 tuples.clear();
@@ -216,6 +223,26 @@ impl Formula<'_> {
             self.expect_room()?;
         }
         Ok(groups)
+    }
+
+    /// A group of which nothing is known, but that its counts fit its size.
+    fn any_group(&mut self, keys: &[Definition], aggregates: &[(Expr, Aggregate)], outer: &Columns) -> Tuple {
+        let (size, mut columns) = (self.length((!keys.is_empty()).into(), i64::MAX.into()), outer.clone());
+        let aggregated = aggregates.iter().map(|(column, aggregate)| (column, Some(aggregate)));
+        for (column, aggregate) in keys.iter().map(|(column, _)| (column, None)).chain(aggregated) {
+            let (null, term) = match aggregate.filter(|it| it.name == "count") {
+                Some(count) if count.args.is_empty() => (FALSE, size),
+                Some(_) => {
+                    let count = self.length(0, i64::MAX.into());
+                    let fits = self.terms.test("<=", count, size);
+                    self.attach(count, fits);
+                    (FALSE, count)
+                }
+                None => (self.terms.variable(Sort::Bool), self.terms.variable(sort_of(&column.kind))),
+            };
+            columns.insert(column.id(), Value::new(null, term, column.kind.clone()));
+        }
+        Tuple { sources: Vec::new(), is_there: self.terms.variable(Sort::Bool), columns }
     }
 
     fn aggregate(&mut self, aggregate: &Aggregate, mut members: Vec<(Term, Value)>, kind: &Kind) -> Value {

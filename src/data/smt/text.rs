@@ -20,7 +20,7 @@ const MOST_FIELDS: i64 = 200;
 pub(super) const SCALE: u32 = 2;
 const DIGITS: &str = "[0-9]{1,9}";
 /// Texts that no number or date is written as. What lies between them and digits is avoided.
-const NO_VALUE: &str = "|.*[j-mq-su-w!-*,;].*";
+const NO_VALUE: &str = "[^0-9einEIN]*|.*[j-mq-su-w!-*,;].*";
 
 /// One way in which a text is read.
 #[derive(Clone)]
