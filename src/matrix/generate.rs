@@ -85,9 +85,21 @@ impl Model {
     /// A construction to print as it is, where the greedy would be too slow, or no better.
     fn construction(&self, strength: usize, allowed: &Allowed) -> Result<Option<Construction>> {
         let sizes = self.sizes();
-        let is_plain = self.sub_models.is_empty() && self.negatives().is_empty();
-        let Some(recipe) = Recipe::new(&sizes, strength).filter(|_| is_plain) else { return Ok(None) };
+        let Some(recipe) = Recipe::new(&sizes, strength).filter(|_| self.sub_models.is_empty()) else {
+            return Ok(None);
+        };
         let extent = Extent::of(sizes.iter().map(|&size| [size]), strength);
+        if !self.negatives().is_empty() {
+            let cause = format!(
+                "strength {strength} has {}, and only a model without negative values can go beyond",
+                extent.excess()
+            );
+            return if extent.fits() {
+                Ok(None)
+            } else {
+                Err(self.error(cause, "test the `~` values in a model of their own"))
+            };
+        }
         let suits = extent.combinations > MANY_COMBINATIONS && recipe.suits_sizes() && self.constraints.is_empty();
         let constrained = (0..sizes.len()).filter(|&parameter| allowed.is_constrained(parameter)).count();
         if extent.fits() && !suits {

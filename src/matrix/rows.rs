@@ -9,11 +9,12 @@ use super::logic::{Cell, FREE};
 use super::model::{MOST_NAMES, Model, Parameter};
 use crate::amount::Micros;
 use crate::error::{Error, Result};
+use crate::index::Outcome;
 use crate::read::open::read_bytes;
 use crate::read::results::csv::number;
-use crate::read::results::time_of;
+use crate::read::results::{outcome_named, time_of};
 use crate::read::sheet::Sheet;
-use crate::text::{excerpt, some_of};
+use crate::text::{counted, excerpt, some_of};
 
 /// The column that gives a row's cost.
 const SECONDS: &str = "seconds";
@@ -52,6 +53,17 @@ impl Rows {
         let (text, mut model) = (read_bytes(path)?, Model { path: path.into(), ..Model::default() });
         let empty =
             || Error::input(path, "the table has no values", "write a header, and then one run a row").at_line(1);
+        if ["<?xml", "<test", "{", "```", "SQLite format"]
+            .iter()
+            .any(|sign| text.trim_ascii_start().starts_with(sign.as_bytes()))
+        {
+            return Err(Error::input(
+                path,
+                "this is no table",
+                "give CSV or TSV; `matrix check` reads other forms of runs",
+            )
+            .at_line(1));
+        }
         let sheet = Sheet::guess(path, &text).ok_or_else(empty)?;
         let mut columns = vec![indexmap::IndexMap::new(); sheet.header.len()];
         sheet.each(|cells| {
@@ -60,6 +72,10 @@ impl Rows {
             }
             Ok(())
         })?;
+        for values in &mut columns {
+            let known = values.clone();
+            values.retain(|key, _| !is_several(key, |part| known.contains_key(part)));
+        }
         for (name, values) in sheet.header.iter().zip(columns) {
             if values.len() > MOST_NAMES || sheet.header.len() > MOST_NAMES {
                 return Err(Error::input(
@@ -87,8 +103,9 @@ impl Rows {
                 "remove one",
             ));
         }
-        let seconds =
-            (0..columns.len()).find(|&at| columns[at].is_none() && sheet.header[at].eq_ignore_ascii_case(SECONDS));
+        let [seconds, status] = [SECONDS, "status"].map(|name| {
+            (0..columns.len()).find(|&at| columns[at].is_none() && sheet.header[at].eq_ignore_ascii_case(name))
+        });
         // A name as it is written wins over one that differs in letter case, or lacks the mark of a negative value.
         let values_of = |parameter: &Parameter| {
             let values = || parameter.values.iter().enumerate().rev();
@@ -99,12 +116,19 @@ impl Rows {
         };
         let values = model.parameters.iter().map(values_of).collect_vec();
         let mut rows = Self { written: vec![sheet.header.clone()], ..Self::default() };
-        let mut unknown = std::collections::BTreeSet::new();
+        let (mut unknown, mut skipped) = (std::collections::BTreeSet::new(), 0usize);
         sheet.each(|texts| {
+            if status.is_some_and(|at| outcome_named(texts[at].as_bytes()) == Some(Outcome::Skipped)) {
+                skipped += 1;
+                return Ok(());
+            }
             let mut row = vec![FREE; model.parameters.len()];
             for (text, parameter) in texts.iter().zip(&columns).filter_map(|(text, column)| Some((text, (*column)?))) {
                 match values[parameter].get(text).or_else(|| values[parameter].get(&model.folded(text))) {
                     Some(&value) => row[parameter] = value,
+                    None if is_several(text, |part| values[parameter].contains_key(&model.folded(part))) => {
+                        return Err((format!("`{text}` is several values"), "write a row for each of them"));
+                    }
                     None => unknown
                         .extend((!text.is_empty()).then(|| format!("{}={text}", model.parameters[parameter].name))),
                 }
@@ -128,8 +152,15 @@ impl Rows {
                     .then(|| format!("{}: {what} that the model lacks are ignored: {names}", path.display())),
             );
         }
+        rows.warnings
+            .extend((skipped > 0).then(|| format!("{}: {} left out", path.display(), counted(skipped, "skipped run"))));
         Ok(rows)
     }
+}
+
+/// Whether a cell lists values, as the gate's runs may.
+fn is_several(cell: &str, is_value: impl Fn(&str) -> bool) -> bool {
+    cell.contains('|') && cell.split('|').any(|part| is_value(part.trim()))
 }
 
 impl Model {

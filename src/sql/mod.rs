@@ -120,7 +120,10 @@ fn subject(tokens: &[TokenWithSpan]) -> Option<(Keyword, String)> {
             let name = name.filter_map(word).last().map(|word| word.value).unwrap_or_default();
             Some((keyword(&tokens[at])?, name)).filter(|(kind, _)| !matches!(kind, INDEX | TRIGGER | TYPE))
         }
-        Some(ALTER) => tokens.iter().any(|token| keyword(token) == Some(ADD)).then(|| (ALTER, String::new())),
+        Some(ALTER) if tokens.get(1).and_then(keyword) == Some(TABLE) => {
+            let reshapes = |token| matches!(keyword(token), Some(ADD | DROP | RENAME | MODIFY | CHANGE | NULL | TYPE));
+            tokens.iter().any(reshapes).then(|| (ALTER, String::new()))
+        }
         // A misspelt first word must not make a query vanish.
         Some(SELECT | WITH | FROM | NoKeyword) => Some((SELECT, String::new())),
         _ => None,

@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use itertools::Itertools;
 use sqlparser::ast::{
-    AlterTableOperation, ColumnDef, ColumnOption, DataType, Expr, ForeignKeyConstraint, IndexColumn, Statement,
-    TableConstraint,
+    AlterColumnOperation, AlterTableOperation, ColumnDef, ColumnOption, DataType, Expr, ForeignKeyConstraint,
+    IndexColumn, RenameTableNameKind, Statement, TableConstraint,
 };
 use sqlparser::keywords::Keyword;
 
@@ -116,9 +116,22 @@ impl Table {
         if self.column(&name).is_some() {
             return Err(format!("`{}` has the column `{name}` twice", self.name));
         }
-        self.columns.push(Column { name, kind: Type::of(&definition.data_type, dialect), is_nullable: true });
-        for option in &definition.options {
-            match &option.option {
+        self.columns.push(Column { name, kind: Type::Boolean, is_nullable: true });
+        self.define(at, &definition.data_type, definition.options.iter().map(|it| &it.option), dialect);
+        Ok(())
+    }
+
+    fn define<'a>(
+        &mut self,
+        at: usize,
+        kind: &DataType,
+        options: impl IntoIterator<Item = &'a ColumnOption>,
+        dialect: Dialect,
+    ) {
+        self.columns[at].kind = Type::of(kind, dialect);
+        self.columns[at].is_nullable = !kind.to_string().to_uppercase().ends_with("SERIAL");
+        for option in options {
+            match option {
                 ColumnOption::NotNull => self.columns[at].is_nullable = false,
                 ColumnOption::PrimaryKey(_) => self.add_primary_key(vec![at]),
                 ColumnOption::Unique(_) => self.keys.push(vec![at]),
@@ -127,7 +140,60 @@ impl Table {
                 _ => {}
             }
         }
+    }
+
+    fn alter(&mut self, operation: &AlterTableOperation, dialect: Dialect) -> Result<(), String> {
+        use AlterTableOperation as A;
+        match operation {
+            A::AddConstraint { constraint, .. } => self.add_constraint(constraint)?,
+            A::AddColumn { column_def, .. } => self.add_column(column_def, dialect)?,
+            A::RenameTable { table_name: RenameTableNameKind::As(name) | RenameTableNameKind::To(name) } => {
+                self.name = last_part(name)
+            }
+            A::RenameColumn { old_column_name, new_column_name } => {
+                let at = self.place(&old_column_name.value)?;
+                self.columns[at].name.clone_from(&new_column_name.value);
+            }
+            A::ChangeColumn { old_name: old, new_name: new, data_type, options, .. }
+            | A::ModifyColumn { col_name: old @ new, data_type, options, .. } => {
+                let at = self.place(&old.value)?;
+                self.columns[at].name.clone_from(&new.value);
+                self.define(at, data_type, options, dialect);
+            }
+            A::AlterColumn { column_name, op } => {
+                let at = self.place(&column_name.value)?;
+                match op {
+                    AlterColumnOperation::SetNotNull => self.columns[at].is_nullable = false,
+                    AlterColumnOperation::DropNotNull => self.columns[at].is_nullable = true,
+                    AlterColumnOperation::SetDataType { data_type, .. } => {
+                        self.columns[at].kind = Type::of(data_type, dialect)
+                    }
+                    _ => {}
+                }
+            }
+            A::DropColumn { column_names, if_exists, .. } => {
+                for name in column_names {
+                    match self.place(&name.value) {
+                        Err(_) if *if_exists => {}
+                        at => self.drop_column(at?),
+                    }
+                }
+            }
+            _ => {}
+        }
         Ok(())
+    }
+
+    /// Its keys go with it.
+    fn drop_column(&mut self, at: usize) {
+        let remains = |columns: &mut Vec<usize>| {
+            let remains = !columns.contains(&at);
+            columns.iter_mut().for_each(|column| *column -= usize::from(*column > at));
+            remains
+        };
+        self.columns.remove(at);
+        self.keys.retain_mut(remains);
+        self.references.retain_mut(|key| remains(&mut key.columns));
     }
 
     fn add_constraint(&mut self, constraint: &TableConstraint) -> Result<(), String> {
@@ -152,11 +218,12 @@ impl Table {
         Ok(())
     }
 
+    fn place(&self, name: &str) -> Result<usize, String> {
+        self.column(name).ok_or_else(|| format!("`{}` has no column `{name}`", self.name))
+    }
+
     fn find(&self, names: Vec<String>) -> Result<Vec<usize>, String> {
-        let find = |name: &String| {
-            self.column(name).ok_or_else(|| format!("`{}` has no column `{name}` for its key", self.name))
-        };
-        names.iter().map(find).collect()
+        names.iter().map(|name| self.place(name)).collect()
     }
 
     fn add_primary_key(&mut self, columns: Vec<usize>) {
@@ -204,13 +271,7 @@ fn add(tables: &mut Vec<Table>, statement: &Statement, line: u64, script: &Scrip
             }
         }
         Statement::AlterTable(alter) if let Some(at) = find(tables, &last_part(&alter.name)) => {
-            for operation in &alter.operations {
-                match operation {
-                    AlterTableOperation::AddConstraint { constraint, .. } => tables[at].add_constraint(constraint)?,
-                    AlterTableOperation::AddColumn { column_def, .. } => tables[at].add_column(column_def, dialect)?,
-                    _ => {}
-                }
-            }
+            alter.operations.iter().try_for_each(|operation| tables[at].alter(operation, dialect))?;
         }
         _ => {}
     }

@@ -179,3 +179,28 @@ fn the_dashboard_keeps_names_as_text() {
     let page = String::from_utf8(dir.read("gate.html")).unwrap();
     assert!(page.contains("&lt;script&gt;") && !page.contains("<script>") && page.contains("<td class=\"untested\""));
 }
+
+#[test]
+fn no_failure_gets_lost() {
+    let dir = with_rule("", "dimensions = ['os', 'db']");
+    let passes = |time: &str| {
+        let rows = ["linux,pg", "linux,lite", "mac,pg", "mac,lite"].map(|it| format!("t,passed,{it},{time}\n"));
+        format!("test,status,os,db,date\n{}", rows.concat())
+    };
+    let opens = |text: String| check(dir.write("runs.csv", text), "runs.csv")["passes"] == true;
+    assert!(opens(passes("")));
+    for failure in ["t,failed,,pg", "t,failed,,", "u,failed,mac"] {
+        assert!(!opens(passes("") + failure), "{failure}");
+    }
+    assert!(!opens(passes("2099-01-01") + "t,failed,mac,pg,2026-01-02"));
+    assert!(!opens(passes("2026-01-02T10:00:00Z") + "t,failed,mac,pg,2026-01-02"));
+    assert!(opens(passes("2026-01-02T10:00:00Z") + "t,failed,mac,pg,2026-01-01"));
+
+    dir.write("a.csv", "test,status,os,db\nt,failed,mac,pg").write("b.csv", passes(""));
+    dir.ok("matrix import a.csv b.csv --store both.db");
+    assert_eq!(check(&dir, "both.db")["passes"], false);
+    let yesterday = std::time::SystemTime::now() - std::time::Duration::from_secs(86_400);
+    std::fs::File::options().write(true).open(dir.path("b.csv")).unwrap().set_modified(yesterday).unwrap();
+    ["b.csv", "a.csv", "b.csv"].iter().for_each(|file| _ = dir.ok(&format!("matrix import {file}")));
+    assert_eq!(check(&dir, "")["passes"], false);
+}

@@ -282,3 +282,23 @@ fn reduce_keeps_the_cheapest_rows_with_all_their_columns() {
     assert_eq!(ran.stdout, "id,A,B,seconds\nb,1,y,1\nc,2,x,1\n");
     ran.says("optimal");
 }
+
+#[test]
+fn a_table_of_runs_is_not_misread() {
+    let dir = Dir::new();
+    dir.write("a.xml", "<testsuite>\n<testcase name='a'/>\n</testsuite>")
+        .refuses("matrix coverage a.xml", &["no table"]);
+    dir.write("a.csv", "os,db\nlinux|mac,pg\nlinux,lite")
+        .refuses("matrix coverage a.csv", &["a.csv:2", "several values"]);
+    dir.write("b.csv", "os,db,status,seconds\nmac,pg,skipped,0\nmac,pg,passed,5");
+    assert_eq!(dir.names("matrix reduce b.csv --format csv"), "os,db,status,seconds mac,pg,passed,5");
+}
+
+#[test]
+fn a_model_follows_alterations_of_its_table() {
+    let changes = ["ALTER COLUMN a SET NOT NULL", "DROP COLUMN b", "RENAME COLUMN c TO d", "OWNER TO someone"];
+    let changes = changes.map(|change| format!("ALTER TABLE t {change};")).concat();
+    let dir = Dir::new();
+    dir.write("t.sql", format!("CREATE TABLE t (id serial, a real, b int UNIQUE, c date); {changes}"));
+    assert!(dir.ok("matrix model t.sql").stdout.ends_with("\n\nid: min, max\na: min, max\nd: min, max, unset\n"));
+}

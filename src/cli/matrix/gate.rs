@@ -10,7 +10,7 @@ use super::effort;
 use crate::Result;
 use crate::cli::args::{OutputArgs, write_to};
 use crate::cli::{Context, Verdict};
-use crate::matrix::gate::{Check, Rules, Run, Store, Window, read_runs};
+use crate::matrix::gate::{Check, Rules, Run, Store, Window, read_runs, runs_to_store};
 use crate::matrix::{Layout, Options};
 use crate::runner::process::{Call, command};
 use crate::text::counted;
@@ -109,7 +109,7 @@ pub(super) struct Import {
 
 impl Import {
     pub fn run(self, context: &Context) -> Result<Verdict> {
-        let runs = read_runs(&self.runs)?.concat();
+        let runs = runs_to_store(&self.runs)?;
         self.store.add(context, &mut self.store.open()?, runs).map(|()| Verdict::Yes)
     }
 }

@@ -15,6 +15,8 @@ use crate::matrix::logic::{Cell, Expr, FREE};
 use crate::matrix::space::Space;
 use crate::text::{counted, some_of};
 
+const DAY: u64 = 86_400;
+
 /// Which runs count.
 #[derive(Debug, Clone, Default)]
 pub struct Window {
@@ -54,6 +56,8 @@ pub struct Check<'a> {
     pub(super) states: Vec<State>,
     /// The failures that stand, each with a rule that it counts for.
     pub(super) failures: Vec<(usize, String, Configuration)>,
+    /// The same for those that lack a dimension of the rule, so that no combination shows them.
+    pub(super) unplaced: Vec<(usize, String)>,
 }
 
 impl<'a> Check<'a> {
@@ -63,7 +67,7 @@ impl<'a> Check<'a> {
         let verdicts = verdicts(rules, files, window, &mut warnings)?;
         let (mut states, mut failures) = (vec![State::Untested; requirements.space.len()], Vec::new());
         let (mut allowed, mut counted_runs) = (Allowed::new(&requirements.model)?, vec![0; rules.features.len()]);
-        let mut has_test = foldhash::HashMap::default();
+        let (mut has_test, mut unplaced) = (foldhash::HashMap::default(), Vec::new());
         for (at, (rule, scope)) in rules.rules.iter().zip(&requirements.scopes).enumerate() {
             let is_own = |verdict: &&'_ Verdict| {
                 *has_test
@@ -87,10 +91,14 @@ impl<'a> Check<'a> {
             );
             for Verdict { test, configuration, .. } in own.into_iter().filter(|verdict| verdict.state == State::Failing)
             {
-                let mut matters = false;
+                let (mut matters, mut is_placed) = (false, false);
                 each_combination(&requirements.space, scope, configuration, |at| {
-                    matters |= states[at] == State::Failing
+                    (matters, is_placed) = (matters || states[at] == State::Failing, true);
                 });
+                let lacking = rule.dimensions.iter().find(|&&it| entries_of(configuration, it).next().is_none());
+                if let Some(&lacking) = lacking.filter(|_| !is_placed) {
+                    unplaced.push((at, format!("{test} (with no {})", rules.dimensions.all[lacking].name)));
+                }
                 failures.extend(matters.then(|| (at, test.clone(), configuration.clone())));
             }
         }
@@ -101,7 +109,7 @@ impl<'a> Check<'a> {
             let tests = some_of(verdicts.iter().map(|verdict| &verdict.test).dedup());
             warnings.push(format!("no run counts for `{}`; the runs are of {tests}", feature.name));
         }
-        let mut check = Self { features: Vec::new(), warnings, rules, requirements, states, failures };
+        let mut check = Self { features: Vec::new(), warnings, rules, requirements, states, failures, unplaced };
         check.features = (0..rules.features.len()).map(|feature| check.status(feature)).collect();
         Ok(check)
     }
@@ -129,6 +137,10 @@ fn verdicts(rules: &Rules, files: &[Vec<Run>], window: &Window, warnings: &mut V
             *left_out.entry("of another version, or of none").or_insert(0) += 1;
             continue;
         }
+        if run.passed && run.time.is_some_and(|time| time > window.now.saturating_add(DAY)) {
+            *left_out.entry("dated in the future").or_insert(0) += 1;
+            continue;
+        }
         let mut configuration = Vec::new();
         for (id, values) in run.settings.iter().filter_map(|(name, values)| Some((rules.dimensions.id(name)?, values)))
         {
@@ -146,8 +158,10 @@ fn verdicts(rules: &Rules, files: &[Vec<Run>], window: &Window, warnings: &mut V
     let mut verdicts = Vec::new();
     for ((test, configuration), history) in histories {
         type Placed<'a> = (usize, usize, &'a Run);
+        // A date without a time of day reads as midnight.
+        let may_be_one = |a: u64, b: u64| a == b || a / DAY == b / DAY && a.min(b).is_multiple_of(DAY);
         let is_after = |later: &Placed, earlier: &Placed| match (later.2.time, earlier.2.time) {
-            (Some(later), Some(earlier)) if later != earlier => later > earlier,
+            (Some(later), Some(earlier)) if !may_be_one(later, earlier) => later > earlier,
             _ => later.0 == earlier.0 && later.1 > earlier.1,
         };
         let (passes, failures): (Vec<Placed>, Vec<Placed>) = history.iter().partition(|run| run.2.passed);

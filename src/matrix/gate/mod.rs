@@ -13,6 +13,6 @@ mod store;
 pub use check::{Check, Window};
 pub use closing::Closing;
 pub use rules::Rules;
-pub use runs::{Run, read_runs};
+pub use runs::{Run, read_runs, runs_to_store};
 pub use status::{Counts, FeatureStatus, RuleStatus};
 pub use store::Store;

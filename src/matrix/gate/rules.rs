@@ -19,11 +19,11 @@ use crate::text::line_at;
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields, rename_all = "kebab-case")]
 struct File {
-    dimensions_file: Option<PathBuf>,
+    dimensions_file: Option<Spanned<PathBuf>>,
     #[serde(default)]
     dimensions: dimensions::Written,
-    expire: Option<Spanned<String>>,
-    threshold: Option<Spanned<String>>,
+    expire: Option<Spanned<Value>>,
+    threshold: Option<Spanned<Value>>,
     #[serde(default)]
     most_failing: u64,
     #[serde(default)]
@@ -37,7 +37,7 @@ struct File {
 struct WrittenFeature {
     name: String,
     tests: Spanned<Value>,
-    threshold: Option<Spanned<String>>,
+    threshold: Option<Spanned<Value>>,
     most_failing: Option<u64>,
     #[serde(default)]
     rule: Vec<Spanned<WrittenRule>>,
@@ -84,6 +84,10 @@ pub(super) struct Rule {
     pub risk: f64,
 }
 
+fn share(written: &Value) -> Result<Share, String> {
+    written.as_str().ok_or(r#"write a share like "95%""#)?.parse()
+}
+
 /// A TOML file, for messages that name a line.
 struct Source(PathBuf, String);
 
@@ -127,12 +131,16 @@ impl Rules {
         let (source, file): (_, File) = Source::parse(path.as_ref())?;
         let mut dimensions = Dimensions::default();
         if let Some(name) = &file.dimensions_file {
-            let (source, written) = Source::parse(&path.as_ref().with_file_name("").join(name))?;
+            let other = path.as_ref().with_file_name("").join(name.get_ref());
+            if !other.exists() {
+                return Err(source.error(name.span(), &format!("there is no file `{}`", other.display())));
+            }
+            let (source, written) = Source::parse(&other)?;
             source.add_dimensions(&written, &mut dimensions)?;
         }
         source.add_dimensions(&file.dimensions, &mut dimensions)?;
         let expire = source.optional(&file.expire, |age| {
-            humantime::parse_duration(age).map_err(|error| format!("write an age like 30d: {error}"))
+            age.as_str().and_then(|age| humantime::parse_duration(age).ok()).ok_or(r#"write an age like "30d""#.into())
         })?;
         let exclusion = |table: &Spanned<Table>| {
             Ok((source.line(table.span()), source.read(table, |table| condition(table, &dimensions))?))
@@ -146,7 +154,7 @@ impl Rules {
             features: Vec::new(),
             rules: Vec::new(),
         };
-        let threshold = source.optional(&file.threshold, |share| share.parse())?.unwrap_or(Share::ALL);
+        let threshold = source.optional(&file.threshold, share)?.unwrap_or(Share::ALL);
         for (span, feature) in file.feature.iter().map(|feature| (feature.span(), feature.get_ref())) {
             if feature.rule.is_empty() || rules.features.iter().any(|other| other.name == feature.name) {
                 return Err(source.error(span, "a feature needs a name of its own, and a [[feature.rule]]"));
@@ -155,7 +163,7 @@ impl Rules {
             rules.features.push(Feature {
                 name: feature.name.clone(),
                 tests: source.read(&feature.tests, names)?.iter().map(|glob| WildMatch::new(glob)).collect(),
-                threshold: source.optional(&feature.threshold, |share| share.parse())?.unwrap_or(threshold),
+                threshold: source.optional(&feature.threshold, share)?.unwrap_or(threshold),
                 most_failing: feature.most_failing.unwrap_or(file.most_failing),
             });
         }

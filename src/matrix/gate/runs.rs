@@ -2,12 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::UNIX_EPOCH;
 
 use itertools::Itertools;
 use serde_json::Value;
 
 use super::store::{SIGNATURE, Store};
-use crate::error::{Error, Result};
+use crate::error::{Error, IoContext, Result};
 use crate::index::Outcome;
 use crate::read::discover::discover;
 use crate::read::open::read_bytes;
@@ -40,14 +41,37 @@ type Problem = (String, &'static str);
 
 /// The runs of each file, in the order in which they stand there. Skipped runs are left out.
 pub fn read_runs(paths: &[PathBuf]) -> Result<Vec<Vec<Run>>> {
-    let is_wanted =
-        |extension: &str| ["xml", "csv", "tsv", "json", "jsonl", "ndjson", "db", "sqlite"].contains(&extension);
-    let files = discover(paths, &[])?;
-    files
-        .iter()
-        .filter(|file| !file.in_folder || is_wanted(&file.extension()))
-        .map(|file| read_file(&file.path))
-        .collect()
+    files(paths)?.iter().map(|file| read_file(file)).collect()
+}
+
+/// The same as one list for the store, in which a run without a time has that of its file.
+///
+/// The times of files that are copied together say nothing, so a failure that its own file leaves standing comes last.
+pub fn runs_to_store(paths: &[PathBuf]) -> Result<Vec<Run>> {
+    let (mut all, mut standing, mut latest) = (Vec::new(), Vec::new(), 0);
+    for file in files(paths)? {
+        let modified = file.metadata().and_then(|it| it.modified()).in_file(&file)?;
+        let (time, runs) = (modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(), read_file(&file)?);
+        let key = |run: &Run| (run.test.clone(), run.version.clone(), run.settings.clone());
+        let last_passes: BTreeMap<_, _> =
+            runs.iter().enumerate().filter(|it| it.1.passed).map(|(at, run)| (key(run), at)).collect();
+        for (at, run) in runs.into_iter().enumerate() {
+            if last_passes.get(&key(&run)).is_some_and(|&pass| pass >= at) {
+                all.push(Run { time: run.time.or(Some(time)), ..run });
+            } else {
+                standing.push(run);
+            }
+        }
+        latest = latest.max(time);
+    }
+    Ok(all.into_iter().chain(standing.into_iter().map(|run| Run { time: run.time.or(Some(latest)), ..run })).collect())
+}
+
+fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    const WANTED: [&str; 8] = ["xml", "csv", "tsv", "json", "jsonl", "ndjson", "db", "sqlite"];
+    let files =
+        discover(paths, &[])?.into_iter().filter(|file| !file.in_folder || WANTED.contains(&&*file.extension()));
+    Ok(files.map(|file| file.path).collect())
 }
 
 fn read_file(path: &Path) -> Result<Vec<Run>> {

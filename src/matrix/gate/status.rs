@@ -107,7 +107,8 @@ impl Check<'_> {
         let (feature, own) = (&self.rules.features[at], self.rules.rules.iter().positions(|rule| rule.feature == at));
         let rules = own.map(|rule| self.rule_status(rule)).collect_vec();
         let counts: Counts = rules.iter().map(|rule| rule.counts).sum();
-        let passes = counts.reaches(feature.threshold) && counts.failing <= feature.most_failing;
+        let unplaced = self.unplaced.iter().filter(|it| self.rules.rules[it.0].feature == at).count() as u64;
+        let passes = counts.reaches(feature.threshold) && counts.failing + unplaced <= feature.most_failing;
         let share = percent(counts.billionths(), 1_000_000_000);
         FeatureStatus {
             name: feature.name.clone(),
@@ -154,8 +155,8 @@ impl Check<'_> {
             named.map(|&cell| self.requirements.model.spell(&[cell])).join(", ")
         };
         let [failing_combinations, untested_combinations] = listed.map(|list| list.iter().map(spelt).collect());
-        let failing_tests =
-            self.failures.iter().filter(|it| it.0 == at).map(|it| it.1.clone()).dedup().take(LISTED).collect();
+        let failures = self.failures.iter().map(|it| (it.0, &it.1)).chain(self.unplaced.iter().map(|it| (it.0, &it.1)));
+        let failing_tests = failures.filter(|it| it.0 == at).map(|it| it.1.clone()).dedup().take(LISTED).collect();
         RuleStatus { name: rule.name.clone(), counts, failing_combinations, untested_combinations, failing_tests }
     }
 
