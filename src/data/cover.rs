@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::duckdb::{Answer, Duck, as_row};
 use super::emit::Emit;
 use super::faults::{self, Fault};
+use super::original;
 use super::paths::{Path, Tracer};
 use super::plan::Query;
 use super::report::{End, FaultReport, PathReport, Report, Status, ViewReport};
@@ -101,6 +102,7 @@ impl<'a> Cover<'a> {
     pub fn new(pipeline: &'a Pipeline, has_faults: bool) -> Result<Self> {
         let (mut duck, mut finder, mut targets) = (Duck::start(&[])?, Finder::new(pipeline)?, Vec::new());
         duck.create(pipeline.used_tables().iter().map(|&table| &pipeline.tables()[table]))?;
+        original::define(pipeline, &mut duck)?;
         let mut warnings = pipeline
             .views
             .iter()
@@ -169,7 +171,11 @@ impl<'a> Cover<'a> {
             self.results = (data.clone(), HashMap::default());
         }
         if !self.results.1.contains_key(&view) {
-            let result = self.duck.result(self.pipeline.tables(), self.query(view))?;
+            let query = self.query(view);
+            let mut result = self.duck.result(self.pipeline.tables(), query)?;
+            if result.is_ok() {
+                result = original::error(&mut self.duck, &self.pipeline.views[view].name, query)?.map_or(result, Err);
+            }
             self.results.1.insert(view, result);
         }
         Ok(self.results.1[&view].clone())

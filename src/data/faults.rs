@@ -134,30 +134,36 @@ fn variants(expr: &Expr) -> Variants<Expr> {
     let as_sign = |kind: FaultKind, op: Op, sign: &str| (kind, format!("has `{sign}`"), expr.with(op, args.clone()));
     match &expr.op {
         Op::Compare(sign) if args.iter().all(|arg| arg.kind.is_number() || arg.kind.is_moment()) => {
-            let step = match args.iter().map(|arg| &arg.kind).collect_vec()[..] {
-                [Kind::Real, _] | [_, Kind::Real] => Expr::literal(Some("0.01".into()), "0.01".into(), Kind::Real),
-                [Kind::Timestamp, _] | [_, Kind::Timestamp] => {
-                    Expr::literal(Some("00:00:01".into()), "INTERVAL 1 SECOND".into(), Kind::Interval)
-                }
-                _ => Expr::int(1),
+            let literal = |sql: &str, value: &str, kind| Expr::literal(Some(value.into()), sql.into(), kind);
+            let has = |kind: Kind| args.iter().any(|arg| arg.kind == kind);
+            let (steps, kind) = if has(Kind::Real) {
+                // A column may have no value within the finer step.
+                (vec![literal("0.01", "0.01", Kind::Real), Expr::int(1)], Kind::Real)
+            } else if expr.any(|part| part.kind == Kind::Timestamp && matches!(part.op, Op::Column(_) | Op::Cast(..))) {
+                (vec![literal("INTERVAL 1 SECOND", "00:00:01", Kind::Interval)], Kind::Timestamp)
+            } else if has(Kind::Timestamp) {
+                (vec![literal("INTERVAL 1 DAY", "1 day", Kind::Interval)], Kind::Timestamp)
+            } else {
+                (vec![Expr::int(1)], args[1].kind.clone())
             };
-            let kind = [(Kind::Real, Kind::Real), (Kind::Interval, Kind::Timestamp)]
-                .into_iter()
-                .find(|it| it.0 == step.kind)
-                .map_or(args[1].kind.clone(), |it| it.1);
-            for (direction, words) in [("+", "higher"), ("-", "lower")] {
+            for ((at, step), (direction, words)) in
+                steps.iter().enumerate().cartesian_product([("+", "higher"), ("-", "lower")])
+            {
                 let bound = Expr::new(Op::Binary(direction), vec![args[1].clone(), step.clone()], kind.clone());
-                let moved = match (*sign, direction) {
-                    ("=", _) => Expr::test(Op::Or, [expr.clone(), with_arg(1, bound)]),
-                    ("<>", _) => Expr::test(Op::And, [expr.clone(), with_arg(1, bound)]),
+                let moved = match (*sign, direction, at) {
+                    ("=", _, 0) => Expr::test(Op::Or, [expr.clone(), with_arg(1, bound)]),
+                    ("<>", _, 0) => Expr::test(Op::And, [expr.clone(), with_arg(1, bound)]),
+                    ("=" | "<>", ..) => continue,
                     // The boundary itself, where a step could be too long for a fraction.
-                    ("<", "+") | (">", "-") => args[0].compare(if *sign == "<" { "<=" } else { ">=" }, args[1].clone()),
-                    ("<=", "-") | (">=", "+") => {
+                    ("<", "+", 0) | (">", "-", 0) => {
+                        args[0].compare(if *sign == "<" { "<=" } else { ">=" }, args[1].clone())
+                    }
+                    ("<=", "-", 0) | (">=", "+", 0) => {
                         args[0].compare(if *sign == "<=" { "<" } else { ">" }, args[1].clone())
                     }
                     _ => with_arg(1, bound),
                 };
-                found.push((Condition, format!("{BOUNDARY} one step {words}"), moved));
+                found.push((Condition, format!("{BOUNDARY} {} {words}", ["one step", "a whole unit"][at]), moved));
             }
             let others = [("<", "<>"), (">", "<>"), ("<=", "="), (">=", "=")].into_iter().filter(|it| it.0 == *sign);
             found.extend(others.map(|(_, other)| as_sign(Condition, Op::Compare(other), other)));

@@ -50,7 +50,6 @@ impl TestData {
     pub(super) fn of(mut cover: Cover) -> Result<Self> {
         let (pipeline, main) = (cover.pipeline, cover.main());
         let mut this = Self { report: Report::default(), summary: Vec::new(), files: BTreeMap::new() };
-        original::define(pipeline, &mut cover.duck)?;
         let views = cover.targets.iter().map(|target| target.view).unique().collect_vec();
         let mut wrong = this.add(&mut cover, "", &main, &views)?;
         let (mut folders, cases) = (Vec::new(), std::mem::take(&mut cover.cases));

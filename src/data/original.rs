@@ -58,6 +58,15 @@ pub(super) fn define(pipeline: &Pipeline, duck: &mut Duck) -> Result<()> {
     }
 }
 
+fn is_undefined(error: &str) -> bool {
+    ["Catalog Error", "Binder Error"].iter().any(|kind| error.starts_with(kind))
+}
+
+/// The error that the view as it was written raises on the rows that are loaded.
+pub(super) fn error(duck: &mut Duck, view: &str, query: &Query) -> Result<Option<String>> {
+    Ok(duck.fingerprint(&format!("FROM {}", name(view)), query)?.err().filter(|cause| !is_undefined(cause)))
+}
+
 /// Whether the view as it was written gives another result than its plan does, on the rows that are loaded.
 pub(super) fn disagrees(pipeline: &Pipeline, duck: &mut Duck, view: &str, query: &Query) -> Result<bool> {
     let depends_on_order = query.plan.steps().iter().any(|plan| match &plan.step {
@@ -70,7 +79,7 @@ pub(super) fn disagrees(pipeline: &Pipeline, duck: &mut Duck, view: &str, query:
         return Ok(false);
     }
     Ok(match duck.fingerprint(&format!("FROM {}", name(view)), query)? {
-        Err(cause) if ["Catalog Error", "Binder Error"].iter().any(|kind| cause.starts_with(kind)) => false,
+        Err(cause) if is_undefined(&cause) => false,
         written => written != duck.result(pipeline.tables(), query)?,
     })
 }

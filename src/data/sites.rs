@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::expr::{Expr, Kind, Op};
-use super::plan::Plan;
+use super::plan::{Plan, Step};
 
 /// Conditions, each with its words. The first that is true is the way that a row goes.
 pub(super) type Ways = Vec<(Expr, String)>;
@@ -162,4 +162,16 @@ pub(super) fn crashes(plan: &Plan) -> Vec<Plan> {
         found.extend((!conditions.is_empty()).then(|| input.filter(Expr::joined(Op::Or, conditions))));
     }
     found
+}
+
+/// The same if no condition or join left out a row, as an engine may compute things in any order.
+pub(super) fn risks(plan: &Plan) -> Vec<Plan> {
+    crashes(&plan.rewritten(&|_, plan| match &plan.step {
+        Step::Filter(condition) => {
+            let is_kept = Expr::test(Op::Or, [Expr::bool(true), condition.clone()]);
+            plan.with(Step::Filter(is_kept), plan.inputs.clone())
+        }
+        Step::Join { on, .. } => plan.with(Step::Join { on: on.clone(), keeps: [true; 2] }, plan.inputs.clone()),
+        _ => plan,
+    }))
 }

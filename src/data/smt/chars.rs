@@ -169,11 +169,22 @@ impl<'a> Speller<'a> {
                 self.facts.extend([self.terms.equal(number, self.of(args[0])), is_plain]);
                 digits
             }
+            "|lower String String|" => self.shifted(&texts[0], ('A', 'Z'), "+"),
+            "|upper String String|" => self.shifted(&texts[0], ('a', 'z'), "-"),
             _ => {
                 let args = self.flat(&args);
                 self.unknown(|terms, place| terms.unknown(&format!("{name} {place}"), Sort::Int, &args))
             }
         }
+    }
+
+    /// The text with these letters in the other case.
+    fn shifted(&mut self, text: &[Term], letters: (char, char), sign: &str) -> Chars {
+        let shifted = |&code: &Term| {
+            let (is_letter, other) = (self.is_within(code, &[letters]), self.terms.by(code, sign, b'a' - b'A'));
+            self.terms.choice(is_letter, other, code)
+        };
+        text.iter().map(shifted).collect()
     }
 
     fn joined(&mut self, first: &[Term], second: &[Term]) -> Chars {

@@ -16,6 +16,9 @@ use crate::sql::{Column, Type};
 /// The digits after the point that a floating-point column gets.
 const FLOAT_SCALE: u32 = 6;
 
+/// The elements beyond those that the solver knows repeat them.
+const LONGEST_LIST: i128 = 1000;
+
 pub(super) type Model = HashMap<Term, String>;
 
 #[derive(Clone)]
@@ -110,6 +113,10 @@ impl Formula<'_> {
         self.terms.all(parts)
     }
 
+    pub fn any_value(&mut self, column: &Column) -> Value {
+        self.cell(&column.name, &column.kind, column.is_nullable).0
+    }
+
     fn cell(&mut self, name: &str, kind: &Type, is_nullable: bool) -> (Value, Source) {
         let null = if is_nullable { self.terms.variable(Sort::Bool) } else { FALSE };
         let has_value = self.terms.not(null);
@@ -136,7 +143,10 @@ impl Formula<'_> {
             Type::Boolean => self.terms.variable(Sort::Bool),
             Type::List(element) => {
                 items = (0..self.pipeline.limits.elements).map(|_| self.cell(name, element, false)).collect();
-                self.length(0, items.len() as i128)
+                let length = self.length(0, LONGEST_LIST);
+                let is_short = self.terms.is(length, "<=", items.len() as u64);
+                self.wish(Some(length), Rank::Sound, is_short);
+                length
             }
             _ => self.text_cell(name, kind),
         };
@@ -226,7 +236,14 @@ impl Formula<'_> {
                 };
                 format!(
                     "[{}]",
-                    source.items[..length].iter().filter_map(|it| self.spelt(it, element, model)).map(item).join(", ")
+                    source
+                        .items
+                        .iter()
+                        .cycle()
+                        .take(length)
+                        .filter_map(|it| self.spelt(it, element, model))
+                        .map(item)
+                        .join(", ")
                 )
             }
             Type::Enum(names) if !model.contains_key(&source.variable) => {

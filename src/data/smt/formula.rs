@@ -58,7 +58,8 @@ pub(super) struct Formula<'a> {
     pub terms: Terms,
     pub fresh: &'a mut Fresh,
     pub fields: Fields,
-    /// Whether groups and limits may give any rows. What cannot happen even then cannot happen with any number of rows.
+    /// Whether each scan and each grouping gives one row of its own, with any values. A row of a plan stems from one
+    /// row of each, so what cannot happen then cannot happen with any tables.
     pub is_loose: bool,
     pub tables: BTreeMap<usize, Vec<UnknownRow>>,
     pub relations: HashMap<Plan, Rc<Vec<Tuple>>>,

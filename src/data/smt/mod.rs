@@ -57,6 +57,8 @@ pub(super) struct Finder<'a> {
     fresh: Fresh,
     /// For each view: the rows that raise an error in it.
     crashes: Vec<Vec<Plan>>,
+    /// The rows that might raise one in any view.
+    risks: Vec<Plan>,
 }
 
 impl<'a> Finder<'a> {
@@ -68,6 +70,7 @@ impl<'a> Finder<'a> {
             z3: Z3::start(pipeline.limits.effort)?,
             fresh: Fresh::default(),
             crashes: crashes.collect(),
+            risks: pipeline.queries().flat_map(|(_, query)| sites::risks(&query.plan)).collect(),
         })
     }
 
@@ -111,34 +114,29 @@ impl<'a> Finder<'a> {
         for size in [1, 2, 3, 4, 6, MOST_ROWS].into_iter().map(|size| size.min(most).min(cap)).dedup() {
             let sizes = needs.iter().map(|(&table, &rows)| (table, rows.min(size))).collect();
             last = match self.solve(view, goal, given, &sizes, &plans, size == most.min(cap).min(MOST_ROWS))? {
-                Ok(Found::None { .. }) => Found::None {
-                    rows: size,
-                    is_proof: size == most && plans.iter().all(|plan| is_decided_by_few_rows(plan)),
+                Ok(Found::None { .. }) if size == most && plans.iter().all(|plan| is_decided_by_few_rows(plan)) => {
+                    Found::None { rows: size, is_proof: true }
+                }
+                Ok(Found::None { .. }) => match &goal.reached {
+                    Some(plan) if size == 1 && self.is_never_reached(plan)? => {
+                        return Ok(Found::None { rows: size, is_proof: true });
+                    }
+                    _ => Found::None { rows: size, is_proof: false },
                 },
                 Ok(found) => return Ok(found),
                 Err(TooLarge) if size > 1 => break,
                 Err(TooLarge) => return Ok(Found::Unknown("the query joins too many tables for the solver".into())),
             };
         }
-        if let (Found::None { is_proof: is_proof @ false, .. }, Some(plan), None) =
-            (&mut last, &goal.reached, &goal.differing)
-        {
-            *is_proof = self.is_never_reached(plan)?;
-        }
         Ok(last)
     }
 
-    /// Whether a plan has no row whatever its groups and limits give.
+    /// Whether a plan has no row, whatever its tables, groups and limits give.
     fn is_never_reached(&mut self, plan: &Plan) -> Result<bool> {
-        let limits = &self.pipeline.limits;
-        let mut sizes = rows_needed(plan, 1);
-        self.add_parents(&mut sizes);
-        let mut formula =
-            Formula::new(self.pipeline, &mut self.fresh, text::Fields::read([plan].into_iter(), limits.elements));
+        let fields = text::Fields::read([plan].into_iter(), self.pipeline.limits.elements);
+        let mut formula = Formula::new(self.pipeline, &mut self.fresh, fields);
         formula.is_loose = true;
-        let has_row =
-            formula.add_rows(&sizes, &Dataset::default()).and_then(|()| formula.has_row(std::slice::from_ref(plan)));
-        let Ok(has_row) = has_row else { return Ok(false) };
+        let Ok(has_row) = formula.has_row(std::slice::from_ref(plan)) else { return Ok(false) };
         formula.require(has_row);
         formula
             .script(false, false)
@@ -171,6 +169,7 @@ impl<'a> Finder<'a> {
             .crashes
             .iter()
             .flatten()
+            .chain(&self.risks)
             .filter(shares_a_table)
             .filter(|_| view.is_some() && !goal.crashes)
             .collect_vec();

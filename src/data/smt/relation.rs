@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::formula::{Formula, TooLarge};
+use super::formula::{Formula, Rank, TooLarge};
 use super::scalar::{Columns, Value, sort_of};
 use super::terms::{FALSE, Sort, TRUE, Term};
 use crate::data::expr::{Expr, Kind, Op};
@@ -76,6 +76,13 @@ impl Formula<'_> {
         let inputs: Vec<Rc<Vec<Tuple>>> = plan.inputs.iter().map(|input| self.tuples(input, outer)).try_collect()?;
         let mut tuples = inputs.first().map(|first| first.to_vec()).unwrap_or_default();
         match &plan.step {
+            Step::Scan { table, columns, .. } if self.is_loose => {
+                let (own, mut values) = (&self.pipeline.tables()[*table].columns, outer.clone());
+                for (place, column) in columns {
+                    values.insert(column.id(), self.any_value(&own[*place]));
+                }
+                tuples.push(Tuple { sources: Vec::new(), is_there: self.terms.variable(Sort::Bool), columns: values });
+            }
             Step::Scan { table, columns, .. } => {
                 for (at, row) in self.tables.get(table).into_iter().flatten().enumerate() {
                     let own = columns.iter().map(|(place, column)| (column.id(), row.values[*place].clone()));
@@ -124,7 +131,7 @@ impl Formula<'_> {
                     // A list that is written out may be longer.
                     let most = if is_short == FALSE { list.items.len() } else { most };
                     let is_bounded = self.terms.implies(has_list, is_short);
-                    self.require(if is_short == FALSE { TRUE } else { is_bounded });
+                    self.wish(None, Rank::Sound, if is_short == FALSE { TRUE } else { is_bounded });
                     for (at, item) in list.items.into_iter().take(most).enumerate() {
                         let (mut element, is_within) = (tuple.clone(), self.terms.is(list.term, ">", at as u64));
                         element.is_there = self.terms.all([has_list, is_within]);

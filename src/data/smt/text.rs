@@ -19,6 +19,8 @@ const MOST_FIELDS: i64 = 200;
 /// The digits after the point of a fraction that is read from text.
 pub(super) const SCALE: u32 = 2;
 const DIGITS: &str = "[0-9]{1,9}";
+const DATE: &str = "[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])";
+const TIME: &str = " ([01][0-9]|2[0-3])(:[0-5][0-9]){2}";
 /// Texts that no number or date is written as. What lies between them and digits is avoided.
 const NO_VALUE: &str = "[^0-9einEIN]*|.*[j-mq-su-w!-*,;].*";
 
@@ -164,22 +166,35 @@ impl Formula<'_> {
         let (is_valid, value) =
             (self.terms.variable(Sort::Bool), self.unknown(Series::Number { start, step, greatest: i128::MAX }));
         self.wish(Some(is_valid), Rank::Plain, is_valid);
-        let terms = &mut self.terms;
-        let (is_plain, read) = if kind.is_moment() {
-            let example = terms.text(&calendar::spell(start, kind));
-            (terms.equal(subject, example), terms.int(start))
+        let (is_plain, is_read) = if kind.is_moment() {
+            self.moment_in(subject, value, kind)
         } else {
-            let whole = terms.apply("str.to_int", Sort::Int, &[subject]);
-            (
-                terms.matches(subject, DIGITS),
-                terms.by(whole, "*", if *kind == Kind::Real { 10i128.pow(SCALE) } else { 1 }),
-            )
+            let whole = self.terms.apply("str.to_int", Sort::Int, &[subject]);
+            let read = self.terms.by(whole, "*", if *kind == Kind::Real { 10i128.pow(SCALE) } else { 1 });
+            (self.terms.matches(subject, DIGITS), self.terms.equal(value, read))
         };
-        let (is_no_value, is_read, is_invalid) =
-            (terms.matches(subject, NO_VALUE), terms.equal(value, read), terms.not(is_valid));
+        let terms = &mut self.terms;
+        let (is_no_value, is_invalid) = (terms.matches(subject, NO_VALUE), terms.not(is_valid));
         let if_plain = terms.all([is_valid, is_read]);
         let link = [terms.implies(is_plain, if_plain), terms.implies(is_no_value, is_invalid)];
         (vec![is_valid, value], (terms.all(link), terms.any([is_plain, is_no_value])))
+    }
+
+    /// Whether a text has the form of ISO 8601, and whether it then stands for `value`.
+    fn moment_in(&mut self, text: Term, value: Term, kind: &Kind) -> (Term, Term) {
+        let (pattern, units) = if *kind == Kind::Date { (DATE.into(), 3) } else { (format!("{DATE}{TIME}"), 6) };
+        let moment = self.terms.by(value, "*", if *kind == Kind::Date { calendar::DAY } else { 1 });
+        let places =
+            [("year", 0, 4), ("month", 5, 2), ("day", 8, 2), ("hour", 11, 2), ("minute", 14, 2), ("second", 17, 2)];
+        let agrees = |&(unit, start, length): &(&str, u8, u8)| {
+            let args = [text, self.terms.int(start), self.terms.int(length)];
+            let digits = self.terms.apply("str.substr", Sort::String, &args);
+            let written = self.terms.apply("str.to_int", Sort::Int, &[digits]);
+            let part = self.part(unit, moment).expect("the unit is known");
+            self.terms.equal(written, part)
+        };
+        let parts = places[..units].iter().map(agrees).collect_vec();
+        (self.terms.matches(text, &pattern), self.terms.all(parts))
     }
 
     /// The readings whose parts are in use, if only through readings of their own.
