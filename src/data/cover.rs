@@ -124,8 +124,7 @@ impl<'a> Cover<'a> {
                 Tracer::run(&mut finder, query, pipeline.views[view].columns, pipeline.limits.paths)?;
             let cut = |cut: &String| {
                 format!(
-                    "over {} paths, so from here choices are covered one by one; --max-paths raises that: {cut}",
-                    pipeline.limits.paths
+                    "too many paths, so from here choices are covered one by one; --max-paths raises the limit: {cut}"
                 )
             };
             warnings[view].extend(cuts.first().map(cut));

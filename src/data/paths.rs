@@ -12,6 +12,9 @@ use super::sites::{Sites, Ways, words};
 use super::smt::{Finder, Found};
 use crate::error::Result;
 
+/// Once a view has this many times the limit of paths, a place where rows end early gets just one more.
+const EARLY_ENDS: usize = 4;
+
 #[derive(Clone, Default)]
 pub(super) struct Route {
     pub tags: Vec<(Expr, i64)>,
@@ -115,6 +118,11 @@ impl<'a, 'p> Tracer<'a, 'p> {
             relaxed: relaxed.clone(),
             is_impossible: false,
         };
+        let is_early = matches!(end, End::Dropped | End::DroppedForNull | End::Error);
+        if is_early && flow.routes.len() > 1 && self.paths.len() + flow.routes.len() > EARLY_ENDS * self.most_routes {
+            self.cuts.extend(last.steps.last().cloned());
+            return self.paths.push(path(&Route::of("any row".into(), None)));
+        }
         self.paths.extend(flow.routes.iter().map(path));
     }
 

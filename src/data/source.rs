@@ -1,6 +1,6 @@
 //! What the user's files define: tables, views and functions. Every other statement is passed over.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -46,7 +46,11 @@ pub(super) struct Source {
 impl Source {
     /// Reads files, and the `.sql` files of folders. A bare query is a view with its file's name.
     pub fn open(paths: &[PathBuf], dialect: Option<Dialect>) -> Result<Self> {
-        let files = discover(paths, &[])?.into_iter().filter(|file| !file.in_folder || file.extension() == "sql");
+        // dbt compiles its own tests into a folder that is named like their YAML file.
+        let is_dbt_test =
+            |path: &Path| path.parent().and_then(Path::extension).is_some_and(|it| it == "yml" || it == "yaml");
+        let files = discover(paths, &[])?.into_iter();
+        let files = files.filter(|file| !file.in_folder || file.extension() == "sql" && !is_dbt_test(&file.path));
         let mut scripts: Vec<Script> = files.map(|file| Script::open(&file.path, dialect)).try_collect()?;
         // A short query parses in every dialect, so it is read in that of the other files.
         if let Some(shared) = scripts.iter().map(|script| script.dialect).max() {

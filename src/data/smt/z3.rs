@@ -79,10 +79,12 @@ impl Z3 {
                         best = Some(model);
                         granted.append(&mut wishes);
                     }
+                    Check::Unsatisfiable(core) if core.is_empty() => return Ok(Answer::Unsatisfiable),
                     Check::Unsatisfiable(core) if step >= SINGLE_STEPS => wishes.retain(|wish| !core.contains(wish)),
                     Check::Unsatisfiable(core) => {
                         drop(wishes.iter().rposition(|wish| core.contains(wish)).map(|at| wishes.remove(at)))
                     }
+                    Check::Unknown if best.is_none() => return Ok(Answer::Unknown),
                     Check::Unknown => {}
                 }
                 if wishes.is_empty() || wishes.len() == before {
