@@ -94,7 +94,7 @@ impl Path {
 
     /// The rows that take it, as what follows FROM.
     pub fn rows(&self, pipeline: &Pipeline) -> String {
-        Emit { tables: pipeline.tables(), is_lenient: true }.from(&self.ending.filter(self.route.condition()))
+        Emit::lenient(pipeline.tables()).from(&self.ending.filter(self.route.condition()))
     }
 }
 
@@ -344,7 +344,7 @@ impl<'a> Cover<'a> {
         Ok(())
     }
 
-    fn has_parents(&self, data: &Dataset) -> bool {
+    pub fn has_parents(&self, data: &Dataset) -> bool {
         let key =
             |row: &Row, columns: &[usize]| columns.iter().map(|&at| row[at].clone()).collect::<Option<Vec<String>>>();
         data.0.iter().all(|(&table, rows)| {

@@ -129,6 +129,6 @@ impl Duck {
     }
 
     pub fn result(&mut self, tables: &[Table], query: &Query) -> Result<Answer<Vec<Row>>> {
-        self.fingerprint(&Emit { tables, is_lenient: false }.query(query), query)
+        self.fingerprint(&Emit::strict(tables).query(query), query)
     }
 }

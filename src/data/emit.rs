@@ -8,9 +8,9 @@ use crate::sql::{Table, Type};
 
 #[derive(Clone, Copy)]
 pub(super) struct Emit<'a> {
-    pub tables: &'a [Table],
-    /// Whether what would raise an error gives NULL.
-    pub is_lenient: bool,
+    tables: &'a [Table],
+    is_lenient: bool,
+    stored: &'a [Plan],
 }
 
 pub(super) fn name(name: &str) -> String {
@@ -42,7 +42,25 @@ pub(super) fn type_name(kind: &Type) -> String {
     }
 }
 
-impl Emit<'_> {
+pub(super) fn stored_name(number: usize) -> String {
+    format!("ctsel_stored_{number}")
+}
+
+impl<'a> Emit<'a> {
+    pub fn strict(tables: &'a [Table]) -> Self {
+        Self { tables, is_lenient: false, stored: &[] }
+    }
+
+    /// What would raise an error gives NULL.
+    pub fn lenient(tables: &'a [Table]) -> Self {
+        Self { is_lenient: true, ..Self::strict(tables) }
+    }
+
+    /// The rows of these plans are read from the tables that [`stored_name`] names.
+    pub fn reading(self, stored: &'a [Plan]) -> Self {
+        Self { stored, ..self }
+    }
+
     /// The result, with its columns named by their places.
     pub fn query(self, query: &Query) -> String {
         let outputs =
@@ -51,6 +69,9 @@ impl Emit<'_> {
     }
 
     pub fn from(self, plan: &Plan) -> String {
+        if let Some(number) = self.stored.iter().position(|stored| stored == plan) {
+            return stored_name(number);
+        }
         let input = |side: usize| self.from(&plan.inputs[side]);
         let defined = |(column, expr): &Definition| format!("{} AS {}", self.expr(expr), self.expr(column));
         let select = match &plan.step {

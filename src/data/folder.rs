@@ -110,9 +110,8 @@ impl TestData {
         for (view, query) in pipeline.queries().filter(|(view, _)| views.contains(view)) {
             let name = &pipeline.views[view].name;
             cover.result(view, data)?.map_err(|cause| Error::Runner(format!("DuckDB: {name}: {cause}")))?;
-            let (sql, columns) = (Emit { tables: pipeline.tables(), is_lenient: false }.query(query), || {
-                (0..query.outputs.len()).map(|at| format!("o{at}"))
-            });
+            let (sql, columns) =
+                (Emit::strict(pipeline.tables()).query(query), || (0..query.outputs.len()).map(|at| format!("o{at}")));
             let rows = cover.duck.run(&format!(
                 "SELECT {} FROM ({sql}) ORDER BY {}",
                 as_row(columns()),

@@ -41,7 +41,7 @@ impl Program {
         }
     }
 
-    /// The lines that it prints up to [`END`], or nothing if it is silent for longer than `patience`.
+    /// The lines that it prints up to [`END`], or nothing if it is silent for longer than `patience`, which ends it.
     pub fn ask(&mut self, request: &str, patience: Duration) -> Result<Option<Vec<String>>> {
         // If it has ended, its last words tell more than the broken pipe does.
         let _ = self.child.stdin.as_mut().map(|input| input.write_all(request.as_bytes()));
@@ -50,7 +50,10 @@ impl Program {
             match self.lines.recv_timeout(patience) {
                 Ok(line) if line.trim_matches('"') == END => return Ok(Some(lines)),
                 Ok(line) => lines.push(line),
-                Err(RecvTimeoutError::Timeout) => return Ok(None),
+                Err(RecvTimeoutError::Timeout) => {
+                    let _ = self.child.kill();
+                    return Ok(None);
+                }
                 Err(RecvTimeoutError::Disconnected) => {
                     return Err(Error::Runner(format!("`{}` ended early\n{}", self.name, lines.join("\n"))));
                 }
@@ -61,8 +64,8 @@ impl Program {
 
 impl Drop for Program {
     fn drop(&mut self) {
+        // It ends with its input. A kill would hit only the script that pip puts before DuckDB.
         drop(self.child.stdin.take());
-        let _ = self.child.kill();
         let _ = self.child.wait();
     }
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Pipeline;
 use super::cover::{Cover, State, Subject, Target};
 use super::duckdb::{Duck, as_row, path_literal};
-use super::emit::{Emit, name, type_name};
+use super::emit::{Emit, name, stored_name, type_name};
 use super::expr::quoted;
 use super::faults;
 use super::folder::{APART, CRASH, file_name};
@@ -23,6 +23,8 @@ use crate::read::sheet::Sheet;
 use crate::sql::Table;
 
 const EXTENSIONS: [&str; 7] = ["csv", "tsv", "parquet", "csv.gz", "tsv.gz", "csv.zst", "tsv.zst"];
+/// An expression of up to this many parts is computed faster than it is stored.
+const CHEAP: usize = 12;
 /// How much of a CSV file is searched for its header.
 const HEAD: u64 = 1 << 18;
 
@@ -158,7 +160,9 @@ impl Pipeline {
     pub fn coverage(&self, folder: &Path) -> Result<Report> {
         let (mut cover, folders) = (Cover::new(self, false)?, folders(folder, &[APART, CRASH]));
         for (at, (folder, _)) in folders.iter().enumerate() {
-            for (target, _) in self.taken(&cover.targets, &mut self.load(folder)?, 0)? {
+            let mut duck = self.load(folder)?;
+            let stored = self.store_shared(&cover.targets, &mut duck)?;
+            for (target, _) in self.taken(&cover.targets, &mut duck, &stored, 0)? {
                 cover.targets[target].state = if at == 0 { State::Main } else { State::Apart(at - 1) };
             }
         }
@@ -203,11 +207,49 @@ impl Pipeline {
         Ok(Report { views })
     }
 
+    /// Computes once what several paths need of one table. Joins are left out, as they may have far more rows.
+    pub(super) fn store_shared(&self, targets: &[Target], duck: &mut Duck) -> Result<Vec<Plan>> {
+        fn count(plan: &Plan, uses: &mut indexmap::IndexMap<Plan, usize>) {
+            if !uses.contains_key(plan) {
+                plan.inputs.iter().for_each(|input| count(input, uses));
+            }
+            *uses.entry(plan.clone()).or_default() += 1;
+        }
+        fn computes(plan: &Plan, stored: &[Plan]) -> Option<bool> {
+            match &plan.inputs[..] {
+                _ if stored.contains(plan) => Some(false),
+                [] => Some(false),
+                [input] => Some(computes(input, stored)? || plan.step.exprs().iter().any(|expr| expr.size > CHEAP)),
+                _ => None,
+            }
+        }
+        let (mut uses, mut stored) = (indexmap::IndexMap::new(), Vec::new());
+        let endings = targets.iter().filter_map(|target| match &target.subject {
+            Subject::Path(path) if target.state == State::Open => Some(&path.ending),
+            _ => None,
+        });
+        endings.unique().for_each(|ending| count(ending, &mut uses));
+        for (plan, uses) in uses {
+            if uses > 1 && computes(&plan, &stored) == Some(true) {
+                let rows = Emit::lenient(self.tables()).reading(&stored).from(&plan);
+                duck.run(&format!("CREATE TABLE {} AS FROM {rows}", stored_name(stored.len())))?;
+                stored.push(plan);
+            }
+        }
+        Ok(stored)
+    }
+
     /// The open paths that the rows in `duck` take, each with the marks of a few of its rows. Paths that end alike
     /// share one query.
-    pub(super) fn taken(&self, targets: &[Target], duck: &mut Duck, examples: usize) -> Result<Vec<(usize, Vec<Row>)>> {
+    pub(super) fn taken(
+        &self,
+        targets: &[Target],
+        duck: &mut Duck,
+        stored: &[Plan],
+        examples: usize,
+    ) -> Result<Vec<(usize, Vec<Row>)>> {
         let (emit, mut endings) =
-            (Emit { tables: self.tables(), is_lenient: true }, indexmap::IndexMap::<&Plan, Vec<(usize, &Way)>>::new());
+            (Emit::lenient(self.tables()).reading(stored), indexmap::IndexMap::<&Plan, Vec<(usize, &Way)>>::new());
         for (at, target) in targets.iter().enumerate().filter(|(_, target)| target.state == State::Open) {
             if let Subject::Path(path) = &target.subject {
                 endings.entry(&path.ending).or_default().push((at, path));

@@ -12,6 +12,7 @@ use super::cover::{Case, Cover, State, Subject};
 use super::duckdb::{Duck, as_row};
 use super::emit::{Emit, name};
 use super::paths::Mark;
+use super::plan::Plan;
 use super::rows::{Dataset, Row};
 use super::{Pipeline, TestData};
 use crate::error::Result;
@@ -22,21 +23,27 @@ const EXAMPLES: usize = 3;
 /// How many rows of a group are tried, in turn, until they take its path.
 const MEMBERS: [usize; 5] = [2, 4, 16, 128, 1024];
 
+/// So many of the chosen rows are tried for whether the others do without them.
+const MOST_ROWS_TRIED: usize = 300;
+
 /// Rows by their tables and their numbers there.
 type Bundle = BTreeSet<(usize, u64)>;
 
 struct Real<'a> {
     pipeline: &'a Pipeline,
     duck: Duck,
+    stored: Vec<Plan>,
     rows: BTreeMap<(usize, u64), Row>,
 }
 
 impl Pipeline {
     /// Few of the rows in a folder, with generated ones for the paths that they leave open.
     pub fn reduce(&self, folder: &Path) -> Result<TestData> {
-        let (mut cover, mut real) =
-            (Cover::new(self, false)?, Real { pipeline: self, duck: self.load(folder)?, rows: BTreeMap::new() });
-        let (taken, mut bundles, mut lost) = (self.taken(&cover.targets, &mut real.duck, EXAMPLES)?, Vec::new(), 0);
+        let (mut cover, mut duck) = (Cover::new(self, false)?, self.load(folder)?);
+        let stored = self.store_shared(&cover.targets, &mut duck)?;
+        let taken = self.taken(&cover.targets, &mut duck, &stored, EXAMPLES)?;
+        let (mut real, mut bundles, mut lost) =
+            (Real { pipeline: self, duck, stored, rows: BTreeMap::new() }, Vec::new(), 0);
         for (target, examples) in &taken {
             let Subject::Path(path) = &cover.targets[*target].subject else { continue };
             let (marks, crashes, view, before) =
@@ -66,10 +73,23 @@ impl Pipeline {
         }
         let bundles = bundles.into_iter().unique().collect_vec();
         let mut kept = Bundle::new();
-        for bundle in choose(&mut cover, &real, &bundles, &taken.iter().map(|it| it.0).collect_vec())? {
+        let targets = taken.iter().map(|it| it.0).collect_vec();
+        for bundle in choose(&mut cover, &real, &bundles, &targets)? {
             let more = &kept | &bundles[bundle];
             let data = real.data(&more);
             kept = if cover.is_sound(&data, &data)? { more } else { kept };
+        }
+        // Rows of different bundles may do one job.
+        let reached = taken_by(&mut cover, &real.data(&kept), &targets)?;
+        for row in kept.clone().into_iter().rev().take(MOST_ROWS_TRIED) {
+            kept.remove(&row);
+            let rest = real.data(&kept);
+            if !(cover.has_parents(&rest)
+                && taken_by(&mut cover, &rest, &reached)? == reached
+                && cover.is_sound(&rest, &rest)?)
+            {
+                kept.insert(row);
+            }
         }
         cover.complete(real.data(&kept))?;
         let generated = cover.main().len() - kept.len();
@@ -93,19 +113,21 @@ impl Pipeline {
     }
 }
 
+/// Those of the paths that some rows take.
+fn taken_by(cover: &mut Cover, data: &Dataset, targets: &[usize]) -> Result<Vec<usize>> {
+    if cover.duck.load(cover.pipeline.tables(), data)?.is_err() {
+        return Ok(Vec::new());
+    }
+    let taken = cover.pipeline.taken(&cover.targets, &mut cover.duck, &[], 0)?;
+    Ok(taken.into_iter().map(|it| it.0).filter(|target| targets.contains(target)).collect())
+}
+
 /// The cheapest bundles that take all the paths that any takes.
 fn choose(cover: &mut Cover, real: &Real, bundles: &[Bundle], targets: &[usize]) -> Result<Vec<usize>> {
     let mut problem =
         Problem { rows: vec![crate::solve::Row { weight: 0, demand: 0 }; cover.targets.len()], ..Problem::default() };
     for bundle in bundles {
-        let _ = cover.duck.load(cover.pipeline.tables(), &real.data(bundle))?;
-        let rows = cover
-            .pipeline
-            .taken(&cover.targets, &mut cover.duck, 0)?
-            .into_iter()
-            .map(|it| it.0)
-            .filter(|target| targets.contains(target))
-            .collect_vec();
+        let rows = taken_by(cover, &real.data(bundle), targets)?;
         rows.iter().for_each(|&row| problem.rows[row] = crate::solve::Row { weight: 1, demand: 1 });
         problem.columns.push(Column {
             rows: RowSet::from_sorted(rows.iter().map(|&row| row as u32).collect_vec()),
@@ -122,7 +144,8 @@ fn choose(cover: &mut Cover, real: &Real, bundles: &[Bundle], targets: &[usize])
 impl Real<'_> {
     /// The rows that one row with these marks stems from.
     fn bundle(&mut self, marks: &[Mark], values: &[Option<String>], members: usize) -> Result<Bundle> {
-        let (emit, mut bundle) = (Emit { tables: self.pipeline.tables(), is_lenient: true }, Bundle::new());
+        let stored = self.stored.clone();
+        let (emit, mut bundle) = (Emit::lenient(self.pipeline.tables()).reading(&stored), Bundle::new());
         for (mark, number) in
             marks.iter().zip(values).filter_map(|(mark, value)| Some((mark, value.as_ref()?.parse::<u64>().ok()?)))
         {

@@ -226,7 +226,7 @@ impl<'a> Lowerer<'a> {
     }
 
     fn emit(&self) -> Emit<'a> {
-        Emit { tables: &self.source.tables, is_lenient: false }
+        Emit::strict(&self.source.tables)
     }
 
     /// An operation on constants, as its value.

@@ -32,11 +32,17 @@ enum Check {
 pub(super) struct Z3 {
     program: Program,
     effort: f64,
+    /// Whether it holds the script that is being solved.
+    is_loaded: bool,
 }
 
 impl Z3 {
     pub fn start(effort: f64) -> Result<Self> {
-        let mut z3 = Self { program: Program::start("z3", &["-in", "-smt2"], "pip install z3-solver")?, effort };
+        let mut z3 = Self {
+            program: Program::start("z3", &["-in", "-smt2"], "pip install z3-solver")?,
+            effort,
+            is_loaded: false,
+        };
         z3.ask(&format!(
             "(set-option :produce-unsat-cores true)(set-option :model.completion true)(set-option :rlimit {})(push)",
             (WORK * effort).min(4e9) as u32
@@ -45,21 +51,27 @@ impl Z3 {
     }
 
     fn ask(&mut self, request: &str) -> Result<Option<Vec<String>>> {
-        self.program.ask(&format!("{request}\n(echo \"{END}\")\n"), PATIENCE.mul_f64(self.effort.max(1.0)))
+        let answer =
+            self.program.ask(&format!("{request}\n(echo \"{END}\")\n"), PATIENCE.mul_f64(self.effort.max(1.0)))?;
+        if answer.is_none() {
+            *self = Self::start(self.effort)?;
+        }
+        Ok(answer)
     }
 
-    fn load(&mut self, script: &Script) -> Result<()> {
-        match self.ask(&format!("(pop)(push)\n{}", script.text))?.unwrap_or_default().first() {
-            Some(complaint) => Err(Error::Runner(format!(
+    /// Whether it was read in time.
+    fn load(&mut self, script: &Script) -> Result<bool> {
+        match self.ask(&format!("(pop)(push)\n{}", script.text))?.as_deref() {
+            Some([complaint, ..]) => Err(Error::Runner(format!(
                 "Z3 refused a formula: {complaint}\n  hint: pip install --upgrade z3-solver"
             ))),
-            None => Ok(()),
+            answer => Ok(answer.is_some()),
         }
     }
 
     /// Grants as many wishes as it can, rank by rank.
     pub fn solve(&mut self, script: &Script) -> Result<Answer> {
-        self.load(script)?;
+        self.is_loaded = false;
         let mut best = match self.check(script, &script.wishes.concat())? {
             Check::Satisfiable(model) => return Ok(Answer::Model(model)),
             Check::Unsatisfiable(core) if core.is_empty() => return Ok(Answer::Unsatisfiable),
@@ -96,10 +108,11 @@ impl Z3 {
     }
 
     fn check(&mut self, script: &Script, wishes: &[String]) -> Result<Check> {
-        let Some(verdict) = self.ask(&format!("(check-sat-assuming ({}))", wishes.join(" ")))? else {
-            *self = Self::start(self.effort)?;
-            return self.load(script).map(|()| Check::Unknown);
-        };
+        self.is_loaded = self.is_loaded || self.load(script)?;
+        if !self.is_loaded {
+            return Ok(Check::Unknown);
+        }
+        let verdict = self.ask(&format!("(check-sat-assuming ({}))", wishes.join(" ")))?.unwrap_or_default();
         Ok(match verdict.first().map(String::as_str) {
             Some("sat") => {
                 let model = self
@@ -112,7 +125,9 @@ impl Z3 {
                 }
             }
             Some("unsat") => {
-                let core = self.ask("(get-unsat-core)")?.unwrap_or_default().join(" ");
+                let Some(core) = self.ask("(get-unsat-core)")?.map(|lines| lines.join(" ")) else {
+                    return Ok(Check::Unknown);
+                };
                 Check::Unsatisfiable(
                     core.split(['(', ')', ' ']).filter(|name| !name.is_empty()).map(String::from).collect(),
                 )
