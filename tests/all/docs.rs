@@ -73,6 +73,7 @@ mod with_tools {
             "java.md" => Dir::copy_of("toys/java"),
             "javascript.md" => node_project(),
             "docs/matrix.md" | "docs/gate.md" => return Dir::copy_of("matrix"),
+            "docs/data.md" => return Dir::copy_of("data"),
             "docs/config-changes.md" => {
                 let dir = Dir::copy_of("toys/config-python");
                 dir.write("valid.json", "{\"PAGE_SIZE\": [20]}")

@@ -5,6 +5,7 @@ mod change;
 mod common;
 mod config;
 mod damage;
+mod data;
 mod docs;
 mod exercise;
 mod formats;
