@@ -25,13 +25,14 @@ SUBJECTS = ROOT / "fixtures/data/subjects.sql"
 # Well-formed lines. `r(salt, n)` is a number below n that depends on the row.
 TIME = "printf('%02d:%02d', r({0}, 24), r({0} + 1, 60))"
 MARK = "'c' || r({0}, 200) || ':' || r({0} + 1, 101)"
+RATING = "'u' || r({0}, 9999) || '_' || (r({0} + 1, 5) + 1)"
 LINES = {
     "income": "if(r(1, 2) = 0, '$', '') || r(2, 10000)",
-    "movies": "'m' || r(1, 5000) || ':u' || r(2, 9999) || '_' || (r(3, 5) + 1) || ',u' || r(4, 9999) || '_' || (r(5, 5) + 1)",
+    "movies": f"'m' || r(1, 5000) || ':' || {RATING.format(2)} || ',' || {RATING.format(4)}",
     "flights": f"concat_ws(',', 'd' || r(1, 365), 'p' || i, {TIME.format(2)}, {TIME.format(4)}, 'a' || r(6, 300))",
     "trips": "concat_ws(',', i, 'z' || r(1, 1000), 'z' || r(2, 1000), r(3, 200), r(4, 5) + 1)",
     "zips": "'z' || r(1, 100000) || ',' || if(r(2, 50) = 0, 'Palms', 'town' || r(3, 500))",
-    "page_views": "concat_ws(',', 'u' || r(1, 100000), r(2, 3), r(3, 99), 'q' || r(4, 999), r(5, 255), i, r(6, 500), 'x', 'y')",
+    "page_views": "concat_ws(',', 'u' || r(1, 100000), r(2, 3), r(3, 99), r(4, 999), r(5, 255), i, r(6, 500), 1, 2)",
     "power_users": "'u' || r(1, 10000000) || ',' || r(2, 9999)",
     "grades": f"{MARK.format(1)} || ',' || {MARK.format(3)} || chr(10) || {MARK.format(5)}",
     "docs": "'w' || r(1, 9999) || ',w' || r(2, 9999) || chr(10) || 'w' || r(3, 9999)",
@@ -81,7 +82,9 @@ def subjects(work: Path) -> None:
         for path in folder.glob("*.csv"):
             with path.open(newline="") as file:
                 sizes[path.stem] = len(list(csv.reader(file))) - 1
-        random = [write_random(work / f"{view}{seed}", {k: n for k, n in sizes.items() if n}, seed) for seed in range(5)]
+        random = [
+            write_random(work / f"{view}{seed}", {k: n for k, n in sizes.items() if n}, seed) for seed in range(5)
+        ]
         paths = [covered(answer("data", "coverage", SUBJECTS, "--view", view, "--data", it)) for it in (folder, sample)]
         found = [caught(view, faults, it) for it in (folder, sample, *random)]
         size, seconds = sum(sizes.values()), f"{cost.seconds:.1f}"
@@ -96,7 +99,7 @@ def reduce(work: Path) -> None:
         for size in [1_000_000, 10_000_000]:
             data, kept = write_random(work / f"{view}{size}", {name: size, **small}, 0), work / "kept"
             (work / "query.sql").write_text(script(SUBJECTS.read_text(), view, data))
-            options = [SUBJECTS, "--view", view, "--data"]
+            options: list[str | Path] = [SUBJECTS, "--view", view, "--data"]
             ours, query = side_by_side(
                 ctsel("data", "reduce", *options, data, "-o", kept), ["duckdb", "-f", work / "query.sql"], rounds=1
             )
