@@ -124,7 +124,7 @@ def verdict(schema: Path, query: str, file: Path) -> tuple[str, float]:
 def queries(work: Path, folders: list[Path]) -> None:
     rows = []
     for folder in folders:
-        lines = [line for line in (folder / "queries.sql").read_text().splitlines() if line.strip()]
+        lines = [line for line in (folder / "queries.sql").read_text().splitlines() if not re.match(r"\s*(--|$)", line)]
         files = [work / f"q{number}.sql" for number in range(len(lines))]
         with ThreadPoolExecutor(2) as pool:
             results = list(pool.map(verdict, [folder / "schema.sql"] * len(lines), lines, files))

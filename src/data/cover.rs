@@ -114,7 +114,7 @@ impl<'a> Cover<'a> {
                 warnings[view].push(format!("DuckDB cannot run it: {cause}"));
                 continue;
             }
-            let mut faults = if has_faults { faults::seed(query) } else { Vec::new() };
+            let mut faults = if has_faults { faults::seed(query, pipeline.tables(), &mut duck)? } else { Vec::new() };
             if faults.len() > MOST_FAULTS {
                 warnings[view]
                     .push(format!("rows are sought for the first {MOST_FAULTS} of {} seeded faults", faults.len()));
@@ -209,8 +209,7 @@ impl<'a> Cover<'a> {
                 return Ok(false);
             }
         }
-        let is_touched = |view: &usize| self.query(*view).plan.tables().iter().any(|table| new.0.contains_key(table));
-        for view in self.targets.iter().map(|target| target.view).dedup().filter(is_touched).collect_vec() {
+        for view in self.views_reading(new) {
             if self.result(view, data)?.is_err() {
                 return Ok(false);
             }
@@ -225,6 +224,7 @@ impl<'a> Cover<'a> {
             Subject::Path(path) => Goal {
                 reached: Some(path.ending.filter(path.route.condition())),
                 differing: path.relaxed.clone().filter(|_| is_observed).map(|relaxed| [original(), relaxed]),
+                onward: path.onward.clone(),
                 crashes: path.crashes(),
             },
         }
@@ -271,9 +271,31 @@ impl<'a> Cover<'a> {
 
     fn adopt(&mut self, target: usize, piece: Dataset) -> Result<bool> {
         let all = self.main().with(&piece);
-        let is_good = self.is_sound(&all, &piece)? && self.holds(target, &all)?;
+        let is_good = !self.hides_others(&all, &piece)? && self.is_sound(&all, &piece)? && self.holds(target, &all)?;
         self.pieces.extend(is_good.then_some((Some(target), piece)));
         Ok(is_good)
+    }
+
+    /// Whether `new` takes rows out of a result, as a NULL does under NOT IN, and so undoes several targets.
+    fn hides_others(&mut self, all: &Dataset, new: &Dataset) -> Result<bool> {
+        let (main, size) = (self.main(), |result: Answer<Vec<Row>>| result.ok()?[0][0].as_ref()?.parse::<u64>().ok());
+        let (views, mut lost) = (self.views_reading(new), 0);
+        let before: Vec<_> = views.iter().map(|&view| self.result(view, &main).map(size)).try_collect()?;
+        for (view, before) in views.into_iter().zip(before) {
+            if self.result(view, all).map(size)? < before {
+                for target in
+                    self.targets.iter().positions(|it| it.view == view && it.state == State::Main).collect_vec()
+                {
+                    lost += usize::from(!self.holds(target, all)?);
+                }
+            }
+        }
+        Ok(lost > 1)
+    }
+
+    fn views_reading(&self, data: &Dataset) -> Vec<usize> {
+        let is_touched = |view: &usize| self.query(*view).plan.tables().iter().any(|table| data.0.contains_key(table));
+        self.targets.iter().map(|target| target.view).dedup().filter(is_touched).collect()
     }
 
     /// Adds to `start` until it meets every target that can be met, or sets rows apart for it.

@@ -17,6 +17,7 @@ pub(super) enum Kind {
     Text,
     Date,
     Timestamp,
+    Time,
     Interval,
     List(Box<Kind>),
     Other,
@@ -34,7 +35,8 @@ impl Kind {
             Type::List(element) => Self::List(Box::new(Self::of(element))),
             Type::Other(name) if name == "INTERVAL" => Self::Interval,
             Type::Other(name) if name.contains("NULL") => Self::Null,
-            Type::Time | Type::Other(_) => Self::Other,
+            Type::Time => Self::Time,
+            Type::Other(_) => Self::Other,
         }
     }
 
@@ -46,6 +48,7 @@ impl Kind {
             Self::Text | Self::Other => "VARCHAR".into(),
             Self::Date => "DATE".into(),
             Self::Timestamp => "TIMESTAMP".into(),
+            Self::Time => "TIME".into(),
             Self::Interval => "INTERVAL".into(),
             Self::List(element) => element.sql() + "[]",
         }

@@ -2,9 +2,13 @@
 
 use itertools::Itertools;
 
+use super::duckdb::Duck;
+use super::emit::Emit;
 use super::expr::{Expr, Kind, Op, Origin};
 use super::plan::{Aggregate, Plan, Query, Step};
 use super::report::FaultKind::{self, *};
+use crate::error::Result;
+use crate::sql::Table;
 
 /// Of the plain columns of one SELECT, so many are swapped for a neighbour.
 const MOST_COLUMNS_SWAPPED: usize = 12;
@@ -20,7 +24,17 @@ pub(super) struct Fault {
 type Variants<T> = Vec<(FaultKind, String, T)>;
 
 /// The faults, those on boundaries first, as their rows also show most of the others.
-pub(super) fn seed(query: &Query) -> Vec<Fault> {
+pub(super) fn seed(query: &Query, tables: &[Table], duck: &mut Duck) -> Result<Vec<Fault>> {
+    let mut faults = Vec::new();
+    for fault in candidates(query) {
+        // One that DuckDB refuses whatever the rows would count as caught.
+        let is_valid = duck.rows(&format!("FROM ({}) LIMIT 0", Emit::strict(tables).query(&fault.query)))?.is_ok();
+        faults.extend(is_valid.then_some(fault));
+    }
+    Ok(faults)
+}
+
+fn candidates(query: &Query) -> Vec<Fault> {
     let (mut faults, steps) = (Vec::new(), query.plan.steps());
     for plan in steps.iter().cloned() {
         let mut add = |origin: &Origin, (kind, change, step): (FaultKind, String, Step)| {
@@ -38,7 +52,10 @@ pub(super) fn seed(query: &Query) -> Vec<Fault> {
         let (columns, mut parts) = (plan.inputs.iter().flat_map(Plan::columns).collect_vec(), Vec::new());
         plan.step.exprs().iter().for_each(|expr| gather(expr, &mut parts));
         for part in parts.iter().unique().filter(|part| !part.origin.place.is_empty()) {
-            for (kind, change, variant) in variants(part) {
+            // In `a NOT LIKE b`, the test bears the words of its opposite.
+            let is_negated =
+                parts.iter().any(|it| it.op == Op::Not && it.args[0] == *part && it.origin.text == part.origin.text);
+            for (kind, change, variant) in variants(part, is_negated) {
                 add(&part.origin, (kind, change, plan.step.map(&mut |expr| replaced(expr, part, &variant))));
             }
         }
@@ -112,7 +129,7 @@ fn replaced(expr: &Expr, old: &Expr, new: &Expr) -> Expr {
     }
 }
 
-fn variants(expr: &Expr) -> Variants<Expr> {
+fn variants(expr: &Expr, is_negated: bool) -> Variants<Expr> {
     let (args, mut found) = (&expr.args, Variants::new());
     let with_arg = |at: usize, arg: Expr| {
         expr.with(
@@ -133,14 +150,21 @@ fn variants(expr: &Expr) -> Variants<Expr> {
     };
     let as_sign = |kind: FaultKind, op: Op, sign: &str| (kind, format!("has `{sign}`"), expr.with(op, args.clone()));
     match &expr.op {
-        Op::Compare(sign) if args.iter().all(|arg| arg.kind.is_number() || arg.kind.is_moment()) => {
+        Op::Compare(sign)
+            if args.iter().all(|arg| arg.kind.is_number() || arg.kind.is_moment() || arg.kind == Kind::Time) =>
+        {
             let literal = |sql: &str, value: &str, kind| Expr::literal(Some(value.into()), sql.into(), kind);
             let has = |kind: Kind| args.iter().any(|arg| arg.kind == kind);
-            let (steps, kind) = if has(Kind::Real) {
+            let second = literal("INTERVAL 1 SECOND", "00:00:01", Kind::Interval);
+            let (steps, kind) = if has(Kind::Time) {
+                (vec![second], Kind::Time)
+            } else if has(Kind::Real) {
                 // A column may have no value within the finer step.
                 (vec![literal("0.01", "0.01", Kind::Real), Expr::int(1)], Kind::Real)
-            } else if expr.any(|part| part.kind == Kind::Timestamp && matches!(part.op, Op::Column(_) | Op::Cast(..))) {
-                (vec![literal("INTERVAL 1 SECOND", "00:00:01", Kind::Interval)], Kind::Timestamp)
+            } else if has(Kind::Timestamp)
+                && expr.any(|part| part.kind == Kind::Timestamp && matches!(part.op, Op::Column(_) | Op::Cast(..)))
+            {
+                (vec![second], Kind::Timestamp)
             } else if has(Kind::Timestamp) {
                 (vec![literal("INTERVAL 1 DAY", "1 day", Kind::Interval)], Kind::Timestamp)
             } else {
@@ -165,14 +189,33 @@ fn variants(expr: &Expr) -> Variants<Expr> {
                 };
                 found.push((Condition, format!("{BOUNDARY} {} {words}", ["one step", "a whole unit"][at]), moved));
             }
-            let others = [("<", "<>"), (">", "<>"), ("<=", "="), (">=", "=")].into_iter().filter(|it| it.0 == *sign);
+            let others = [
+                ("<", "<>"),
+                (">", "<>"),
+                ("<=", "="),
+                (">=", "="),
+                ("<", ">"),
+                (">", "<"),
+                ("<=", ">="),
+                (">=", "<="),
+            ]
+            .into_iter()
+            .filter(|it| it.0 == *sign);
             found.extend(others.map(|(_, other)| as_sign(Condition, Op::Compare(other), other)));
+        }
+        Op::Compare(sign @ ("<" | "<=" | ">" | ">=")) => {
+            let other = [("<", "<="), ("<=", "<"), (">", ">="), (">=", ">")].into_iter().filter(|it| it.0 == *sign);
+            found.extend(other.map(|(_, other)| as_sign(Condition, Op::Compare(other), other)));
         }
         Op::Like(ignores_case, escape) => {
             let pattern = args[1].value().unwrap_or_default();
             let toggled = [
                 pattern.strip_prefix('%').map_or(format!("%{pattern}"), String::from),
                 pattern.strip_suffix('%').map_or(format!("{pattern}%"), String::from),
+                match pattern.trim_end_matches('%').char_indices().last() {
+                    Some((at, last)) => [&pattern[..at], &pattern[at + last.len_utf8()..]].concat(),
+                    None => "_".into(),
+                },
             ];
             found.extend(
                 toggled
@@ -186,6 +229,8 @@ fn variants(expr: &Expr) -> Variants<Expr> {
                 if *ignores_case { "LIKE" } else { "ILIKE" },
             ));
         }
+        Op::And => found.push(as_sign(Condition, Op::Or, "OR")),
+        Op::Or => found.push(as_sign(Condition, Op::And, "AND")),
         Op::Binary("||") => found.push((
             Swap,
             "has its sides swapped".into(),
@@ -227,9 +272,8 @@ fn variants(expr: &Expr) -> Variants<Expr> {
                 found.push((Delimiter, format!("splits at '{other}'"), with_arg(1, Expr::text(other))));
                 found.extend(shifted(Column, "field", 2));
             }
-            "lower" | "upper" | "trim" | "ltrim" | "rtrim" | "abs" | "floor" | "ceil" | "greatest" | "least" => {
-                found.push((Other, "is its first argument".into(), args[0].clone()))
-            }
+            "lower" | "upper" | "trim" | "ltrim" | "rtrim" | "abs" | "floor" | "ceil" | "greatest" | "least"
+            | "replace" => found.push((Other, "is its first argument".into(), args[0].clone())),
             _ => {}
         },
         _ => {}
@@ -239,7 +283,10 @@ fn variants(expr: &Expr) -> Variants<Expr> {
         Op::Compare(_) | Op::Same | Op::Like(..) | Op::IsNull | Op::Exists(_) | Op::In(_) | Op::Call(_) | Op::Column(_)
     );
     if is_test && expr.kind == Kind::Bool {
-        found.extend([true, false].map(|value| (Condition, format!("is always {value}"), Expr::bool(value))));
+        found.extend(
+            [true, false].map(|value| (Condition, format!("is always {value}"), Expr::bool(value != is_negated))),
+        );
+        found.push((Condition, "is turned around".into(), expr.not()));
     }
     found
 }
@@ -265,13 +312,23 @@ fn step_variants(plan: &Plan) -> Vec<(Origin, (FaultKind, String, Step))> {
                     |name: &str| (format!("is `{name}`"), Aggregate { name: name.into(), ..aggregate.clone() });
                 let mut others = match &*aggregate.name {
                     "sum" => vec![renamed("max"), renamed("min")],
-                    "avg" => vec![renamed("sum"), renamed("max")],
+                    "avg" => vec![renamed("sum"), renamed("max"), renamed("min")],
                     "min" => vec![renamed("max")],
                     "max" => vec![renamed("min")],
                     "count" if !aggregate.args.is_empty() => vec![(
                         "counts all rows".into(),
                         Aggregate { args: Vec::new(), is_distinct: false, ..aggregate.clone() },
                     )],
+                    "count" => {
+                        let read = plan.inputs[0].steps().into_iter().flat_map(|plan| match &plan.step {
+                            Step::Scan { columns, .. } => columns.first().map(|it| it.1.clone()),
+                            _ => None,
+                        });
+                        let distinct =
+                            |column| Aggregate { args: vec![column], is_distinct: true, ..aggregate.clone() };
+                        let read = read.filter(|column| plan.inputs[0].columns().contains(column));
+                        read.map(|column| ("counts the distinct values of a column".into(), distinct(column))).collect()
+                    }
                     _ => Vec::new(),
                 };
                 if ["sum", "avg", "count"].contains(&&*aggregate.name) && !aggregate.args.is_empty() {

@@ -88,6 +88,10 @@ impl TestData {
             this.summary
                 .extend((count > 0).then(|| format!("{} in {folder}/, with rows {what}", counted(count, "folder"))));
         }
+        let has_empty_text = main.0.values().flatten().flatten().any(|cell| cell.as_deref() == Some(""));
+        this.summary.extend(
+            has_empty_text.then(|| "`\"\"` is empty text; in DuckDB, load with allow_quoted_nulls = false".into()),
+        );
         Ok(this)
     }
 

@@ -16,6 +16,7 @@ mod emit;
 mod expr;
 mod faults;
 mod folder;
+mod load;
 mod lower;
 mod original;
 mod paths;
@@ -39,7 +40,7 @@ use crate::text::{some_of, suggestion};
 use duckdb::Duck;
 pub use folder::TestData;
 use lower::{Lowerer, Refusal};
-use plan::{Plan, Query};
+use plan::{Plan, Query, Step};
 pub use report::{End, FaultKind, FaultReport, PathReport, Report, Status, ViewReport};
 use source::Source;
 
@@ -107,6 +108,7 @@ impl Pipeline {
         }) {
             let mut lowerer = Lowerer::new(&source, &mut duck, &view.written);
             let query = Refusal::split(lowerer.view(&view.name))?.map(|query| query.pruned());
+            let query = query.and_then(|query| collation(&source.tables, &query).map_or(Ok(query), Err));
             views.push(View {
                 name: view.name.clone(),
                 query,
@@ -171,4 +173,14 @@ impl Pipeline {
             Some((&key.columns[..], at, referred?))
         })
     }
+}
+
+/// The refusal of a query that reads a column with COLLATE. In other dialects, DuckDB's rules hold anyway.
+fn collation(tables: &[Table], query: &Query) -> Option<String> {
+    query.plan.steps().iter().find_map(|plan| {
+        let Step::Scan { table, columns, .. } = &plan.step else { return None };
+        let Table { columns: all, path, line, dialect, .. } = &tables[*table];
+        let column = columns.iter().map(|it| &all[it.0]).find(|it| it.is_collated && *dialect == Dialect::Duckdb)?;
+        Some(format!("{}:{line}: COLLATE on `{}` is not supported", path.display(), column.name))
+    })
 }

@@ -46,6 +46,8 @@ pub(super) struct Path {
     pub marks: Vec<Mark>,
     /// A query whose result a row on this path should differ in.
     pub relaxed: Option<Query>,
+    /// For an error: rows that raise it, and that later conditions keep. An engine need not compute any others.
+    pub onward: Option<Plan>,
     pub is_impossible: bool,
 }
 
@@ -116,6 +118,7 @@ impl<'a, 'p> Tracer<'a, 'p> {
             end,
             marks: flow.marks.clone(),
             relaxed: relaxed.clone(),
+            onward: None,
             is_impossible: false,
         };
         let is_early = matches!(end, End::Dropped | End::DroppedForNull | End::Error);
@@ -152,6 +155,7 @@ impl<'a, 'p> Tracer<'a, 'p> {
                         end: End::Pruned,
                         marks: Vec::new(),
                         relaxed: None,
+                        onward: None,
                         is_impossible: true,
                     });
                 }
@@ -182,8 +186,12 @@ impl<'a, 'p> Tracer<'a, 'p> {
         if let failures @ [_, ..] = &sites.failures()[..] {
             let tag = self.define(&mut flow.plan, Expr::first_of(failures.iter().map(|it| it.0.clone())));
             let ending = flow.plan.filter(tag.compare(">", Expr::int(0)));
-            for ((_, words), way) in failures.iter().zip(1..) {
+            for ((condition, words), way) in failures.iter().zip(1..) {
+                let (first, mut inputs) = (self.paths.len(), plan.inputs.clone());
                 self.end(&flow, ending.clone(), Route::of(words.clone(), (tag.clone(), way)), End::Error, None);
+                inputs[at] = inputs[at].filter(condition.clone());
+                let onward = onward(&self.query.plan, plan, &inputs, at).map(|it| it.0);
+                self.paths[first..].iter_mut().for_each(|path| path.onward.clone_from(&onward));
             }
             flow.plan = flow.plan.filter(tag.compare("=", Expr::int(0)));
         }
@@ -343,4 +351,25 @@ impl<'a, 'p> Tracer<'a, 'p> {
             marks: [&sides[0].marks[..], &sides[1].marks].concat(),
         }
     }
+}
+
+/// The steps from `site`, with these inputs, up to the next grouping, and whether that was reached. A condition keeps a
+/// row that it is NULL for, as a failed value is.
+fn onward(plan: &Plan, site: &Plan, inputs: &[Plan], side: usize) -> Option<(Plan, bool)> {
+    let (inputs, side, has_ended) = if plan == site {
+        (inputs.to_vec(), side, false)
+    } else {
+        let within = |(at, input)| Some((at, onward(input, site, inputs, side)?));
+        let (at, (changed, has_ended)) = plan.inputs.iter().enumerate().find_map(within)?;
+        let mut inputs = plan.inputs.clone();
+        inputs[at] = changed;
+        (inputs, at, has_ended)
+    };
+    let step = match &plan.step {
+        Step::Filter(condition) if !has_ended => Step::Filter(condition.or_else(true)),
+        Step::Join { on, .. } if !has_ended => Step::Join { on: on.or_else(true), keeps: [false; 2] },
+        step @ Step::Extend(_) if !has_ended => step.clone(),
+        _ => return Some((inputs[side].clone(), true)),
+    };
+    Some((plan.with(step, inputs), false))
 }

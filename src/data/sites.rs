@@ -124,6 +124,12 @@ impl Sites {
                     context,
                 );
             }
+            Op::Cast(to, true)
+                if expr.args[0].kind == Kind::Text && (expr.kind.is_number() || expr.kind.is_moment()) =>
+            {
+                let is_bad = and(&expr.args[0].is_null().not(), expr.is_null());
+                ways = vec![(is_bad, words(expr, &format!("is no {to}"))), (Expr::bool(true), String::new())];
+            }
             Op::Binary("//" | "%") if expr.args[1].value().is_none() => {
                 self.fail(
                     and(&expr.args[0].is_null().not(), expr.args[1].compare("=", Expr::int(0))),

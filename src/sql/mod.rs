@@ -111,6 +111,7 @@ fn subject(tokens: &[TokenWithSpan]) -> Option<(Keyword, String)> {
     let word = |token: &TokenWithSpan| if let Token::Word(word) = &token.token { Some(word.clone()) } else { None };
     let keyword = |token: &TokenWithSpan| word(token).map(|word| word.keyword);
     match keyword(tokens.iter().find(|token| token.token != Token::LParen)?) {
+        Some(CREATE) if tokens.get(1).and_then(keyword) == Some(UNIQUE) => Some((ALTER, String::new())),
         Some(CREATE) => {
             let is_kind =
                 |token| matches!(keyword(token), Some(TABLE | VIEW | MACRO | FUNCTION | INDEX | TRIGGER | TYPE));

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use itertools::Itertools;
 use sqlparser::ast::{
     AlterColumnOperation, AlterTableOperation, ColumnDef, ColumnOption, DataType, Expr, ForeignKeyConstraint,
     IndexColumn, RenameTableNameKind, Statement, TableConstraint,
@@ -36,6 +35,8 @@ pub(crate) struct Column {
     pub name: String,
     pub kind: Type,
     pub is_nullable: bool,
+    /// Whether it has rules of its own for comparing text.
+    pub is_collated: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -49,6 +50,8 @@ pub(crate) struct Table {
     pub keys: Vec<Vec<usize>>,
     pub references: Vec<Reference>,
     pub checks: Vec<Expr>,
+    /// The columns that are computed from the others, each with its place among all.
+    pub generated: Vec<(usize, String, Expr)>,
 }
 
 /// A foreign key. With no columns named in the other table, it means its primary key.
@@ -116,7 +119,13 @@ impl Table {
         if self.column(&name).is_some() {
             return Err(format!("`{}` has the column `{name}` twice", self.name));
         }
-        self.columns.push(Column { name, kind: Type::Boolean, is_nullable: true });
+        for option in &definition.options {
+            if let ColumnOption::Generated { generation_expr: Some(expr), .. } = &option.option {
+                self.generated.push((at + self.generated.len(), name, expr.clone()));
+                return Ok(());
+            }
+        }
+        self.columns.push(Column { name, kind: Type::Boolean, is_nullable: true, is_collated: false });
         self.define(at, &definition.data_type, definition.options.iter().map(|it| &it.option), dialect);
         Ok(())
     }
@@ -132,6 +141,7 @@ impl Table {
         self.columns[at].is_nullable = !kind.to_string().to_uppercase().ends_with("SERIAL");
         for option in options {
             match option {
+                ColumnOption::Collation(_) => self.columns[at].is_collated = true,
                 ColumnOption::NotNull => self.columns[at].is_nullable = false,
                 ColumnOption::PrimaryKey(_) => self.add_primary_key(vec![at]),
                 ColumnOption::Unique(_) => self.keys.push(vec![at]),
@@ -197,15 +207,6 @@ impl Table {
     }
 
     fn add_constraint(&mut self, constraint: &TableConstraint) -> Result<(), String> {
-        let named = |columns: &[IndexColumn]| {
-            let name = |column: &IndexColumn| match &column.column.expr {
-                Expr::Identifier(name) => name.value.clone(),
-                // MySQL's key on the start of a column reads like a call.
-                Expr::Function(call) => last_part(&call.name),
-                other => other.to_string(),
-            };
-            columns.iter().map(name).collect_vec()
-        };
         match constraint {
             TableConstraint::PrimaryKey(key) => self.add_primary_key(self.find(named(&key.columns))?),
             TableConstraint::Unique(key) => self.keys.push(self.find(named(&key.columns))?),
@@ -237,6 +238,16 @@ impl Table {
     }
 }
 
+fn named(columns: &[IndexColumn]) -> Vec<String> {
+    let name = |column: &IndexColumn| match &column.column.expr {
+        Expr::Identifier(name) => name.value.clone(),
+        // MySQL's key on the start of a column reads like a call.
+        Expr::Function(call) => last_part(&call.name),
+        other => other.to_string(),
+    };
+    columns.iter().map(name).collect()
+}
+
 /// The tables that scripts define by their columns.
 pub(crate) fn tables(scripts: &[Script]) -> Result<Vec<Table>> {
     let mut tables: Vec<Table> = Vec::new();
@@ -257,9 +268,18 @@ fn add(tables: &mut Vec<Table>, statement: &Statement, line: u64, script: &Scrip
     let find = |tables: &[Table], name: &str| tables.iter().position(|table| table.name.eq_ignore_ascii_case(name));
     match statement {
         Statement::CreateTable(create) if create.query.is_none() => {
-            let (columns, keys, references, checks) = Default::default();
-            let mut table =
-                Table { name: last_part(&create.name), path, line, dialect, columns, keys, references, checks };
+            let (columns, keys, references, checks, generated) = Default::default();
+            let mut table = Table {
+                name: last_part(&create.name),
+                path,
+                line,
+                dialect,
+                columns,
+                keys,
+                references,
+                checks,
+                generated,
+            };
             create.columns.iter().try_for_each(|column| table.add_column(column, dialect))?;
             create.constraints.iter().try_for_each(|constraint| table.add_constraint(constraint))?;
             match find(tables, &table.name) {
@@ -269,6 +289,11 @@ fn add(tables: &mut Vec<Table>, statement: &Statement, line: u64, script: &Scrip
                 Some(_) if create.if_not_exists => {}
                 Some(_) => return Err(format!("there are two tables named `{}`", table.name)),
             }
+        }
+        // An index on an expression, or on some rows, makes no key.
+        Statement::CreateIndex(index) if let Some(at) = find(tables, &last_part(&index.table_name)) => {
+            let key = tables[at].find(named(&index.columns)).ok().filter(|_| index.predicate.is_none());
+            tables[at].keys.extend(key);
         }
         Statement::AlterTable(alter) if let Some(at) = find(tables, &last_part(&alter.name)) => {
             alter.operations.iter().try_for_each(|operation| tables[at].alter(operation, dialect))?;

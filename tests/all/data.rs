@@ -188,5 +188,54 @@ fn real_rows_are_measured_and_reduced() {
     assert!(mutated.contains("caught      `amount < 50` has its boundary one step higher"), "{mutated}");
     assert!(mutated.contains("survives    `amount < 50` has its boundary one step lower"), "{mutated}");
     dir.write("real/Customers.csv", "id,name,country,joined\n1,a,b,2026-01-01\nx,a,b,2026-01-01\n");
-    dir.refuses("data coverage shop.sql --data real", &["Customers.csv", "3"]);
+    dir.refuses("data coverage shop.sql --data real", &["Customers.csv", "row 2"]);
+}
+
+#[test]
+#[ignore = "needs duckdb and z3"]
+fn the_main_rows_show_subtle_faults() {
+    let tables =
+        "CREATE TABLE a (n INT NOT NULL, s TEXT NOT NULL, moment TIMESTAMP, twice INT GENERATED ALWAYS AS (n * 2));
+                  CREATE UNIQUE INDEX one ON a (s); CREATE TABLE b (s TEXT);";
+    let cases = [
+        ("SELECT n FROM a WHERE extract(hour FROM moment) < 18", "18", "17"),
+        ("SELECT n FROM a WHERE dayofweek(moment) = 6 AND twice > 10", "> 10", ">= 10"),
+        ("SELECT n FROM a WHERE moment <> date_trunc('second', moment) AND moment > DATE '9999-12-31'", "<>", "="),
+        ("SELECT n FROM a WHERE n < 18 AND s NOT IN (SELECT s FROM b)", "< 18", "<= 18"),
+        ("SELECT sum(n) FROM a GROUP BY moment HAVING sum(n) > 100", "HAVING sum", "HAVING max"),
+        ("SELECT n FROM a WHERE CAST(moment AS TIME) >= '9:00:00'", ">=", ">"),
+        ("SELECT TRY_CAST(s AS INT) FROM a", "TRY_CAST", "CAST"),
+        ("SELECT replace(s, '$', '') FROM a", "'$'", "'#'"),
+        ("SELECT n FROM a WHERE s LIKE '/api/%'", "/%", "%"),
+        ("SELECT m FROM (SELECT n, CAST(s AS INT) AS m FROM a) WHERE n = 10", "= 10", "= 11"),
+        ("SELECT s FROM a GROUP BY s HAVING count(*) = 1", "= 1", "> 1"),
+    ];
+    for (view, old, new) in cases {
+        let (dir, program) = (Dir::new(), format!("{tables} CREATE VIEW v AS {view};"));
+        let ran = dir.write("p.sql", &program).ok("data generate p.sql -o out");
+        assert!(view.contains("count") || !ran.stderr.contains("unknown"), "{view}: {}", ran.stderr);
+        tells_apart(&dir, &program, "v", [(old, new)]);
+    }
+    let dir = Dir::new();
+    dir.write("p.sql", "CREATE TABLE t (s TEXT COLLATE NOCASE); SELECT s FROM t")
+        .refuses("data paths p.sql", &["COLLATE"]);
+}
+
+#[test]
+#[ignore = "needs duckdb and z3"]
+fn cells_are_read_as_people_write_them() {
+    let dir = Dir::new();
+    let view = "SELECT n FROM t WHERE n = 1 AND x = 2.5 AND d = DATE '2027-03-09' AND s IS NOT NULL";
+    dir.write("p.sql", format!("CREATE TABLE t (n INT, x DOUBLE, d DATE, s TEXT); {view}"));
+    for row in ["1;2.5;2027-03-09;a", " 1; 2,5; 9.3.2027;a", "\"1\";\"2.5\";\"2027/03/09\";\"\"\n\"\";\"\";\"\";b"] {
+        let mutated = dir.write("in/t.csv", format!("n;x;d;s\n{row}\n")).ok("data mutate p.sql --data in").stdout;
+        assert!(mutated.contains("caught      `s IS NOT NULL` is always false"), "{row}\n{mutated}");
+        assert!(mutated.contains("survives    `s IS NOT NULL` is always true"), "{row}\n{mutated}");
+    }
+    for (row, cause) in
+        [("1;2;09/03/27;a", "`d` is no DATE"), ("1;2,500;;a", "`x` is no DOUBLE"), ("NA;;;", "`n` is no")]
+    {
+        dir.write("in/t.csv", format!("n;x;d;s\n1;;;\n{row}\n"))
+            .refuses("data coverage p.sql --data in", &["row 2", cause]);
+    }
 }

@@ -129,9 +129,6 @@ impl<'a> Lowerer<'a> {
     }
 
     pub(super) fn aggregate(&mut self, aggregate: Aggregate, origin: Origin) -> Lowered<Expr> {
-        if let Some((column, _)) = self.scope().aggregates.iter().find(|(_, known)| *known == aggregate) {
-            return Ok(column.clone());
-        }
         let kind = match (&*aggregate.name, &aggregate.args[..]) {
             ("count", [] | [_]) => Kind::Int,
             ("sum" | "min" | "max" | "any_value", [arg]) if arg.kind.is_number() || aggregate.name != "sum" => {
@@ -196,6 +193,11 @@ impl<'a> Lowerer<'a> {
             ("isnull", [value]) => return Ok(value.is_null()),
             ("mod", [_, _]) => return self.arithmetic("%", args),
             ("date" | "to_date", [value]) => return Ok(cast(value, Kind::Date)),
+            ("timestamp", [value]) => return Ok(cast(value, Kind::Timestamp)),
+            ("timestamp", [day, time]) => {
+                let parts = vec![self.folded(cast(day, Kind::Date))?, self.folded(cast(time, Kind::Time))?];
+                return self.arithmetic("+", parts);
+            }
             ("date_add" | "date_sub", [moment, amount]) => {
                 let moment = if moment.kind == Kind::Text {
                     self.converted(moment.clone(), &Kind::Date)?
@@ -209,10 +211,19 @@ impl<'a> Lowerer<'a> {
                 return self.arithmetic("-", days.into_iter().try_collect()?);
             }
             ("date_part", [part, moment])
-                if let Some(part @ ("year" | "quarter" | "month" | "day" | "hour" | "minute")) =
-                    part.value().map(str::to_lowercase).as_deref() =>
+                if let Some(
+                    part @ ("year" | "quarter" | "month" | "day" | "hour" | "minute" | "second" | "isodow"),
+                ) = part.value().map(str::to_lowercase).as_deref() =>
             {
                 return self.call(part, vec![moment.clone()]);
+            }
+            ("date_part", [part, moment]) if part.value().is_some_and(|it| it.eq_ignore_ascii_case("dow")) => {
+                return self.call("dayofweek", vec![moment.clone()]);
+            }
+            // These count Sunday as 1.
+            ("dayofweek", [moment]) if matches!(self.dialect(), Dialect::Spark | Dialect::Mysql) => {
+                let day = Expr::call(name, [cast(moment, Kind::Date)], Kind::Int);
+                return self.arithmetic("+", vec![day, Expr::int(1)]);
             }
             // Everywhere else, a NULL among the parts makes the whole NULL.
             ("concat", [_, _, ..]) if matches!(self.dialect(), Dialect::Spark | Dialect::Mysql) => {

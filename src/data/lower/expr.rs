@@ -301,6 +301,8 @@ impl Lowerer<'_> {
                 Interval
             }
             ("+" | "-", Date | Timestamp, Interval) | ("+", Interval, Date | Timestamp) => Timestamp,
+            ("+", Date, Time) => Timestamp,
+            ("+" | "-", Time, Interval) => Time,
             (_, Text, Interval) => {
                 args[0] = self.converted(args[0].clone(), &Timestamp)?;
                 Timestamp

@@ -49,13 +49,22 @@ fn unnesting(factor: &TableFactor) -> Option<(&ast::Expr, Option<&TableAlias>)> 
 }
 
 impl Lowerer<'_> {
-    pub(super) fn scan(&mut self, table: usize) -> Relation {
+    pub(super) fn scan(&mut self, table: usize) -> Lowered<Relation> {
         let definition = &self.source.tables[table];
         let columns = definition.columns.iter().map(|column| self.fresh(Kind::of(&column.kind))).collect_vec();
         let step =
             Step::Scan { table, columns: columns.iter().cloned().enumerate().collect(), row: self.fresh(Kind::Int) };
         let names = definition.columns.iter().map(|column| column.name.clone());
-        (Plan::new(step, [], self.here(&definition.name)), named(&definition.name, names.zip(columns)))
+        let (mut plan, mut columns) =
+            (Plan::new(step, [], self.here(&definition.name)), named(&definition.name, names.zip(columns)));
+        for (at, name, expr) in &definition.generated {
+            let (line, computed) = (self.line, self.seeing(&columns, |this| this.expr(expr))?);
+            let column = self.fresh(computed.kind.clone());
+            (self.line, plan) = (line, plan.then(Step::Extend(vec![(column.clone(), computed)])));
+            let at = columns.len().min(*at);
+            columns.splice(at..at, named(&definition.name, [(name.clone(), column)]));
+        }
+        Ok((plan, columns))
     }
 
     /// The whole FROM clause. Its columns go into the present scope.
@@ -228,7 +237,7 @@ impl Lowerer<'_> {
                 } else if let Some(table) =
                     self.source.tables.iter().position(|table| table.name.eq_ignore_ascii_case(&name))
                 {
-                    self.scan(table)
+                    self.scan(table)?
                 } else if self.source.view(&name).is_some() {
                     of_query(&name, self.view(&name)?)
                 } else {

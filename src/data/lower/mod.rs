@@ -124,7 +124,7 @@ impl<'a> Lowerer<'a> {
 
     /// The rows of a table that break a CHECK.
     pub fn breach(&mut self, table: usize, check: &ast::Expr) -> Lowered<Plan> {
-        let (plan, columns) = self.scan(table);
+        let (plan, columns) = self.scan(table)?;
         self.scopes.push(Scope { columns, ..Scope::default() });
         Ok(plan.filter(self.condition(check)?.not()))
     }

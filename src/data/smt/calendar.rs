@@ -1,49 +1,55 @@
-//! Dates as days since 1970, and timestamps as seconds.
+//! Dates as days since 1970, and timestamps as microseconds.
 
-use jiff::Timestamp;
-use jiff::tz::Offset;
+use jiff::SignedDuration;
+use jiff::civil::{DateTime, date};
 
 use super::formula::Formula;
 use super::terms::{Sort, Term};
 use crate::data::expr::Kind;
 
-pub(super) const DAY: i128 = 86_400;
-/// The first of January of the years 1000, 2024 and 9000.
-pub(super) const FIRST_DAY: i128 = -354_285;
+pub(super) const SECOND: i128 = 1_000_000;
+pub(super) const DAY: i128 = 86_400 * SECOND;
+/// The first day of the years 1 and 2024, and the last of 9999.
+pub(super) const FIRST_DAY: i128 = -719_162;
 pub(super) const USUAL_DAY: i128 = 19_723;
-pub(super) const LAST_DAY: i128 = 2_567_655;
+pub(super) const LAST_DAY: i128 = 2_932_896;
+/// From one usual timestamp to the next, every part changes.
+pub(super) const USUAL_STEP: i128 = DAY + 3660 * SECOND;
+const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 /// From the first of March of the year 0 to 1970.
 const DAYS_BEFORE_1970: i128 = 719_468;
 
 pub(super) fn parse(text: &str, kind: &Kind) -> Option<i128> {
-    let seconds = i128::from(Offset::UTC.to_timestamp(text.parse().ok()?).ok()?.as_second());
-    Some(if *kind == Kind::Date { seconds.div_euclid(DAY) } else { seconds })
+    let moment = text.parse::<DateTime>().ok()?.duration_since(EPOCH).as_micros();
+    Some(if *kind == Kind::Date { moment.div_euclid(DAY) } else { moment })
 }
 
 pub(super) fn spell(number: i128, kind: &Kind) -> String {
-    let (unit, format) = if *kind == Kind::Date { (DAY, "%F") } else { (1, "%F %T") };
-    Timestamp::from_second((number * unit) as i64).unwrap_or_default().strftime(format).to_string()
+    let (unit, format) = match kind {
+        Kind::Date => (DAY, "%F"),
+        Kind::Time => (1, "%T%.f"),
+        _ => (1, "%F %T%.f"),
+    };
+    EPOCH.saturating_add(SignedDuration::from_micros((number * unit) as i64)).strftime(format).to_string()
 }
 
-/// The months and the seconds of an interval, as DuckDB writes it.
+/// The months of an interval as DuckDB writes it, and the rest.
 pub(super) fn interval(text: &str) -> Option<(i128, i128)> {
-    let (mut months, mut seconds, mut words) = (0, 0, text.split(' '));
+    let (mut months, mut rest, mut words) = (0, 0, text.split(' '));
     while let Some(word) = words.next() {
         if word.contains(':') {
-            let clock = word
-                .trim_start_matches('-')
-                .split(':')
-                .try_fold(0, |sum, part| Some(sum * 60 + part.parse::<i128>().ok()?))?;
-            seconds += if word.starts_with('-') { -clock } else { clock };
+            let mut parts = word.trim_start_matches('-').split(':');
+            let seconds = parts.try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f64>().ok()?))?;
+            rest += (if word.starts_with('-') { -seconds } else { seconds } * SECOND as f64).round() as i128;
             continue;
         }
         match (word.parse::<i128>().ok()?, words.next()?.trim_end_matches('s')) {
             (count, "year") => months += 12 * count,
             (count, "month") => months += count,
-            (count, _) => seconds += count * DAY,
+            (count, _) => rest += count * DAY,
         }
     }
-    Some((months, seconds))
+    Some((months, rest))
 }
 
 impl Formula<'_> {
@@ -74,8 +80,8 @@ impl Formula<'_> {
     }
 
     /// So many months later, on the same day of the month or else on its last.
-    pub fn add_months(&mut self, seconds: Term, months: i128) -> Term {
-        let day = self.terms.by(seconds, "div", DAY);
+    pub fn add_months(&mut self, moment: Term, months: i128) -> Term {
+        let day = self.terms.by(moment, "div", DAY);
         let month = self.month_of(day);
         let [own, first, end] = [0, months, months + 1]
             .map(|later| self.terms.by(month, "+", later))
@@ -85,13 +91,13 @@ impl Formula<'_> {
         let (fits, to_last) = (terms.test("<", shift, left), terms.by(left, "-", 1));
         let days = terms.choice(fits, shift, to_last);
         let later = terms.by(days, "*", DAY);
-        terms.apply("+", Sort::Int, &[seconds, later])
+        terms.apply("+", Sort::Int, &[moment, later])
     }
 
     /// How many whole `unit`s have passed at a moment, since some start of one.
-    pub fn units(&mut self, unit: &str, seconds: Term) -> Option<Term> {
+    pub fn units(&mut self, unit: &str, moment: Term) -> Option<Term> {
         let (months, length) = length_of(unit)?;
-        let mut count = self.terms.by(seconds, "div", length);
+        let mut count = self.terms.by(moment, "div", length);
         if months > 0 {
             let month = self.month_of(count);
             count = self.terms.by(month, "div", months);
@@ -100,8 +106,8 @@ impl Formula<'_> {
     }
 
     /// The start of the `unit` that a moment lies in.
-    pub fn truncated(&mut self, unit: &str, seconds: Term) -> Option<Term> {
-        let ((months, length), mut count) = (length_of(unit)?, self.units(unit, seconds)?);
+    pub fn truncated(&mut self, unit: &str, moment: Term) -> Option<Term> {
+        let ((months, length), mut count) = (length_of(unit)?, self.units(unit, moment)?);
         if months > 0 {
             let month = self.terms.by(count, "*", months);
             count = self.first_of_month(month);
@@ -110,8 +116,14 @@ impl Formula<'_> {
     }
 
     /// The number of the year, of the month within it, and so on.
-    pub fn part(&mut self, unit: &str, seconds: Term) -> Option<Term> {
-        let count = self.units(unit, seconds)?;
+    pub fn part(&mut self, unit: &str, moment: Term) -> Option<Term> {
+        if let "dayofweek" | "isodow" = unit {
+            // 1970 began on a Thursday.
+            let first = i128::from(unit == "isodow");
+            let steps = [("div", DAY), ("+", 4 - first), ("mod", 7), ("+", first)];
+            return Some(steps.into_iter().fold(moment, |term, (sign, by)| self.terms.by(term, sign, by)));
+        }
+        let count = self.units(unit, moment)?;
         let (cycle, first) = match unit {
             "year" => return Some(count),
             "day" => {
@@ -130,16 +142,16 @@ impl Formula<'_> {
     }
 }
 
-/// The months of a unit, and the seconds of it or of its days.
+/// The months of a unit, and the length of it or of its days.
 pub(super) fn length_of(unit: &str) -> Option<(i128, i128)> {
     let units = [
         ("year", (12, DAY)),
         ("quarter", (3, DAY)),
         ("month", (1, DAY)),
         ("day", (0, DAY)),
-        ("hour", (0, 3600)),
-        ("minute", (0, 60)),
-        ("second", (0, 1)),
+        ("hour", (0, 3600 * SECOND)),
+        ("minute", (0, 60 * SECOND)),
+        ("second", (0, SECOND)),
     ];
     units.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(unit.trim_end_matches('s'))).map(|it| it.1)
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::calendar;
+use super::calendar::{self, DAY, FIRST_DAY, LAST_DAY, USUAL_DAY};
 use super::formula::{Formula, Rank, Series, TooLarge};
 use super::scalar::Value;
 use super::terms::{FALSE, Sort, TRUE, Term, from_literal};
@@ -136,10 +136,9 @@ impl Formula<'_> {
                 number(-greatest, greatest, 0, unit + unit / 4)
             }
             Type::Float(_) => number(-(10i128.pow(20)), 10i128.pow(20), 0, unit + unit / 4),
-            Type::Date => number(calendar::FIRST_DAY, calendar::LAST_DAY, calendar::USUAL_DAY, 1),
-            Type::Timestamp => {
-                number(calendar::FIRST_DAY * 86_400, calendar::LAST_DAY * 86_400, calendar::USUAL_DAY * 86_400, 90_060)
-            }
+            Type::Date => number(FIRST_DAY, LAST_DAY, USUAL_DAY, 1),
+            Type::Timestamp => number(FIRST_DAY * DAY, (LAST_DAY + 1) * DAY - 1, USUAL_DAY * DAY, calendar::USUAL_STEP),
+            Type::Time => number(0, DAY - 1, 0, calendar::USUAL_STEP - DAY),
             Type::Boolean => self.terms.variable(Sort::Bool),
             Type::List(element) => {
                 items = (0..self.pipeline.limits.elements).map(|_| self.cell(name, element, false)).collect();
@@ -151,14 +150,20 @@ impl Formula<'_> {
             _ => self.text_cell(name, kind),
         };
         let term = if Kind::of(kind) == Kind::Real { self.scaled_down(variable, scale_of(kind)) } else { variable };
-        if let Type::Float(_) = kind {
+        match kind {
             // A quarter is exact in binary too.
-            let rest = self.terms.by(variable, "mod", unit / 4);
-            let is_round = self.terms.is(rest, "=", 0);
-            self.wish(Some(variable), Rank::Plain, is_round);
+            Type::Float(_) => self.wish_round(variable, unit / 4),
+            Type::Timestamp | Type::Time => self.wish_round(variable, calendar::SECOND),
+            _ => {}
         }
         let (values, items) = items.into_iter().unzip();
         (Value { null, term, kind: Kind::of(kind), items: values }, Source { null, variable, items })
+    }
+
+    pub fn wish_round(&mut self, variable: Term, unit: i128) {
+        let rest = self.terms.by(variable, "mod", unit);
+        let is_round = self.terms.is(rest, "=", 0);
+        self.wish(Some(variable), Rank::Plain, is_round);
     }
 
     /// A variable for the length of a list.
@@ -174,8 +179,7 @@ impl Formula<'_> {
         let prefix = name.to_lowercase().chars().filter(char::is_ascii_lowercase).take(6).collect();
         let length = if let Type::Text(Some(length)) = kind { *length as usize } else { usize::MAX };
         let variable = self.unknown(match kind {
-            Type::Other(name) if name == "UUID" => Series::Padded { prefix: "00000000-0000-4000-8000-", digits: 12 },
-            Type::Time => Series::Padded { prefix: "10:00:00.", digits: 6 },
+            Type::Other(name) if name == "UUID" => Series::Uuid,
             Type::Other(name) if name.starts_with("JSON") || name == "INTERVAL" => {
                 Series::Text { prefix: String::new(), length }
             }
@@ -194,7 +198,6 @@ impl Formula<'_> {
             Type::Other(name) if name == "UUID" => {
                 self.terms.matches(variable, "[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
             }
-            Type::Time => self.terms.matches(variable, r"([01][0-9]|2[0-3])(:[0-5][0-9]){2}(\.[0-9]+)?"),
             _ => TRUE,
         };
         self.attach(variable, fact);
@@ -278,11 +281,11 @@ pub(super) fn number(printed: &str) -> i128 {
     printed.replace(['(', ')', ' '], "").parse().unwrap_or(0)
 }
 
-/// A count of days, of seconds, or of the last of `scale` digits after the point.
+/// A count of days, of microseconds, or of the last of `scale` digits after the point.
 pub(super) fn spell(number: i128, kind: &Kind, scale: u32) -> String {
     let unit = 10u128.pow(scale);
     match kind {
-        Kind::Date | Kind::Timestamp => calendar::spell(number, kind),
+        Kind::Date | Kind::Timestamp | Kind::Time => calendar::spell(number, kind),
         _ if number.unsigned_abs().is_multiple_of(unit) => (number / unit as i128).to_string(),
         _ => {
             let (sign, size) = (if number < 0 { "-" } else { "" }, number.unsigned_abs());

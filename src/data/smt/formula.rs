@@ -49,7 +49,7 @@ pub(super) struct Fresh {
 #[derive(Clone)]
 pub(super) enum Series {
     Text { prefix: String, length: usize },
-    Padded { prefix: &'static str, digits: usize },
+    Uuid,
     Number { start: i128, step: i128, greatest: i128 },
 }
 
@@ -202,9 +202,9 @@ impl<'a> Formula<'a> {
                 let text = format!("{prefix}{}", self.fresh.count);
                 text[text.len().saturating_sub(*length)..].into()
             }
-            Series::Padded { prefix, digits } => format!("{prefix}{:0digits$}", self.fresh.count),
+            Series::Uuid => format!("00000000-0000-4000-8000-{:012}", self.fresh.count),
             Series::Number { start, step, greatest } => {
-                ((start + self.fresh.count * step) % greatest.max(&1)).to_string()
+                ((start + self.fresh.count * step) % greatest.saturating_add(1)).to_string()
             }
         }
     }
@@ -215,7 +215,7 @@ impl<'a> Formula<'a> {
             self.terms.variable(if matches!(series, Series::Number { .. }) { Sort::Int } else { Sort::String });
         let plain = match series {
             Series::Text { .. } => vec![self.terms.matches(variable, PRINTABLE), self.terms.matches(variable, TIDY)],
-            Series::Padded { .. } => Vec::new(),
+            Series::Uuid => Vec::new(),
             Series::Number { start, step, .. } => vec![
                 self.terms.is(variable, ">", start - 2000 * step),
                 self.terms.is(variable, "<", start + 100_000 * step),

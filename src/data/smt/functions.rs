@@ -19,6 +19,7 @@ enum Function<'a> {
     Trim(bool, bool),
     /// It is taken to change nothing, where the rows allow that.
     Nearly,
+    Replace,
     Concat,
     Split(&'a str),
     Field(&'a str),
@@ -52,7 +53,8 @@ fn function(call: &Expr) -> Option<Function<'_>> {
         ("left", [Text, Int]) => F::Left,
         ("right", [Text, Int]) => F::Right,
         ("trim" | "ltrim" | "rtrim", [Text]) => F::Trim(name != "rtrim", name != "ltrim"),
-        ("lower" | "upper", [Text]) | ("replace", [Text, Text, Text]) => F::Nearly,
+        ("lower" | "upper", [Text]) => F::Nearly,
+        ("replace", [Text, Text, Text]) => constant(1).map(|_| F::Replace)?,
         ("concat", _) if call.kind == Text => F::Concat,
         ("string_split", [Text, Text]) => F::Split(constant(1)?),
         ("split_part", [Text, Text, Int]) => F::Field(constant(1)?),
@@ -68,7 +70,10 @@ fn function(call: &Expr) -> Option<Function<'_>> {
         ("floor" | "ceil", [Int | Real]) => F::Floor(name == "ceil"),
         ("greatest", _) => F::Extreme(">"),
         ("least", _) => F::Extreme("<"),
-        ("year" | "quarter" | "month" | "day" | "hour" | "minute", [Date | Timestamp]) => F::Part(name),
+        (
+            "year" | "quarter" | "month" | "day" | "hour" | "minute" | "second" | "dayofweek" | "isodow",
+            [Date | Timestamp],
+        ) => F::Part(name),
         ("date_trunc", [Text, Date | Timestamp]) => F::Truncate(unit()?),
         ("date_diff", [Text, Date | Timestamp, Date | Timestamp]) => F::Difference(unit()?),
         _ => return None,
@@ -108,6 +113,7 @@ impl Formula<'_> {
                 self.wish(Some(changed), Rank::Sound, is_same);
                 changed
             }
+            Some(F::Replace) => self.replaced(terms[0], terms[1], terms[2]),
             Some(F::Concat) => {
                 let (empty, texts) =
                     (self.terms.text(""), args.iter().map(|arg| self.converted(arg, &Kind::Text)).collect_vec());
@@ -245,6 +251,24 @@ impl Formula<'_> {
         let first = terms.choice(is_before, zero, first);
         let count = terms.apply("-", Sort::Int, &[end, first]);
         terms.apply("str.substr", Sort::String, &[text, first, count])
+    }
+
+    /// It is exact for texts that hold `old` at most once.
+    fn replaced(&mut self, text: Term, old: Term, new: Term) -> Term {
+        let terms = &mut self.terms;
+        let (zero, [length, skipped]) = (terms.int(0), [text, old].map(|it| terms.apply("str.len", Sort::Int, &[it])));
+        let at = terms.apply("str.indexof", Sort::Int, &[text, old, zero]);
+        let end = terms.apply("+", Sort::Int, &[at, skipped]);
+        let [before, after] =
+            [[text, zero, at], [text, end, length]].map(|it| terms.apply("str.substr", Sort::String, &it));
+        let (has_one, has_more) = (terms.test("str.contains", text, old), terms.test("str.contains", after, old));
+        let (once, other) = (
+            terms.apply("str.++", Sort::String, &[before, new, after]),
+            terms.unknown("replace", Sort::String, &[text, old, new]),
+        );
+        let (changed, is_exact) = (terms.choice(has_more, other, once), terms.not(has_more));
+        self.wish(Some(other), Rank::Sound, is_exact);
+        self.terms.choice(has_one, changed, text)
     }
 
     fn trimmed(&mut self, name: &str, text: Term, sides: [bool; 2]) -> Term {

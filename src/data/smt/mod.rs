@@ -36,6 +36,8 @@ pub(super) struct Goal {
     pub reached: Option<Plan>,
     /// These give different results. With `reached`, that is only wished for.
     pub differing: Option<[Query; 2]>,
+    /// This should have a row too.
+    pub onward: Option<Plan>,
     /// Whether the view may raise an error.
     pub crashes: bool,
 }
@@ -87,15 +89,22 @@ impl<'a> Finder<'a> {
     /// Tries ever more rows. A wish for a difference is worth more rows, so it is insisted on at first.
     fn search(&mut self, view: Option<usize>, goal: &Goal, given: &Dataset) -> Result<Found> {
         match self.sizes(view, goal, given)? {
-            Found::None { .. } | Found::Unknown(_) if goal.reached.is_some() && goal.differing.is_some() => {
-                self.sizes(view, &Goal { differing: None, ..goal.clone() }, given)
+            Found::None { .. } | Found::Unknown(_)
+                if goal.reached.is_some() && (goal.differing.is_some() || goal.onward.is_some()) =>
+            {
+                self.sizes(view, &Goal { differing: None, onward: None, ..goal.clone() }, given)
             }
             found => Ok(found),
         }
     }
 
     fn sizes(&mut self, view: Option<usize>, goal: &Goal, given: &Dataset) -> Result<Found> {
-        let plans = goal.reached.iter().chain(goal.differing.iter().flatten().map(|query| &query.plan)).collect_vec();
+        let plans = goal
+            .reached
+            .iter()
+            .chain(&goal.onward)
+            .chain(goal.differing.iter().flatten().map(|query| &query.plan))
+            .collect_vec();
         let mut needs = BTreeMap::new();
         for plan in &plans {
             rows_needed(plan, self.pipeline.limits.elements.max(largest_count(plan) + 1))
@@ -177,7 +186,7 @@ impl<'a> Finder<'a> {
         let mut formula = Formula::new(self.pipeline, &mut self.fresh, fields);
         let mut build = || {
             formula.add_rows(sizes, given)?;
-            if let Some(plan) = &goal.reached {
+            for plan in goal.reached.iter().chain(&goal.onward) {
                 let has_row = formula.has_row(std::slice::from_ref(plan))?;
                 formula.require(has_row);
             }

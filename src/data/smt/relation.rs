@@ -237,6 +237,11 @@ impl Formula<'_> {
         let (size, mut columns) = (self.length((!keys.is_empty()).into(), i64::MAX.into()), outer.clone());
         let aggregated = aggregates.iter().map(|(column, aggregate)| (column, Some(aggregate)));
         for (column, aggregate) in keys.iter().map(|(column, _)| (column, None)).chain(aggregated) {
+            let twin = aggregates.iter().find(|(other, it)| other != column && Some(it) == aggregate);
+            if let Some(value) = twin.and_then(|(other, _)| columns.get(&other.id())) {
+                columns.insert(column.id(), value.clone());
+                continue;
+            }
             let (null, term) = match aggregate.filter(|it| it.name == "count") {
                 Some(count) if count.args.is_empty() => (FALSE, size),
                 Some(_) => {

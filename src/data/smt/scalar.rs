@@ -27,7 +27,9 @@ pub(super) fn sort_of(kind: &Kind) -> Sort {
         Kind::Bool => Sort::Bool,
         Kind::Real => Sort::Real,
         Kind::Text | Kind::Other => Sort::String,
-        Kind::Null | Kind::Int | Kind::Date | Kind::Timestamp | Kind::Interval | Kind::List(_) => Sort::Int,
+        Kind::Null | Kind::Int | Kind::Date | Kind::Timestamp | Kind::Time | Kind::Interval | Kind::List(_) => {
+            Sort::Int
+        }
     }
 }
 
@@ -52,8 +54,8 @@ impl Formula<'_> {
                 if number < 0.0 { terms.apply("-", Sort::Real, &[size]) } else { size }
             }),
             (_, text) if kind.is_moment() => calendar::parse(text, kind).map(|number| terms.int(number)),
-            (_, text) if *kind == Kind::Interval => {
-                calendar::interval(text).map(|(months, seconds)| terms.int(months * 30 * DAY + seconds))
+            (_, text) if matches!(kind, Kind::Interval | Kind::Time) => {
+                calendar::interval(text).map(|(months, rest)| terms.int(months * 30 * DAY + rest))
             }
             (_, text) => text.parse::<i128>().ok().map(|number| terms.int(number)),
         };
@@ -250,6 +252,7 @@ impl Formula<'_> {
             }
             (Kind::Date, Kind::Timestamp) => self.terms.by(from, "*", DAY),
             (Kind::Timestamp, Kind::Date) => self.terms.by(from, "div", DAY),
+            (Kind::Timestamp, Kind::Time) => self.terms.by(from, "mod", DAY),
             (Kind::Bool, Kind::Int | Kind::Real) => {
                 let count = self.terms.count([from]);
                 return self.converted(&Value::new(null, count, Kind::Int), to);
@@ -309,9 +312,13 @@ impl Formula<'_> {
             .filter(|it| it.0 != 0);
         let term = match sign {
             _ if null == TRUE => return self.literal(None, &expr.kind),
-            "+" | "-" if let Some((months, seconds)) = months => {
+            "+" | "-" if let Some((months, rest)) = months => {
                 let later = self.add_months(a.term, if sign == "+" { months } else { -months });
-                self.terms.by(later, sign, seconds)
+                self.terms.by(later, sign, rest)
+            }
+            "+" | "-" if expr.kind == Kind::Time => {
+                let sum = self.terms.apply(sign, sort, &[a.term, b.term]);
+                self.terms.by(sum, "mod", DAY)
             }
             "+" | "-" | "*" => self.terms.apply(sign, sort, &[a.term, b.term]),
             "||" => self.terms.apply("str.++", sort, &[a.term, b.term]),
@@ -319,13 +326,17 @@ impl Formula<'_> {
                 let is_zero = self.terms.is(b.term, "=", 0);
                 let term = self.quotient(sign, a.term, b.term);
                 let is_finite = self.terms.implies(is_zero, null);
-                // `/` gives an infinity, which no term can stand for. The others raise an error.
+                // `/` gives an infinity, for which a huge number stands. The others raise an error.
                 if sign == "/" {
-                    self.wish(Some(term), Rank::Sound, is_finite)
+                    self.wish(Some(term), Rank::Sound, is_finite);
+                    let (is_negative, [low, high]) =
+                        (self.terms.is(a.term, "<", 0), [-1e30, 1e30].map(|it| self.real(it)));
+                    let infinity = self.terms.choice(is_negative, low, high);
+                    self.terms.choice(is_zero, infinity, term)
                 } else {
-                    null = self.terms.any([null, is_zero])
+                    null = self.terms.any([null, is_zero]);
+                    term
                 }
-                term
             }
         };
         Value::new(null, term, expr.kind.clone())

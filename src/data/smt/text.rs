@@ -159,13 +159,16 @@ impl Formula<'_> {
     fn value_of(&mut self, subject: Term, kind: &Kind) -> (Vec<Term>, (Term, Term)) {
         let (start, step) = match kind {
             Kind::Date => (calendar::USUAL_DAY, 1),
-            Kind::Timestamp => (calendar::USUAL_DAY * calendar::DAY, 90_060),
+            Kind::Timestamp => (calendar::USUAL_DAY * calendar::DAY, calendar::USUAL_STEP),
             Kind::Real => (0, 125),
             _ => (1, 1),
         };
         let (is_valid, value) =
             (self.terms.variable(Sort::Bool), self.unknown(Series::Number { start, step, greatest: i128::MAX }));
         self.wish(Some(is_valid), Rank::Plain, is_valid);
+        if *kind == Kind::Timestamp {
+            self.wish_round(value, calendar::SECOND);
+        }
         let (is_plain, is_read) = if kind.is_moment() {
             self.moment_in(subject, value, kind)
         } else {
