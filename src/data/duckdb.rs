@@ -13,8 +13,9 @@ use super::rows::{Dataset, Row};
 use crate::error::{Error, IoContext, Result};
 use crate::sql::Table;
 
-/// With real data, what does not fit in this much memory goes to a temporary folder.
-const MEMORY: &str = "400MB";
+/// With real data, what does not fit in this many megabytes goes to a temporary folder. Wide rows may need more.
+const LEAST_MEMORY: u32 = 200;
+const MOST_MEMORY: u32 = 12_800;
 
 /// What a statement gave, or the error that it raised.
 pub(super) type Answer<T> = Result<T, String>;
@@ -23,6 +24,7 @@ pub(super) struct Duck {
     program: Program,
     /// The rows that the tables hold, if they came from here.
     loaded: Option<Dataset>,
+    megabytes: u32,
     _scratch: Option<tempfile::TempDir>,
 }
 
@@ -45,16 +47,18 @@ impl Duck {
         let no_file = if cfg!(windows) { "NUL" } else { "/dev/null" };
         let program =
             Program::start("duckdb", &["-batch", "-init", no_file, "-jsonlines", &database], "pip install duckdb-cli")?;
-        let mut duck = Self { program, loaded: None, _scratch: scratch };
+        let mut duck = Self { program, loaded: None, megabytes: LEAST_MEMORY, _scratch: scratch };
         let limits = match files {
             [] => "SET threads = 1".into(),
             _ => format!(
-                "SET memory_limit = '{MEMORY}'; SET threads = {}; SET allowed_paths = [{}]",
+                "SET memory_limit = '{LEAST_MEMORY}MB'; SET threads = {}; SET allowed_paths = [{}]",
                 rayon::current_num_threads().min(4),
                 files.iter().map(|file| path_literal(file)).format(", ")
             ),
         };
-        duck.run(&format!(".bail off\n{limits}; SET autoinstall_known_extensions = false; SET enable_external_access = false; SET lock_configuration = true"))?;
+        duck.run(&format!(
+            ".bail off\n{limits}; SET autoinstall_known_extensions = false; SET enable_external_access = false"
+        ))?;
         Ok(duck)
     }
 
@@ -65,6 +69,15 @@ impl Duck {
             r: Row,
         }
         let lines = self.program.ask(&format!("{sql};\n.print {END}\n"), Duration::MAX)?.unwrap_or_default();
+        let lacks_memory = |line: &String| {
+            !line.starts_with('{')
+                && ["Out of Memory", "failed to pin", "could not allocate"].iter().any(|it| line.contains(it))
+        };
+        if lines.first().is_some_and(lacks_memory) && self.megabytes < MOST_MEMORY {
+            self.megabytes *= 2;
+            self.run(&format!("SET memory_limit = '{}MB'", self.megabytes))?;
+            return self.rows(sql);
+        }
         let row = |line: &String| serde_json::from_str(line).map(|line: Line| line.r).map_err(|_| line.clone());
         Ok(lines.iter().filter(|line| !line.is_empty()).map(row).collect())
     }

@@ -189,19 +189,13 @@ fn variants(expr: &Expr, is_negated: bool) -> Variants<Expr> {
                 };
                 found.push((Condition, format!("{BOUNDARY} {} {words}", ["one step", "a whole unit"][at]), moved));
             }
-            let others = [
-                ("<", "<>"),
-                (">", "<>"),
-                ("<=", "="),
-                (">=", "="),
-                ("<", ">"),
-                (">", "<"),
-                ("<=", ">="),
-                (">=", "<="),
-            ]
-            .into_iter()
-            .filter(|it| it.0 == *sign);
-            found.extend(others.map(|(_, other)| as_sign(Condition, Op::Compare(other), other)));
+            // In a count or a sum, two rows that change sides can make up for each other, so each sign is tried.
+            let others = match *sign {
+                "<" | "<=" => &["=", "<>", ">"][..],
+                ">" | ">=" => &["=", "<>", "<"],
+                _ => &[],
+            };
+            found.extend(others.iter().map(|other| as_sign(Condition, Op::Compare(other), other)));
         }
         Op::Compare(sign @ ("<" | "<=" | ">" | ">=")) => {
             let other = [("<", "<="), ("<=", "<"), (">", ">="), (">=", ">")].into_iter().filter(|it| it.0 == *sign);

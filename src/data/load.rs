@@ -161,7 +161,12 @@ fn insert(duck: &mut Duck, table: &Table, read: &[usize], file: &Path) -> Result
             ));
         }
     }
-    Err(Error::input(file, cause, "give every row all fields, with one kind of line end and quotes in pairs"))
+    let hint = if reader.is_text {
+        "give every row all fields, with one kind of line end and quotes in pairs"
+    } else {
+        "write the file again"
+    };
+    Err(Error::input(file, cause, hint))
 }
 
 impl Pipeline {

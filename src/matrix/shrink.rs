@@ -42,7 +42,9 @@ impl<'a, 'm> Search<'a, 'm> {
 
     /// The smallest array that was found.
     pub fn shrink(mut self, effort: f64) -> Vec<Vec<Cell>> {
-        let [limit, patience] = [WORK, PATIENCE].map(|work| (LEAST_WORK + work * effort) as u64);
+        // Above strength 4, a step changes many more combinations.
+        let least = LEAST_WORK * self.tally.strength().saturating_sub(3).max(1) as f64;
+        let [limit, patience] = [WORK, PATIENCE].map(|work| (least + work * effort) as u64);
         // Undoing is cheaper than a copy of every array on the way.
         let (mut undo, mut removed, mut solved_at) = (Vec::new(), None, 0);
         loop {

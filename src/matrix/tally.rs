@@ -82,6 +82,10 @@ impl<'a> Tally<'a> {
         self.losses[row * self.space.sizes.len() + parameter]
     }
 
+    pub fn strength(&self) -> usize {
+        self.sets.first().map_or(0, |&set| self.space.members(set as usize).len())
+    }
+
     pub fn weight(&self, gap: &Gap) -> u64 {
         self.entries[gap.combination].weight.into()
     }
