@@ -81,3 +81,10 @@ impl Coverage {
         }
     }
 }
+
+#[test]
+fn a_false_match_of_signatures_is_not_confirmed() {
+    let groups_of = vec![RoaringBitmap::from([0, 1]), RoaringBitmap::from([2])];
+    let coverage = Coverage { groups_of, ..Coverage::default() };
+    assert!(coverage.confirms(&[0, 0, 2]) && !coverage.confirms(&[0, 1, 0]));
+}

@@ -105,3 +105,9 @@ impl RowSet {
         self.first_in(mask).is_some()
     }
 }
+
+#[test]
+fn the_weight_outside_another_set_is_counted_across_words() {
+    let [own, other] = [vec![1, 200, 201, 500], vec![1, 70, 130, 200, 400]].map(RowSet::from_sorted);
+    assert_eq!([701, 700].map(|limit| own.weight_outside(&other, |row| row as u64, limit)), [Some(701), None]);
+}

@@ -216,3 +216,11 @@ fn a_failure_does_not_change_who_gets_spare_time() {
         "a b"
     );
 }
+
+#[test]
+fn a_late_run_does_not_take_the_index_back_to_its_commit() {
+    let dir = Dir::new();
+    dir.update_dated("a", 1, 5, "", "--commit new");
+    dir.update_dated("b", 2, 3, "", "--commit old");
+    assert_eq!(dir.json("stats")["stale_tests"], json!(["b"]));
+}

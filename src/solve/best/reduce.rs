@@ -107,3 +107,12 @@ impl Core {
         choices
     }
 }
+
+#[test]
+fn supersets_are_found_exactly() {
+    let (mut lists, mut holders) = (Lists::default(), Lists::default());
+    // 1 and 129 share a bit of the sketch.
+    [&[1, 2][..], &[1, 2, 3], &[2, 3, 129], &[1, 2], &[1]].iter().for_each(|list| lists.push(list.iter().copied()));
+    (0..130).for_each(|item| holders.push((0..5).filter(|&list| lists[list as usize].contains(&item))));
+    assert_eq!(Supersets::new(&lists, &holders).of(0, 9, |_| true), [1, 3]);
+}
