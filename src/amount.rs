@@ -129,6 +129,11 @@ impl FromStr for Share {
     }
 }
 
+/// Seconds since 1970.
+pub(crate) fn now() -> Option<u64> {
+    jiff::Timestamp::now().as_second().try_into().ok()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

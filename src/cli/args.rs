@@ -108,7 +108,7 @@ impl OutputArgs {
 
 /// This depends on the clock, so it is never part of a plan.
 fn age(index: &Index) -> Option<String> {
-    let seconds = u64::try_from(jiff::Timestamp::now().as_second()).ok()?.saturating_sub(index.latest_run()?);
+    let seconds = crate::amount::now()?.saturating_sub(index.latest_run()?);
     let age = if seconds < 2 * 86_400 {
         Micros(seconds * 1_000_000).to_string()
     } else {
@@ -127,4 +127,9 @@ pub(super) fn write_to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -
             write(&mut out).and_then(|()| out.flush()).in_file(Path::new("stdout"))
         }
     }
+}
+
+pub(super) fn number_within(text: &str, range: std::ops::RangeInclusive<f64>) -> Result<f64, String> {
+    let hint = || format!("write a number from {} to {}", range.start(), range.end());
+    text.parse().ok().filter(|number| range.contains(number)).ok_or_else(hint)
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, value_parser};
 
-use super::args::OutputArgs;
+use super::args::{OutputArgs, number_within};
 use super::{Context, Verdict};
 use crate::data::{Limits, Options, Pipeline, Report, TestData};
 use crate::{Dialect, Result};
@@ -109,10 +109,7 @@ struct SqlArgs {
 }
 
 fn effort(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|effort| (1e-5..=1e3).contains(effort))
-        .ok_or_else(|| "write a number from 0.00001 to 1000".into())
+    number_within(text, 1e-5..=1e3)
 }
 
 impl SqlArgs {

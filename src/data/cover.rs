@@ -13,7 +13,7 @@ use super::original;
 use super::paths::{Path, Tracer};
 use super::plan::Query;
 use super::report::{End, FaultReport, PathReport, Report, Status, ViewReport};
-use super::rows::{Dataset, Row};
+use super::rows::{Dataset, Row, keys};
 use super::smt::{Finder, Found, Goal};
 use super::{Pipeline, TestData};
 use crate::error::Result;
@@ -87,17 +87,6 @@ impl Pipeline {
     }
 }
 
-impl Path {
-    pub fn crashes(&self) -> bool {
-        self.end == End::Error
-    }
-
-    /// The rows that take it, as what follows FROM.
-    pub fn rows(&self, pipeline: &Pipeline) -> String {
-        Emit::lenient(pipeline.tables()).from(&self.ending.filter(self.route.condition()))
-    }
-}
-
 impl<'a> Cover<'a> {
     pub fn new(pipeline: &'a Pipeline, has_faults: bool) -> Result<Self> {
         let (mut duck, mut finder, mut targets) = (Duck::start(&[])?, Finder::new(pipeline)?, Vec::new());
@@ -129,7 +118,7 @@ impl<'a> Cover<'a> {
             };
             warnings[view].extend(cuts.first().map(cut));
             for subject in faults.into_iter().map(Subject::Fault).chain(paths.into_iter().map(Subject::Path)) {
-                let state = if matches!(&subject, Subject::Path(path) if path.is_impossible) {
+                let state = if matches!(&subject, Subject::Path(path) if path.end == End::Pruned) {
                     State::Impossible
                 } else {
                     State::Open
@@ -173,7 +162,9 @@ impl<'a> Cover<'a> {
             let query = self.query(view);
             let mut result = self.duck.result(self.pipeline.tables(), query)?;
             if result.is_ok() {
-                result = original::error(&mut self.duck, &self.pipeline.views[view].name, query)?.map_or(result, Err);
+                result = original::result(&mut self.duck, &self.pipeline.views[view].name, query)?
+                    .and_then(Result::err)
+                    .map_or(result, Err);
             }
             self.results.1.insert(view, result);
         }
@@ -187,10 +178,12 @@ impl<'a> Cover<'a> {
             return Ok(false);
         }
         Ok(match &self.targets[target].subject {
-            Subject::Path(path) => self
-                .duck
-                .rows(&format!("SELECT {} FROM {} LIMIT 1", as_row([1]), path.rows(self.pipeline)))?
-                .is_ok_and(|rows| !rows.is_empty()),
+            Subject::Path(path) => {
+                let rows = Emit::lenient(self.pipeline.tables()).from(&path.rows());
+                self.duck
+                    .rows(&format!("SELECT {} FROM {rows} LIMIT 1", as_row([1])))?
+                    .is_ok_and(|rows| !rows.is_empty())
+            }
             Subject::Fault(fault) => self.duck.result(self.pipeline.tables(), &fault.query)? != result,
         })
     }
@@ -200,12 +193,7 @@ impl<'a> Cover<'a> {
         for (&table, key) in
             new.0.keys().flat_map(|table| self.pipeline.tables()[*table].keys.iter().map(move |key| (table, key)))
         {
-            if !data
-                .of(table)
-                .iter()
-                .filter_map(|row| key.iter().map(|&at| row[at].as_ref()).collect::<Option<Vec<_>>>())
-                .all_unique()
-            {
+            if !keys(data.of(table), key).all_unique() {
                 return Ok(false);
             }
         }
@@ -222,7 +210,7 @@ impl<'a> Cover<'a> {
         match &self.targets[target].subject {
             Subject::Fault(fault) => Goal { differing: Some([original(), fault.query.clone()]), ..Goal::default() },
             Subject::Path(path) => Goal {
-                reached: Some(path.ending.filter(path.route.condition())),
+                reached: Some(path.rows()),
                 differing: path.relaxed.clone().filter(|_| is_observed).map(|relaxed| [original(), relaxed]),
                 onward: path.onward.clone(),
                 crashes: path.crashes(),
@@ -350,10 +338,8 @@ impl<'a> Cover<'a> {
             let Some(own) = self.pieces[at].0 else { continue };
             let piece = self.pieces.remove(at);
             let rest = self.main();
-            let is_touched = |target: &Target| {
-                target.state == State::Main
-                    && self.query(target.view).plan.tables().iter().any(|table| piece.1.0.contains_key(table))
-            };
+            let views = self.views_reading(&piece.1);
+            let is_touched = |target: &Target| target.state == State::Main && views.contains(&target.view);
             let others = self.targets.iter().positions(is_touched).sorted_by_key(|target| target.abs_diff(own));
             let mut is_needed = !self.has_parents(&rest);
             for target in others {
@@ -367,13 +353,9 @@ impl<'a> Cover<'a> {
     }
 
     pub fn has_parents(&self, data: &Dataset) -> bool {
-        let key =
-            |row: &Row, columns: &[usize]| columns.iter().map(|&at| row[at].clone()).collect::<Option<Vec<String>>>();
         data.0.iter().all(|(&table, rows)| {
             self.pipeline.references(table).all(|(columns, parent, referred)| {
-                rows.iter()
-                    .filter_map(|row| key(row, columns))
-                    .all(|own| data.of(parent).iter().any(|row| key(row, &referred).as_ref() == Some(&own)))
+                keys(rows, columns).all(|own| keys(data.of(parent), &referred).contains(&own))
             })
         })
     }

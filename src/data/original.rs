@@ -6,9 +6,10 @@ use itertools::Itertools;
 use sqlparser::ast::{VisitMut, visit_relations_mut};
 
 use super::Pipeline;
-use super::duckdb::Duck;
+use super::duckdb::{Answer, Duck};
 use super::emit::name;
 use super::plan::{Query, Step};
+use super::rows::Row;
 use crate::error::Result;
 use crate::sql::Dialect;
 
@@ -58,13 +59,11 @@ pub(super) fn define(pipeline: &Pipeline, duck: &mut Duck) -> Result<()> {
     }
 }
 
-fn is_undefined(error: &str) -> bool {
-    ["Catalog Error", "Binder Error"].iter().any(|kind| error.starts_with(kind))
-}
-
-/// The error that the view as it was written raises on the rows that are loaded.
-pub(super) fn error(duck: &mut Duck, view: &str, query: &Query) -> Result<Option<String>> {
-    Ok(duck.fingerprint(&format!("FROM {}", name(view)), query)?.err().filter(|cause| !is_undefined(cause)))
+/// What the view as it was written gives on the rows that are loaded, unless DuckDB could not define it.
+pub(super) fn result(duck: &mut Duck, view: &str, query: &Query) -> Result<Option<Answer<Vec<Row>>>> {
+    let is_undefined = |error: &String| ["Catalog Error", "Binder Error"].iter().any(|kind| error.starts_with(kind));
+    let answer = duck.fingerprint(&format!("FROM {}", name(view)), query)?;
+    Ok(Some(answer).filter(|answer| !answer.as_ref().is_err_and(is_undefined)))
 }
 
 /// Whether the view as it was written gives another result than its plan does, on the rows that are loaded.
@@ -78,8 +77,6 @@ pub(super) fn disagrees(pipeline: &Pipeline, duck: &mut Duck, view: &str, query:
     if depends_on_order || is_of_today {
         return Ok(false);
     }
-    Ok(match duck.fingerprint(&format!("FROM {}", name(view)), query)? {
-        Err(cause) if is_undefined(&cause) => false,
-        written => written != duck.result(pipeline.tables(), query)?,
-    })
+    let Some(written) = result(duck, view, query)? else { return Ok(false) };
+    Ok(written != duck.result(pipeline.tables(), query)?)
 }

@@ -48,7 +48,6 @@ pub(super) struct Path {
     pub relaxed: Option<Query>,
     /// For an error: rows that raise it, and that later conditions keep. An engine need not compute any others.
     pub onward: Option<Plan>,
-    pub is_impossible: bool,
 }
 
 /// The rows that come to some point of the plan.
@@ -81,6 +80,17 @@ impl Route {
 
     fn of(step: String, tag: impl Into<Option<(Expr, i64)>>) -> Self {
         Self { tags: tag.into().into_iter().collect(), steps: vec![step] }
+    }
+}
+
+impl Path {
+    pub fn crashes(&self) -> bool {
+        self.end == End::Error
+    }
+
+    /// The rows that take it.
+    pub fn rows(&self) -> Plan {
+        self.ending.filter(self.route.condition())
     }
 }
 
@@ -119,7 +129,6 @@ impl<'a, 'p> Tracer<'a, 'p> {
             marks: flow.marks.clone(),
             relaxed: relaxed.clone(),
             onward: None,
-            is_impossible: false,
         };
         let is_early = matches!(end, End::Dropped | End::DroppedForNull | End::Error);
         if is_early && flow.routes.len() > 1 && self.paths.len() + flow.routes.len() > EARLY_ENDS * self.most_routes {
@@ -156,7 +165,6 @@ impl<'a, 'p> Tracer<'a, 'p> {
                         marks: Vec::new(),
                         relaxed: None,
                         onward: None,
-                        is_impossible: true,
                     });
                 }
                 _ => possible.push(route),

@@ -45,7 +45,7 @@ impl Pipeline {
         }
         for target in 0..cover.targets.len() {
             if let (State::Open, Subject::Path(path)) = (&cover.targets[target].state, &cover.targets[target].subject) {
-                let found = cover.finder.check(&path.ending.filter(path.route.condition()))?;
+                let found = cover.finder.check(&path.rows())?;
                 cover.targets[target].state = cover.state_without_rows(target, found);
             }
         }

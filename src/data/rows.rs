@@ -28,6 +28,11 @@ impl Dataset {
     }
 }
 
+/// The values of some columns, in each row that has no NULL there.
+pub(super) fn keys<'a>(rows: &'a [Row], columns: &'a [usize]) -> impl Iterator<Item = Vec<&'a String>> {
+    rows.iter().filter_map(|row| columns.iter().map(|&at| row[at].as_ref()).collect())
+}
+
 /// NULL is an empty field, and empty text is `""`, which the csv crate cannot tell apart.
 pub(super) fn write_csv<'a>(
     header: impl Iterator<Item = &'a String>,

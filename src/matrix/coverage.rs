@@ -3,12 +3,11 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use serde_json::{Map, json};
+use serde_json::json;
 
 use super::allowed::Allowed;
 use super::array::{Array, Layout};
 use super::generate::Options;
-use super::logic::Cell;
 use super::model::{Model, Parameter};
 use super::rows::Rows;
 use super::space::Space;
@@ -94,10 +93,7 @@ impl<'a> Coverage<'a> {
     pub fn write(&self, most: usize, format: Format, out: &mut dyn Write) -> io::Result<()> {
         let missing = self.missing().take(most);
         if format == Format::Json {
-            let named = |&(at, value): &(usize, Cell)| {
-                (self.model.parameters[at].name.clone(), self.model.value(at, value).into())
-            };
-            let missing = missing.map(|cells| cells.iter().map(named).collect::<Map<_, _>>()).collect_vec();
+            let missing = missing.map(|cells| self.model.as_json(cells)).collect_vec();
             let Self { strength, required, covered, .. } = self;
             return write_json(
                 &json!({"strength": strength, "rows": self.valid.len(), "required": required, "covered": covered, "missing": missing}),

@@ -127,6 +127,11 @@ impl Model {
         cells.iter().sorted().map(spelt).join(", ")
     }
 
+    /// The same as a JSON object.
+    pub(super) fn as_json(&self, cells: impl IntoIterator<Item = (usize, Cell)>) -> serde_json::Value {
+        cells.into_iter().map(|(at, value)| (self.parameters[at].name.clone(), self.value(at, value))).collect()
+    }
+
     pub(super) fn error(&self, cause: impl std::fmt::Display, hint: impl Into<String>) -> Error {
         Error::input(&self.path, cause, hint)
     }

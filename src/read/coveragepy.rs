@@ -9,19 +9,19 @@ use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
 use super::Source;
 use super::open::Content;
+use super::open::SQLITE;
 use crate::error::Result;
 use crate::index::{LAST_LINE, Writer, ones};
 
-pub(super) const MAGIC: &[u8] = b"SQLite format 3\0";
 const SCHEMA: i64 = 7;
 
 type Fault = Box<dyn std::error::Error>;
 
 pub(super) fn read(source: &Source, content: Content) -> Result<()> {
-    let mut start = [0; MAGIC.len()];
+    let mut start = [0; SQLITE.len()];
     let is_plain = source.path().is_file()
         && std::fs::File::open(source.path()).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == MAGIC;
+        && start == SQLITE;
     let size;
     let database = if is_plain {
         size = source.path().metadata().map_or(0, |file| file.len());

@@ -2,7 +2,7 @@
 
 use bstr::ByteSlice;
 
-use super::{coveragepy, lcov, results, xml};
+use super::{lcov, results, xml};
 use crate::index::store;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -33,7 +33,7 @@ impl Format {
             |keys: &str| start.iter().filter(|byte| !byte.is_ascii_whitespace()).take(keys.len()).eq(keys.as_bytes());
         match start.first() {
             _ if head.starts_with(store::MAGIC) => Self::Index,
-            _ if head.starts_with(coveragepy::MAGIC) => Self::CoveragePy,
+            _ if head.starts_with(super::open::SQLITE) => Self::CoveragePy,
             Some(b'<') => match xml::root(head).as_deref() {
                 Some("testsuites" | "testsuite") => Self::Junit,
                 // Clover's root has the same name.

@@ -12,6 +12,8 @@ use super::limits::{Expansion, HELD, STREAMED};
 use crate::error::{Error, IoContext, Result};
 use crate::progress::Progress;
 
+/// How every SQLite database starts.
+pub(crate) const SQLITE: &[u8] = b"SQLite format 3\0";
 /// How much of a file decides its format.
 const HEAD: u64 = 4096;
 

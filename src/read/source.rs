@@ -123,7 +123,7 @@ impl Reader {
 }
 
 fn is_cut_magic(head: &[u8]) -> bool {
-    [coveragepy::MAGIC, b"mode:"].iter().any(|magic| magic.starts_with(head.trim_ascii()))
+    [super::open::SQLITE, b"mode:"].iter().any(|magic| magic.starts_with(head.trim_ascii()))
 }
 
 pub(super) fn not_coverage(path: &Path) -> Error {

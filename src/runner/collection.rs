@@ -99,7 +99,7 @@ impl Collection<'_> {
 
 /// Runs the project's tests with coverage.
 pub(crate) fn collect(kind: Kind, project: &Project, progress: &dyn Progress) -> Result<Collected> {
-    let started = jiff::Timestamp::now().as_second().try_into().ok();
+    let started = crate::amount::now();
     let collection = Collection {
         progress,
         reader: Default::default(),

@@ -8,6 +8,7 @@ use itertools::Itertools;
 
 use super::effort;
 use crate::Result;
+use crate::amount::now;
 use crate::cli::args::{OutputArgs, write_to};
 use crate::cli::{Context, Verdict};
 use crate::matrix::gate::{Check, Rules, Run, Store, Window, read_runs, runs_to_store};
@@ -16,10 +17,6 @@ use crate::runner::process::{Call, command};
 use crate::text::counted;
 
 const STORE: &str = "ctsel-runs.db";
-
-fn now() -> u64 {
-    jiff::Timestamp::now().as_second().try_into().unwrap_or(0)
-}
 
 fn setting(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("write DIMENSION=VALUE")?;
@@ -62,7 +59,7 @@ impl StoreArgs {
         for run in &mut runs {
             run.settings.extend(settings.clone());
             run.version = self.version.clone().unwrap_or_else(|| run.version.clone());
-            run.time.get_or_insert_with(now);
+            run.time = run.time.or_else(now);
         }
         store.add(&runs)?;
         context.console.summarise(&[format!("noted {} in {}", counted(runs.len(), "run"), self.store.display())]);
@@ -159,7 +156,8 @@ impl Gate {
         if self.runs.is_empty() && Path::new(STORE).exists() {
             self.runs.push(STORE.into());
         }
-        let check = Check::new(&rules, &read_runs(&self.runs)?, &Window { version: self.version, now: now() })?;
+        let check =
+            Check::new(&rules, &read_runs(&self.runs)?, &Window { version: self.version, now: now().unwrap_or(0) })?;
         context.console.warn(&check.warnings);
         // A gate runs on every release, and a few runs more matter less than seconds.
         let closing = check.closing(&Options { effort: self.effort / 5.0, ..Options::default() })?;

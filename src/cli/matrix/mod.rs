@@ -5,6 +5,7 @@ mod gate;
 
 use clap::{Args, Subcommand};
 
+use super::args::number_within;
 use super::{Context, Verdict};
 use crate::Result;
 
@@ -44,8 +45,5 @@ impl Commands {
 }
 
 fn effort(text: &str) -> Result<f64, String> {
-    text.parse()
-        .ok()
-        .filter(|effort| (0.0..=1e6).contains(effort))
-        .ok_or_else(|| "write a number from 0 to 1000000".into())
+    number_within(text, 0.0..=1e6)
 }

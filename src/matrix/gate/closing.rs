@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use itertools::Itertools;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::check::{Check, State, each_combination, entries_of};
 use crate::error::Result;
@@ -108,10 +108,8 @@ impl Closing {
         Array::of(&self.model, 0, self.rows.clone()).write(layout, out).map(drop)
     }
 
-    pub(super) fn as_json(&self) -> Vec<Map<String, Value>> {
-        let named =
-            |(at, cell): (usize, Cell)| (self.model.parameters[at].name.clone(), self.model.value(at, cell).into());
-        self.rows.iter().map(|row| filled(row).map(named).collect()).collect()
+    pub(super) fn as_json(&self) -> Vec<Value> {
+        self.rows.iter().map(|row| self.model.as_json(filled(row))).collect()
     }
 
     pub(super) fn as_table(&self) -> Table {

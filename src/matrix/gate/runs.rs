@@ -7,11 +7,11 @@ use std::time::UNIX_EPOCH;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::store::{SIGNATURE, Store};
+use super::store::Store;
 use crate::error::{Error, IoContext, Result};
 use crate::index::Outcome;
 use crate::read::discover::discover;
-use crate::read::open::read_bytes;
+use crate::read::open::{SQLITE, read_bytes};
 use crate::read::results::{junit, outcome_named, timestamp_of};
 use crate::read::sheet::Sheet;
 use crate::read::warnings::Warnings;
@@ -77,7 +77,7 @@ fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
 fn read_file(path: &Path) -> Result<Vec<Run>> {
     let text = read_bytes(path)?;
     match text.trim_ascii_start().first() {
-        _ if text.starts_with(SIGNATURE) => Store::open(path)?.runs(),
+        _ if text.starts_with(SQLITE) => Store::open(path)?.runs(),
         None => Ok(Vec::new()),
         Some(b'<') => from_junit(path, &text),
         Some(b'{' | b'[') => from_json(path, &text),

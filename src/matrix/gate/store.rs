@@ -8,7 +8,6 @@ use rusqlite::{Connection, TransactionBehavior};
 use super::runs::Run;
 use crate::error::{Error, Result};
 
-pub(super) const SIGNATURE: &[u8] = b"SQLite format 3\0";
 /// `ctsl` in ASCII.
 const APPLICATION: i32 = 0x6374_736c;
 const FORMAT: i32 = 1;
