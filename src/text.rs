@@ -76,6 +76,11 @@ pub fn as_cell(text: &str) -> String {
     if text.trim_start_matches('\'').starts_with(FORMULA_STARTS) { format!("'{text}") } else { text.to_owned() }
 }
 
+/// A CSV field in quotes, for writers that decide for themselves which fields need them.
+pub fn quoted_field(text: &str) -> String {
+    format!("\"{}\"", text.replace('"', "\"\""))
+}
+
 pub fn from_cell(cell: &str) -> &str {
     cell.strip_prefix('\'').filter(|rest| rest.trim_start_matches('\'').starts_with(FORMULA_STARTS)).unwrap_or(cell)
 }

@@ -1,4 +1,4 @@
-//! Gathers rows until every path is taken and every seeded fault shows. Z3 proposes them, and DuckDB decides.
+//! The paths and seeded faults that rows must meet, and whether some rows do. Z3 proposes them, and DuckDB decides.
 //!
 //! A fault at a boundary, or one that lifts a condition, shows only on a row that meets all other conditions. So the
 //! faults ask for exactly the rows that a path alone would not.
@@ -12,16 +12,14 @@ use super::faults::{self, Fault};
 use super::original;
 use super::paths::{Path, Tracer};
 use super::plan::Query;
-use super::report::{End, FaultReport, PathReport, Report, Status, ViewReport};
-use super::rows::{Dataset, Row, keys};
+use super::report::{End, Report};
+use super::rows::{Dataset, Row};
 use super::smt::{Finder, Found, Goal};
 use super::{Pipeline, TestData};
 use crate::error::Result;
 
 /// The most faults of one view that rows are sought for.
 const MOST_FAULTS: usize = 400;
-/// How often rows are added for what later rows have hidden.
-const ROUNDS: usize = 3;
 
 pub(super) enum Subject {
     Path(Path),
@@ -44,7 +42,7 @@ pub(super) struct Target {
     pub subject: Subject,
     pub state: State,
     /// Rows that have met it by themselves.
-    proof: Option<Dataset>,
+    pub proof: Option<Dataset>,
 }
 
 /// Rows that cannot stand with the main ones.
@@ -60,7 +58,7 @@ pub(super) struct Cover<'a> {
     pub finder: Finder<'a>,
     pub targets: Vec<Target>,
     /// The main rows, in the pieces in which they came, each with the target that it came for.
-    pieces: Vec<(Option<usize>, Dataset)>,
+    pub pieces: Vec<(Option<usize>, Dataset)>,
     pub cases: Vec<Case>,
     pub warnings: Vec<Vec<String>>,
     /// The views' results on the rows that were loaded last.
@@ -142,11 +140,11 @@ impl<'a> Cover<'a> {
         self.pieces.iter().fold(Dataset::default(), |all, (_, piece)| all.with(piece))
     }
 
-    fn query(&self, view: usize) -> &'a Query {
+    pub fn query(&self, view: usize) -> &'a Query {
         self.pipeline.views[view].query.as_ref().expect("only views with a plan have targets")
     }
 
-    fn crashes(&self, target: usize) -> bool {
+    pub fn crashes(&self, target: usize) -> bool {
         matches!(&self.targets[target].subject, Subject::Path(path) if path.crashes())
     }
 
@@ -188,24 +186,7 @@ impl<'a> Cover<'a> {
         })
     }
 
-    /// Whether `data`, which has gained `new`, keeps its keys and lets every view run.
-    pub fn is_sound(&mut self, data: &Dataset, new: &Dataset) -> Result<bool> {
-        for (&table, key) in
-            new.0.keys().flat_map(|table| self.pipeline.tables()[*table].keys.iter().map(move |key| (table, key)))
-        {
-            if !keys(data.of(table), key).all_unique() {
-                return Ok(false);
-            }
-        }
-        for view in self.views_reading(new) {
-            if self.result(view, data)?.is_err() {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    fn goal(&self, target: usize, is_observed: bool) -> Goal {
+    pub fn goal(&self, target: usize, is_observed: bool) -> Goal {
         let original = || self.query(self.targets[target].view).clone();
         match &self.targets[target].subject {
             Subject::Fault(fault) => Goal { differing: Some([original(), fault.query.clone()]), ..Goal::default() },
@@ -219,7 +200,7 @@ impl<'a> Cover<'a> {
     }
 
     /// Rows that meet a target by themselves, or else its last state.
-    fn prove(&mut self, target: usize, is_observed: bool) -> Result<Result<Dataset, State>> {
+    pub fn prove(&mut self, target: usize, is_observed: bool) -> Result<Result<Dataset, State>> {
         let (view, goal) = (self.targets[target].view, self.goal(target, is_observed));
         let mut cause = String::new();
         // Each try has other values.
@@ -254,172 +235,6 @@ impl<'a> Cover<'a> {
             Found::None { rows: 2.., .. } if is_for_null => State::Impossible,
             Found::None { rows, .. } => State::Unknown(format!("no rows do it, with up to {rows} in each table")),
             Found::Unknown(cause) => State::Unknown(cause),
-        }
-    }
-
-    fn adopt(&mut self, target: usize, piece: Dataset) -> Result<bool> {
-        let all = self.main().with(&piece);
-        let is_good = !self.hides_others(&all, &piece)? && self.is_sound(&all, &piece)? && self.holds(target, &all)?;
-        self.pieces.extend(is_good.then_some((Some(target), piece)));
-        Ok(is_good)
-    }
-
-    /// Whether `new` takes rows out of a result, as a NULL does under NOT IN, and so undoes several targets.
-    fn hides_others(&mut self, all: &Dataset, new: &Dataset) -> Result<bool> {
-        let (main, size) = (self.main(), |result: Answer<Vec<Row>>| result.ok()?[0][0].as_ref()?.parse::<u64>().ok());
-        let (views, mut lost) = (self.views_reading(new), 0);
-        let before: Vec<_> = views.iter().map(|&view| self.result(view, &main).map(size)).try_collect()?;
-        for (view, before) in views.into_iter().zip(before) {
-            if self.result(view, all).map(size)? < before {
-                for target in
-                    self.targets.iter().positions(|it| it.view == view && it.state == State::Main).collect_vec()
-                {
-                    lost += usize::from(!self.holds(target, all)?);
-                }
-            }
-        }
-        Ok(lost > 1)
-    }
-
-    fn views_reading(&self, data: &Dataset) -> Vec<usize> {
-        let is_touched = |view: &usize| self.query(*view).plan.tables().iter().any(|table| data.0.contains_key(table));
-        self.targets.iter().map(|target| target.view).dedup().filter(is_touched).collect()
-    }
-
-    /// Adds to `start` until it meets every target that can be met, or sets rows apart for it.
-    pub fn complete(&mut self, start: Dataset) -> Result<()> {
-        self.pieces.push((None, start));
-        for round in 1..=ROUNDS + 1 {
-            let before = self.pieces.len();
-            for target in 0..self.targets.len() {
-                if matches!(self.targets[target].state, State::Open | State::Main) {
-                    self.targets[target].state = self.meet(target, round <= ROUNDS)?;
-                }
-            }
-            if self.pieces.len() == before {
-                break;
-            }
-        }
-        self.prune()
-    }
-
-    fn meet(&mut self, target: usize, may_add: bool) -> Result<State> {
-        let (main, view, crashes) = (self.main(), self.targets[target].view, self.crashes(target));
-        if !crashes && self.holds(target, &main)? {
-            return Ok(State::Main);
-        }
-        let known = self.targets[target].proof.clone();
-        let alone = match known.clone().map_or_else(|| self.prove(target, true), |proof| Ok(Ok(proof)))? {
-            Ok(alone) => alone,
-            Err(state) => return Ok(state),
-        };
-        if may_add && !crashes {
-            if known.is_none() && self.adopt(target, alone.clone())? {
-                return Ok(State::Main);
-            }
-            if let Found::Rows(piece) = self.finder.find(view, &self.goal(target, true), &main)?
-                && self.adopt(target, piece)?
-            {
-                return Ok(State::Main);
-            }
-        }
-        for case in self.cases.iter().positions(|case| case.view == view && !case.crashes && !crashes).collect_vec() {
-            if self.holds(target, &self.cases[case].data.clone())? {
-                return Ok(State::Apart(case));
-            }
-        }
-        self.cases.push(Case { view, crashes, data: alone });
-        Ok(State::Apart(self.cases.len() - 1))
-    }
-
-    /// Takes out each piece that later ones have made needless.
-    fn prune(&mut self) -> Result<()> {
-        for at in (0..self.pieces.len()).rev() {
-            let Some(own) = self.pieces[at].0 else { continue };
-            let piece = self.pieces.remove(at);
-            let rest = self.main();
-            let views = self.views_reading(&piece.1);
-            let is_touched = |target: &Target| target.state == State::Main && views.contains(&target.view);
-            let others = self.targets.iter().positions(is_touched).sorted_by_key(|target| target.abs_diff(own));
-            let mut is_needed = !self.has_parents(&rest);
-            for target in others {
-                is_needed = is_needed || !self.holds(target, &rest)?;
-            }
-            if is_needed || !self.is_sound(&rest, &piece.1)? {
-                self.pieces.insert(at, piece);
-            }
-        }
-        Ok(())
-    }
-
-    pub fn has_parents(&self, data: &Dataset) -> bool {
-        data.0.iter().all(|(&table, rows)| {
-            self.pipeline.references(table).all(|(columns, parent, referred)| {
-                keys(rows, columns).all(|own| keys(data.of(parent), &referred).contains(&own))
-            })
-        })
-    }
-
-    /// `folders` names the cases.
-    pub fn report(&self, folders: &[String]) -> Report {
-        let view = |(view, warnings): (&super::View, &Vec<String>)| ViewReport {
-            name: view.name.clone(),
-            warnings: warnings.clone(),
-            ..ViewReport::default()
-        };
-        let mut views = self.pipeline.views.iter().zip(&self.warnings).map(view).collect_vec();
-        for Target { view, subject, state, .. } in &self.targets {
-            let (status, reason, folder) = match state {
-                State::Main => (Status::Covered, None, None),
-                State::Apart(case) => (Status::Covered, None, folders.get(*case).cloned()),
-                State::Impossible => (Status::Impossible, None, None),
-                State::Open | State::Missed => (Status::Missed, None, None),
-                State::Unknown(cause) => (Status::Unknown, Some(cause.clone()), None),
-            };
-            match subject {
-                Subject::Path(path) if path.end == End::DroppedForNull && status == Status::Impossible => {}
-                Subject::Path(path) => views[*view].paths.push(PathReport {
-                    steps: path.route.steps.clone(),
-                    end: path.end,
-                    status,
-                    reason,
-                    folder,
-                }),
-                Subject::Fault(fault) => {
-                    let reason = reason.or((status == Status::Impossible).then(|| "it changes no result".into()));
-                    views[*view].faults.push(FaultReport { reason, folder, ..fault.report(status == Status::Covered) });
-                }
-            }
-        }
-        views.iter_mut().filter(|view| view.paths.is_empty()).for_each(ViewReport::give_up);
-        Report { views }
-    }
-}
-
-impl ViewReport {
-    /// Puts one unknown path in the place of all, for the reason that was given last.
-    pub(super) fn give_up(&mut self) {
-        let reason = self.warnings.iter().find(|it| it.ends_with("not supported")).or(self.warnings.last()).cloned();
-        self.paths = vec![PathReport {
-            steps: vec!["the whole view".into()],
-            end: End::Unsupported,
-            status: Status::Unknown,
-            reason,
-            folder: None,
-        }];
-        self.faults.clear();
-    }
-}
-
-impl Fault {
-    pub fn report(&self, caught: bool) -> FaultReport {
-        FaultReport {
-            kind: self.kind,
-            place: self.place.clone(),
-            change: self.change.clone(),
-            caught,
-            reason: None,
-            folder: None,
         }
     }
 }

@@ -16,6 +16,7 @@ mod emit;
 mod expr;
 mod faults;
 mod folder;
+mod gather;
 mod load;
 mod lower;
 mod original;
@@ -29,6 +30,7 @@ mod rows;
 mod sites;
 mod smt;
 mod source;
+mod verdict;
 
 use std::path::PathBuf;
 

@@ -7,13 +7,13 @@ use itertools::Itertools;
 
 use super::Pipeline;
 use super::cover::{Cover, State, Subject, Target};
-use super::duckdb::{Duck, as_row};
+use super::duckdb::{Answer, Duck, as_row};
 use super::emit::{Emit, stored_name};
-use super::faults;
+use super::faults::{self, Fault};
 use super::folder::{APART, CRASH};
 use super::load::entries;
 use super::paths::Path as Way;
-use super::plan::Plan;
+use super::plan::{Plan, Query};
 use super::report::{Report, ViewReport};
 use super::rows::Row;
 use crate::error::{Error, Result};
@@ -21,26 +21,27 @@ use crate::error::{Error, Result};
 /// An expression of up to this many parts is computed faster than it is stored.
 const CHEAP: usize = 12;
 
-/// The folder, and those in it that `generate` sets rows apart in.
-fn folders(folder: &Path, kinds: &[&str]) -> Vec<(PathBuf, Option<String>)> {
+/// The folders in `folder` that `generate` sets rows apart in, each with its label.
+fn inner_folders(folder: &Path, kinds: &[&str]) -> Vec<(PathBuf, String)> {
     let inner = kinds.iter().flat_map(|kind| {
         entries(&folder.join(kind)).into_iter().filter(|path| path.is_dir()).map(move |path| (kind, path))
     });
-    let named = |(kind, path): (&&str, PathBuf)| {
-        (path.clone(), Some(format!("{kind}/{}/", path.file_name().unwrap_or_default().display())))
-    };
-    [(folder.into(), None)].into_iter().chain(inner.map(named)).collect()
+    inner
+        .map(|(kind, path)| (path.clone(), format!("{kind}/{}/", path.file_name().unwrap_or_default().display())))
+        .collect()
 }
 
 impl Pipeline {
     /// Which paths the rows in a folder take.
     pub fn coverage(&self, folder: &Path) -> Result<Report> {
-        let (mut cover, folders) = (Cover::new(self, false)?, folders(folder, &[APART, CRASH]));
-        for (at, (folder, _)) in folders.iter().enumerate() {
+        let mut cover = Cover::new(self, false)?;
+        let (inner, labels): (Vec<_>, Vec<_>) = inner_folders(folder, &[APART, CRASH]).into_iter().unzip();
+        let apart = inner.iter().enumerate().map(|(case, inner)| (&**inner, State::Apart(case)));
+        for (folder, state) in [(folder, State::Main)].into_iter().chain(apart) {
             let mut duck = self.load(folder)?;
             let stored = self.store_shared(&cover.targets, &mut duck)?;
             for (target, _) in self.taken(&cover.targets, &mut duck, &stored, 0)? {
-                cover.targets[target].state = if at == 0 { State::Main } else { State::Apart(at - 1) };
+                cover.targets[target].state = state.clone();
             }
         }
         for target in 0..cover.targets.len() {
@@ -49,7 +50,7 @@ impl Pipeline {
                 cover.targets[target].state = cover.state_without_rows(target, found);
             }
         }
-        Ok(cover.report(&folders.into_iter().filter_map(|it| it.1).collect_vec()))
+        Ok(cover.report(&labels))
     }
 
     /// Which seeded faults the rows in a folder catch.
@@ -60,31 +61,44 @@ impl Pipeline {
             ..ViewReport::default()
         };
         let mut views = self.views.iter().map(report).collect_vec();
-        let mut seeded = Vec::new();
-        for (inner, label) in folders(folder, &[APART]) {
-            let mut duck = self.load(&inner)?;
-            for (view, query) in self.queries().filter(|_| label.is_none()) {
-                seeded.push((view, query, faults::seed(query, self.tables(), &mut duck)?));
-            }
-            for (view, query, faults) in &seeded {
-                let (result, view) = (duck.result(self.tables(), query)?, &mut views[*view]);
-                if label.is_none() {
-                    let hint = "take out the rows that raise it; `ctsel data coverage` tells where it is raised";
-                    result.as_ref().map_err(|cause| {
-                        Error::input(folder, format!("`{}` fails on these rows: {cause}", view.name), hint)
-                    })?;
-                    view.faults = faults.iter().map(|fault| fault.report(false)).collect();
-                }
-                for (fault, report) in
-                    faults.iter().zip(&mut view.faults).filter(|(_, report)| !report.caught && result.is_ok())
-                {
-                    report.caught = duck.result(self.tables(), &fault.query)? != result;
-                    report.folder = label.clone().filter(|_| report.caught);
-                }
+        let (mut duck, mut seeded) = (self.load(folder)?, Vec::new());
+        for (at, query) in self.queries() {
+            let (view, faults) = (&mut views[at], faults::seed(query, self.tables(), &mut duck)?);
+            view.faults = faults.iter().map(|fault| fault.report(false)).collect();
+            self.try_faults(&mut duck, query, &faults, view, None)?.map_err(|cause| {
+                let hint = "take out the rows that raise it; `ctsel data coverage` tells where it is raised";
+                Error::input(folder, format!("`{}` fails on these rows: {cause}", view.name), hint)
+            })?;
+            seeded.push((at, query, faults));
+        }
+        for (inner, label) in inner_folders(folder, &[APART]) {
+            duck = self.load(&inner)?;
+            for (at, query, faults) in &seeded {
+                // Rows that are set apart for one view may make another fail.
+                _ = self.try_faults(&mut duck, query, faults, &mut views[*at], Some(&label))?;
             }
         }
         views.iter_mut().filter(|view| !view.warnings.is_empty()).for_each(ViewReport::give_up);
         Ok(Report { views })
+    }
+
+    /// Marks the faults that the rows in `duck` are the first to catch, unless the query itself fails on them.
+    fn try_faults(
+        &self,
+        duck: &mut Duck,
+        query: &Query,
+        faults: &[Fault],
+        view: &mut ViewReport,
+        folder: Option<&String>,
+    ) -> Result<Answer<()>> {
+        let result = duck.result(self.tables(), query)?;
+        for (fault, report) in
+            faults.iter().zip(&mut view.faults).filter(|(_, report)| !report.caught && result.is_ok())
+        {
+            report.caught = duck.result(self.tables(), &fault.query)? != result;
+            report.folder = folder.filter(|_| report.caught).cloned();
+        }
+        Ok(result.map(drop))
     }
 
     /// Computes once what several paths need of one table. Joins are left out, as they may have far more rows.

@@ -5,6 +5,8 @@ use std::io::{self, Write};
 
 use itertools::Itertools;
 
+use crate::text::quoted_field;
+
 /// Nothing stands for NULL.
 pub(super) type Row = Vec<Option<String>>;
 
@@ -45,7 +47,7 @@ pub(super) fn write_csv<'a>(
                 || text.contains([',', '"', '\n', '\r', '#', ';', '|', '\t', '\''])
                 || text.trim() != text =>
         {
-            format!("\"{}\"", text.replace('"', "\"\""))
+            quoted_field(text)
         }
         plain => plain.clone().unwrap_or_default(),
     };

@@ -9,7 +9,7 @@ use super::allowed::Allowed;
 use super::logic::{Cell, FREE};
 use super::model::{Model, Parameter};
 use super::repair;
-use crate::text::{as_cell, counted, printable};
+use crate::text::{as_cell, counted, printable, quoted_field};
 
 /// The most jobs that GitHub Actions makes of a matrix.
 const MOST_GITHUB_JOBS: u64 = 256;
@@ -107,7 +107,7 @@ fn quoted(text: &str, layout: Layout) -> String {
     match layout {
         Layout::Text => printable(text).replace('\t', "\\t"),
         Layout::Csv if text.parse::<f64>().is_ok_and(f64::is_finite) => text.into(),
-        Layout::Csv if text.contains([',', '"', '\n', '\r']) => format!("\"{}\"", as_cell(text).replace('"', "\"\"")),
+        Layout::Csv if text.contains([',', '"', '\n', '\r']) => quoted_field(&as_cell(text)),
         Layout::Csv => as_cell(text),
         Layout::Json | Layout::Github => serde_json::Value::from(text).to_string(),
     }
