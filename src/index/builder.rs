@@ -256,3 +256,43 @@ impl Drop for Writer<'_> {
         self.builder.idle_desks.lock().push(std::mem::take(&mut self.desk));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::{hits, random_hits};
+    use super::*;
+
+    #[test]
+    fn every_hit_comes_back() {
+        let expected = random_hits(&mut fastrand::Rng::with_seed(1), 300);
+        assert_eq!(Coverage::of(&expected).hits(), expected);
+        let far = [1, 63, 64, 65_535, 65_536, 65_537, LAST_LINE];
+        let given = hits(&[("a", &[&far[..], &[0, LAST_LINE + 1]].concat()), ("b", &far[2..])]);
+        assert_eq!(Coverage::of(&given).hits(), hits(&[("a", &far), ("b", &far[2..])]));
+    }
+
+    #[test]
+    fn lines_that_any_writer_missed_are_kept() {
+        let builder = CoverageBuilder::default();
+        for (mut writer, missed) in [(builder.writer(), [0, 2, 130]), (builder.writer(), [2, 3, 200])] {
+            writer.open_file(b"f");
+            writer.line(1, true);
+            missed.into_iter().for_each(|line| writer.line(line, false));
+            writer.submit_as("a");
+        }
+        assert_eq!(builder.finish_with_missed().1.of(b"f"), Some(&[2, 3, 130, 200].into()));
+    }
+
+    #[test]
+    fn raw_hits_do_not_pile_up() {
+        let builder = CoverageBuilder::default();
+        let waiting = |test: usize| {
+            builder.add(&test.to_string(), [("f", [1, 99])]);
+            builder.pending.lock().tests.len()
+        };
+        assert!((0..70).map(waiting).eq((1..BATCH + STRAGGLERS).chain(STRAGGLERS..7)));
+        assert_eq!((builder.tests_so_far(), builder.pending.lock().words), (70, 12));
+        builder.pending.lock().words = MOST_PENDING_WORDS - 4;
+        assert_eq!([70, 71].map(waiting), [7, 0]);
+    }
+}

@@ -67,21 +67,14 @@ impl Coverage {
                 None => {}
                 Some(Some(change @ FileChange { new: Some(new), opaque: None, .. })) => {
                     let mut moved = SourceFile { path: new.clone(), runs: Vec::new() };
-                    let touches = |line: u32| {
-                        change.edits.binary_search_by(|edit| {
-                            if edit.old.end < line {
-                                std::cmp::Ordering::Less
-                            } else {
-                                edit.old.start.cmp(&(line + 1)).max(std::cmp::Ordering::Equal)
-                            }
-                        })
-                    };
+                    let insertions = change.edits.iter().filter(|edit| edit.old.is_empty());
+                    let next_to_insertion: RoaringBitmap =
+                        insertions.flat_map(|edit| [edit.old.start - 1, edit.old.start]).collect();
                     for (line, group) in
                         file.runs.iter().flat_map(|run| (run.start..run.end).map(|line| (line, run.group)))
                     {
-                        let is_next_to_insertion = touches(line).is_ok_and(|edit| change.edits[edit].old.is_empty());
                         let start = change.moved(line);
-                        lost.extend((start.is_none() || is_next_to_insertion).then_some(group));
+                        lost.extend((start.is_none() || next_to_insertion.contains(line)).then_some(group));
                         start.inspect(|&start| moved.push(Run { start, end: start + 1, group }));
                     }
                     *file = moved;
@@ -94,7 +87,85 @@ impl Coverage {
         }
         self.files.retain(|file| !file.runs.is_empty());
         self.files.sort_by(|a, b| a.path.as_bstr().cmp(b.path.as_bstr()));
-        self.files.dedup_by(|a, b| a.path == b.path);
+        // A file may have been renamed onto one that no commit had.
+        self.files.dedup_by(|dropped, kept| {
+            let is_same = dropped.path == kept.path;
+            lost.extend(dropped.runs.iter().filter(|_| is_same).map(|run| run.group));
+            is_same
+        });
         lost
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::marks::Sign;
+    use super::super::samples::{hits, names};
+    use super::*;
+    use crate::change::diff::Edit;
+
+    /// The file `f`, where each edit is the lines that go and the number that come.
+    fn change(new: &str, edits: &[(std::ops::Range<u32>, u32)]) -> FileChange {
+        let mut shift = 0;
+        let edit = |(old, added): &(std::ops::Range<u32>, u32)| {
+            let new_start = old.start.strict_add_signed(shift);
+            shift += *added as i32 - old.len() as i32;
+            Edit { old: old.clone(), new_start, added: vec![BString::default(); *added as usize], diff_line: 0 }
+        };
+        FileChange {
+            old: Some("f".into()),
+            new: Some(new.into()),
+            edits: edits.iter().map(edit).collect(),
+            ..Default::default()
+        }
+    }
+
+    /// Where lines 1 to 9 of `f` end up, and which of them can no longer be trusted.
+    fn carried(change: Option<&FileChange>) -> (Vec<u32>, Vec<u32>) {
+        let lines = (1..=9).map(|line| (line.to_string(), [("f".into(), line)].into()));
+        let mut coverage = Coverage::of(&lines.collect());
+        let lost = coverage.carry(&[("f".into(), change)].into());
+        (
+            coverage.hits().into_values().flatten().map(|(_, line)| line).collect(),
+            lost.iter().map(|group| group + 1).collect(),
+        )
+    }
+
+    #[test]
+    fn lines_move_and_those_that_went_or_have_new_neighbours_are_lost() {
+        let all = Vec::from_iter(1..=9);
+        assert_eq!(
+            carried(Some(&change("f", &[(2..4, 1), (7..7, 2)]))),
+            (vec![1, 3, 4, 5, 8, 9, 10], vec![2, 3, 6, 7])
+        );
+        assert_eq!(carried(Some(&change("f", &[(1..1, 1), (5..5, 1), (6..7, 1)]))).1, [1, 4, 5, 6]);
+        assert_eq!(carried(Some(&change("f", &[(3..4, 1), (5..5, 1), (8..9, 1)]))).1, [3, 4, 5, 8]);
+        assert_eq!(carried(Some(&change("g", &[]))), (all.clone(), vec![]));
+        assert_eq!(carried(Some(&FileChange { new: None, ..change("f", &[]) })), (vec![], all.clone()));
+        assert_eq!(carried(None), (all.clone(), all));
+    }
+
+    #[test]
+    fn lines_that_a_rename_covers_up_are_lost() {
+        let files = [("a", "f"), ("b", "g"), ("c", "h")].map(|(test, file)| (test.into(), [(file.into(), 1)].into()));
+        let mut coverage = Coverage::of(&files.into());
+        assert_eq!(coverage.carry(&[("f".into(), Some(&change("g", &[])))].into()), RoaringBitmap::from([1]));
+        assert_eq!(coverage.files.len(), 2);
+    }
+
+    #[test]
+    fn without_commits_only_signs_tell_that_a_file_has_changed() {
+        let version = |digest| {
+            let mut index = Index::of(&[("a", &[1]), ("idle", &[])]);
+            index.unstable = Coverage::of(&hits(&[("b", &[2])]));
+            index.marks.versions.insert(("f".into(), Sign::Version), digest);
+            index
+        };
+        let carry = |mut index: Index, other: Index| {
+            (index.carry_to(&other, None, &mut Vec::new()), index.marks.versions.len())
+        };
+        assert_eq!(carry(version(1), version(1)), (names([]), 1));
+        assert_eq!(carry(version(1), version(2)), (names(["a", "b"]), 0));
+        assert_eq!(carry(version(1).at("one"), version(1)).0, names(["a"]));
     }
 }

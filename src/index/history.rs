@@ -189,3 +189,81 @@ fn median(times: impl Iterator<Item = Micros>) -> Option<Micros> {
     let times: Vec<Micros> = times.chain([first]).sorted().collect();
     Some(Micros((times[(times.len() - 1) / 2].0 + times[times.len() / 2].0).div_ceil(2)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Outcome::*;
+    use super::*;
+
+    /// The runs of the test `t`, oldest first, each with its commit and its reports.
+    fn history(runs: &[(Option<&str>, &[Outcome])]) -> History {
+        let mut history = History::default();
+        for (&(commit, outcomes), timestamp) in runs.iter().zip(1..) {
+            let mut run = History::of(Some(timestamp), &outcomes.iter().map(|&outcome| ("t", outcome)).collect_vec());
+            run.runs[0].commit = commit.map(String::from);
+            history.merge(run);
+        }
+        history
+    }
+
+    fn record(runs: &[(Option<&str>, &[Outcome])]) -> (u32, u32, f64, bool) {
+        let history = history(runs);
+        let record = history.record(&history.tests["t"]);
+        (record.runs, record.flaky_runs, record.recent_failures, record.failed_last)
+    }
+
+    #[test]
+    fn a_failure_is_flaky_only_beside_a_pass_of_the_same_code() {
+        assert_eq!(record(&[(Some("a"), &[Passed]), (Some("a"), &[Failed])]), (2, 1, 0.0, true));
+        assert_eq!(record(&[(Some("a"), &[Passed]), (Some("b"), &[Failed])]), (2, 0, 1.0, true));
+        assert_eq!(record(&[(None, &[Passed]), (None, &[Failed]), (None, &[Skipped])]), (2, 0, 1.0, true));
+        assert_eq!(record(&[(None, &[Passed, Failed]), (None, &[Flaky])]), (2, 2, 0.0, false));
+    }
+
+    #[test]
+    fn failures_halve_with_each_run_and_old_runs_are_forgotten() {
+        let failures = (0..KEPT_RUNS + 5).map(|_| (None, &[Failed, Failed][..])).collect_vec();
+        assert_eq!(record(&failures), (30, 0, 2.0 - 1.0 / 512.0, true));
+        assert_eq!(
+            history(&failures).runs.iter().filter_map(|run| run.timestamp).collect_vec(),
+            Vec::from_iter(6..=35)
+        );
+    }
+
+    #[test]
+    fn a_time_is_the_median_of_the_recent_runs_medians() {
+        let time = |runs: &[&[u64]]| {
+            let seen = runs.iter().zip(0..).flat_map(|(times, run)| {
+                times.iter().map(move |&time| Observation { run, time: Some(Micros(time)), outcome: Passed })
+            });
+            History::time(&seen.collect_vec()).map(|time| time.0)
+        };
+        assert_eq!([time(&[]), time(&[&[9], &[1], &[4]]), time(&[&[1, 1, 1, 9], &[10]])], [None, Some(4), Some(6)]);
+        assert_eq!(time(&[vec![&[99][..]; 20], vec![&[2]; 6]].concat()), Some(2));
+    }
+
+    #[test]
+    fn equal_results_are_one_run_unless_only_their_commits_tell_them_apart() {
+        let run =
+            |timestamp, sequence, commit: &str| RunInfo { timestamp, sequence, digest: 1, commit: Some(commit.into()) };
+        let are_one =
+            |timestamp, sequence| run(timestamp, sequence, "a").identity() == run(timestamp, sequence, "b").identity();
+        assert_eq!([are_one(Some(5), 0), are_one(Some(5), 1), are_one(None, 0)], [true, false, false]);
+        let (mut known, other) = (History::of(Some(1), &[("t", Passed)]), History::of(Some(1), &[("t", Failed)]));
+        assert!(!known.has_all_of(&other));
+        known.merge(other.clone());
+        let before = known.clone();
+        known.merge(other.clone());
+        assert!(known.has_all_of(&other) && known == before && known.tests["t"].len() == 2);
+    }
+
+    #[test]
+    fn runs_without_a_date_come_after_the_others_in_their_own_order() {
+        let undated =
+            |sequence| History { runs: vec![RunInfo { sequence, ..RunInfo::default() }], ..History::default() };
+        let (mut first, mut second) = (undated(2), undated(5));
+        first.date_after(&History::of(Some(9), &[]));
+        second.date_after(&first);
+        assert_eq!([first.latest(), second.latest()], [Some((Some(9), 3)), Some((Some(9), 9))]);
+    }
+}

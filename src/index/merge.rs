@@ -127,3 +127,47 @@ fn overlay(mut sides: [&[Run]; 2], mut stretch: impl FnMut(u32, u32, [Option<u32
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::{Hits, random_hits};
+    use super::*;
+
+    /// Equal coverage is equal in its groups and their numbers too, however it came about.
+    fn for_pairs(check: impl Fn(Hits, Hits)) {
+        let mut rng = fastrand::Rng::with_seed(1);
+        (0..20).for_each(|tests| check(random_hits(&mut rng, tests), random_hits(&mut rng, tests)));
+    }
+
+    #[test]
+    fn a_merge_has_the_hits_of_both() {
+        for_pairs(|mut own, other| {
+            let merged = Coverage::of(&own).merge(Coverage::of(&other));
+            other.into_iter().for_each(|(test, lines)| own.entry(test).or_default().extend(lines));
+            assert_eq!(merged, Coverage::of(&own));
+        });
+    }
+
+    #[test]
+    fn dropped_tests_and_files_leave_no_trace() {
+        for_pairs(|mut own, other| {
+            let mut coverage = Coverage::of(&own);
+            coverage.retain(|test| other.contains_key(test), |file| file != b"f1");
+            own.retain(|test, _| other.contains_key(test));
+            own.values_mut().for_each(|lines| lines.retain(|(file, _)| file != "f1"));
+            assert_eq!(coverage, Coverage::of(&own));
+        });
+    }
+
+    #[test]
+    fn files_that_get_one_name_are_one_file() {
+        for_pairs(|mut own, _| {
+            let rename = |file: &[u8]| if file == b"f1" { "a" } else { "b" };
+            let coverage = Coverage::of(&own).with_renamed_files(|file| rename(file).into());
+            for lines in own.values_mut() {
+                *lines = lines.iter().map(|(file, line)| (rename(file.as_bytes()).into(), *line)).collect();
+            }
+            assert_eq!(coverage, Coverage::of(&own));
+        });
+    }
+}

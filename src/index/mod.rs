@@ -11,6 +11,8 @@ mod partition;
 pub(crate) mod path;
 mod regroup;
 pub(crate) mod relocate;
+#[cfg(test)]
+mod samples;
 pub(crate) mod store;
 mod update;
 pub(crate) mod words;
@@ -160,5 +162,43 @@ impl Index {
             .extend(history.tests.keys().filter(|test| self.coverage.test_id(test).is_none()).cloned());
         self.coverage.add_tests(history.tests.keys());
         self.history.merge(history);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::samples::{hits, names};
+    use super::*;
+
+    #[test]
+    fn a_test_is_unrecorded_until_some_side_has_its_coverage() {
+        let timed = |tests: [&'static str; 3]| tests.map(|test| (test, Outcome::Passed));
+        let own = Index::of(&[("a", &[1])]).with_run(Some(7), &timed(["b", "both", "own"]));
+        let other = Index::of(&[("b", &[])]).with_run(Some(5), &timed(["a", "both", "other"]));
+        let merged = own.merge(other);
+        assert_eq!((merged.latest_run(), merged.origin.unrecorded), (Some(7), names(["both", "other", "own"])));
+    }
+
+    #[test]
+    fn a_line_that_passes_to_another_test_with_the_order_runs_once() {
+        let mut index = Index::of(&[("a", &[1, 2, 3]), ("b", &[1])]);
+        index.compare_orders(Index::of(&[("a", &[1]), ("b", &[1, 2, 4])]));
+        assert_eq!(index.marks.once.of(b"f"), Some(&[2].into()));
+        assert_eq!(index.unstable.hits(), hits(&[("a", &[]), ("b", &[2, 4])]));
+    }
+
+    #[test]
+    fn a_new_name_reaches_all_that_is_known_of_a_file() {
+        let named = |file: &str| {
+            let coverage = Coverage::of(&[("a".into(), [(file.into(), 1)].into())].into());
+            let mut index = Index { unstable: coverage.clone(), ..coverage.into() };
+            index.marks.test_code.add(file.as_bytes(), [2]);
+            index.marks.versions.insert((file.into(), marks::Sign::Version), 3);
+            index
+        };
+        let mut index = named("old");
+        index.rename_files(|_| "new".into());
+        assert_eq!(index, named("new"));
+        assert!(index.marks.test_code.files().eq([b"new"]));
     }
 }

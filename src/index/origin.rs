@@ -127,3 +127,35 @@ impl Index {
         self.origin.places.get(name).and_then(|place| place.class.as_deref()).or_else(by_name)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::names;
+    use super::*;
+
+    #[test]
+    fn a_commit_confirms_the_tests_that_ran_to_their_end() {
+        let outcomes = [("failed", Outcome::Failed), ("flaky", Outcome::Flaky), ("timed", Outcome::Passed)];
+        let index =
+            Index::of(&[("failed", &[1]), ("flaky", &[1]), ("untimed", &[1])]).with_run(None, &outcomes).at("one");
+        let merged = Index::of(&[("other", &[2])]).at("one").merge(index);
+        assert_eq!((merged.commit(), &merged.origin.confirmed), (Some("one"), &names(["flaky", "other", "untimed"])));
+    }
+
+    #[test]
+    fn a_runner_knows_best_where_a_test_is_and_else_its_name_tells() {
+        let mut index = Index::of(&[("a.py::K::t[x.y]", &[]), ("b.K#t", &[]), ("c", &[]), ("d", &[])]);
+        let place = Place { file: Some("d.rs".into()), class: Some("m".into()), ..Place::default() };
+        index.origin.places.insert("d".into(), place);
+        assert_eq!([0, 1, 2, 3].map(|test| index.file_of(test)), [Some("a.py"), None, None, Some("d.rs")]);
+        assert_eq!([0, 1, 2, 3].map(|test| index.class_of(test)), [Some("a.py::K"), Some("b.K"), None, Some("m")]);
+    }
+
+    #[test]
+    fn a_file_is_known_by_any_line_that_runs() {
+        let mut index = Index::of(&[("a", &[1])]);
+        index.marks.at_import.add(b"loaded", [1]);
+        index.marks.missed.add(b"idle", [1]);
+        assert_eq!(["f", "loaded", "idle"].map(|file| index.knows_file(file.as_bytes())), [true, true, false]);
+    }
+}

@@ -62,6 +62,23 @@ mod tests {
     }
 
     #[test]
+    fn projects_are_the_absolute_paths_by_their_top_folder() {
+        let paths = ["/ci/p/src/a.c", "/usr/include/x.h", "b.c", "/ci/p/c.c", "C:/p/d.c"].map(str::as_bytes);
+        let roots =
+            projects(paths.into_iter()).into_iter().map(|(root, files)| (root.as_bstr().to_string(), files.len()));
+        assert!(roots.eq([("/ci/p".into(), 2), ("/usr/include".into(), 1), ("C:/p".into(), 1)]));
+    }
+
+    #[test]
+    fn paths_part_at_slashes_only() {
+        assert!(tails(b"/a/b").eq([&b"/a/b"[..], b"a/b", b"b"]));
+        assert_eq!(
+            [&b"a/"[..], b"a", b"a/b"].map(|folder| below(b"a/bc", folder)),
+            [Some(&b"bc"[..]), Some(b"bc"), None]
+        );
+    }
+
+    #[test]
     fn a_common_folder_ends_at_a_slash() {
         assert_eq!(common_folder([&b"/a/src/x"[..], b"/a/srv/y"].into_iter()), b"/a");
     }

@@ -88,3 +88,13 @@ fn a_false_match_of_signatures_is_not_confirmed() {
     let coverage = Coverage { groups_of, ..Coverage::default() };
     assert!(coverage.confirms(&[0, 0, 2]) && !coverage.confirms(&[0, 1, 0]));
 }
+
+#[test]
+fn groups_are_told_apart_across_the_shares_of_threads() {
+    let builder = super::CoverageBuilder::default();
+    (0..14).for_each(|bit| builder.add(&bit.to_string(), [("f", (1..9000u32).filter(|line| line >> bit & 1 == 1))]));
+    let coverage = builder.finish();
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+    let (leaders, sharing) = pool.install(|| coverage.propose_leaders(8999, 0));
+    assert!(leaders.into_iter().eq(0..8999) && sharing.into_iter().eq((1..9000).map(u32::count_ones)));
+}

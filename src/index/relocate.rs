@@ -111,3 +111,48 @@ fn shares_layout(root: &Path, checkout: &[u8]) -> bool {
     let entries = checkout.to_path().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
     entries.map(|entry| if root.join(entry.file_name()).exists() { 1 } else { -1 }).sum::<i64>() > 0
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A folder with these files, and the relocation for its folder `project`.
+    fn project(files: &[&str]) -> (tempfile::TempDir, Relocation) {
+        let folder = tempfile::tempdir().unwrap();
+        for file in files.iter().map(|file| folder.path().join(file)) {
+            std::fs::create_dir_all(file.parent().unwrap()).unwrap();
+            std::fs::write(file, "module example.com/m\n").unwrap();
+        }
+        let relocation = Relocation::new(Some(&folder.path().join("project")), &["/build/".into()]);
+        (folder, relocation)
+    }
+
+    #[test]
+    fn paths_of_other_machines_find_their_file() {
+        let (_folder, relocation) = project(&["project/src/a.c", "project/a.c", "project/go.mod"]);
+        for (raw, relocated) in [
+            ("/ci/1/src/a.c", "src/a.c"),
+            ("/src/a.c", "src/a.c"),
+            ("D:\\work\\a.c", "a.c"),
+            ("/build/new.c", "new.c"),
+            ("example.com/m/new.go", "new.go"),
+            ("/ci/1/vendor/src/a.c", "/ci/1/vendor/src/a.c"),
+            ("/ci/1/new.c", "/ci/1/new.c"),
+            ("lib/a.c", "lib/a.c"),
+        ] {
+            assert_eq!(relocation.apply(raw.as_bytes()), relocated);
+        }
+        assert_eq!(Vec::from_iter(relocation.checkouts()), ["/ci/1", "D:/work"]);
+        let again = relocation.for_indexes().unwrap();
+        assert_eq!([b"/build/a.c", b"/ci/12/a.c"].map(|path| again.apply(path)), ["a.c", "/ci/12/a.c"]);
+        assert!(Relocation::default().for_indexes().is_none());
+    }
+
+    #[test]
+    fn a_file_of_this_machine_is_the_projects_only_in_a_copy_of_it() {
+        let files = ["project/a.c", "project/b.c", "copy/a.c", "copy/b.c", "copy/log", "other/a.c", "other/x.c"];
+        let (folder, relocation) = project(&files);
+        let [copy, other] = ["copy/a.c", "other/a.c"].map(|file| bytes_of(&folder.path().join(file)));
+        assert_eq!([relocation.apply(&copy), relocation.apply(&other)], ["a.c".into(), other]);
+    }
+}

@@ -170,3 +170,47 @@ fn decode_coverage([tests, files, groups, sharing]: [Option<&[u8]>; 4]) -> Optio
     let sorted = tests.is_sorted_by(|a, b| a < b) && files.is_sorted_by(|a, b| a.path < b.path);
     (sorted && tests.len() == groups_of.len()).then_some(Coverage { tests, files, groups_of, sharing })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::Outcome;
+    use super::*;
+
+    fn sample() -> Index {
+        let mut index =
+            Index::of(&[("a", &[1, 2, 9]), ("b", &[2, LAST_LINE])]).with_run(Some(1), &[("a", Outcome::Flaky)]);
+        index.unstable = Index::of(&[("b", &[5])]).coverage;
+        index.marks.once.add(b"f", [2]);
+        index.at("one")
+    }
+
+    fn stored(index: &Index) -> Result<Index> {
+        let mut bytes = Vec::new();
+        write(index, &mut bytes).unwrap();
+        read("a.idx".as_ref(), &bytes)
+    }
+
+    #[test]
+    fn an_index_comes_back_whole() {
+        assert_eq!(stored(&sample()).unwrap(), sample());
+    }
+
+    #[test]
+    fn sections_that_do_not_fit_together_are_refused_although_their_checksums_hold() {
+        let faults: [fn(&mut Index); 8] = [
+            |index| index.coverage.tests[1] = "a".into(),
+            |index| index.coverage.tests.push("c".into()),
+            |index| index.coverage.files.push(index.coverage.files[0].clone()),
+            |index| index.coverage.files[0].runs[0].end = 1,
+            |index| index.coverage.files[0].runs[3].end += 1,
+            |index| index.coverage.files[0].runs[0].group = 3,
+            |index| _ = index.coverage.groups_of[0].insert(3),
+            |index| index.history.runs.clear(),
+        ];
+        for (number, fault) in faults.into_iter().enumerate() {
+            let mut index = sample();
+            fault(&mut index);
+            assert!(stored(&index).is_err_and(|error| error.to_string().contains("do not fit")), "fault {number}");
+        }
+    }
+}

@@ -173,3 +173,83 @@ impl Index {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::samples::{hits, names};
+    use super::Outcome::*;
+    use super::*;
+
+    fn updated(mut index: Index, run: Index) -> Index {
+        index.update(run, Update::default());
+        index
+    }
+
+    fn dated(day: u64, tests: &[(&str, &[u32])]) -> Index {
+        Index::of(tests).with_run(Some(day), &tests.iter().map(|(test, _)| (*test, Passed)).collect_vec())
+    }
+
+    #[test]
+    fn a_repeat_on_the_same_source_keeps_what_both_runs_hit() {
+        let first = || dated(1, &[("a", &[1, 2]), ("b", &[4]), ("c", &[5])]).at("one");
+        let second = || dated(2, &[("a", &[2, 3]), ("b", &[]), ("new", &[6])]).at("one");
+        let index = updated(first(), second());
+        assert_eq!(index.coverage.hits(), hits(&[("a", &[2]), ("b", &[]), ("c", &[5]), ("new", &[6])]));
+        assert_eq!(index.unstable.hits(), hits(&[("a", &[1, 3])]));
+        assert_eq!(index.origin.confirmed, names(["a", "b", "c", "new"]));
+
+        let third = updated(index.clone(), dated(3, &[("a", &[2, 7])]).at("one"));
+        assert_eq!(third.unstable.hits(), hits(&[("a", &[1, 3, 7])]));
+        let unstable_after = |test| updated(index.clone(), dated(3, &[(test, &[2])]).at("two")).unstable.tests;
+        assert_eq!([unstable_after("a"), unstable_after("b")], [vec![], vec!["a"]]);
+
+        let mut edited = second();
+        edited.origin.edited.insert("f".into());
+        assert_eq!(updated(first(), edited).coverage.hits()["a"], second().coverage.hits()["a"]);
+    }
+
+    #[test]
+    fn a_test_that_was_cut_short_adds_lines_only_as_unstable_ones() {
+        let run = Index::of(&[("a", &[1, 3]), ("new", &[4])]).with_run(Some(2), &[("a", Failed), ("new", Failed)]);
+        let index = updated(dated(1, &[("a", &[1, 2])]), run);
+        assert_eq!(index.coverage.hits(), hits(&[("a", &[1, 2]), ("new", &[4])]));
+        assert_eq!(index.unstable.hits(), hits(&[("a", &[3])]));
+    }
+
+    #[test]
+    fn only_a_strictly_later_run_outdates_another() {
+        let line_after = |run| updated(dated(5, &[("a", &[1])]), run).coverage.files[0].runs[0].start;
+        assert_eq!([4, 5, 6].map(|day| line_after(dated(day, &[("a", &[2])]))), [1, 2, 2]);
+        assert_eq!(line_after(Index::of(&[("a", &[2])])), 2);
+        let commit_after =
+            |run: Index| updated(dated(5, &[("a", &[1])]).at("one"), run.at("two")).origin.commit.unwrap();
+        assert_eq!([4, 5, 6].map(|day| commit_after(dated(day, &[("b", &[2])]))), ["one", "two", "two"]);
+        assert_eq!(commit_after(Index::of(&[("b", &[2])])), "two");
+    }
+
+    #[test]
+    fn a_test_is_stale_until_it_is_refreshed() {
+        let index =
+            updated(dated(5, &[("a", &[1]), ("b", &[2]), ("c", &[3])]).at("one"), dated(6, &[("a", &[1])]).at("two"));
+        assert_eq!((&index.origin.stale, &index.origin.confirmed), (&names(["b", "c"]), &names(["a"])));
+        let stale_after = |run| updated(index.clone(), run).origin.stale;
+        assert_eq!(stale_after(dated(7, &[("b", &[2])]).at("two")), names(["c"]));
+        assert_eq!(stale_after(dated(7, &[("b", &[2])]).at("three")), names(["a", "c"]));
+        // Of a late run, what is taken in is stale.
+        assert_eq!(stale_after(dated(4, &[("a", &[1]), ("d", &[4])]).at("zero")), names(["b", "c", "d"]));
+        let mut late = dated(4, &[("a", &[1]), ("d", &[4])]).at("two");
+        late.origin.confirmed.clear();
+        late.origin.stale = names(["d", "gone"]);
+        assert_eq!(stale_after(late), names(["b", "c", "d"]));
+    }
+
+    #[test]
+    fn results_alone_change_no_coverage_and_a_recording_ends_that() {
+        let timed = Index::default().with_run(Some(2), &[("a", Passed), ("b", Passed), ("c", Passed)]);
+        let index = updated(dated(1, &[("a", &[1])]).at("one"), timed.at("two"));
+        assert_eq!((index.commit(), &index.origin.unrecorded), (Some("one"), &names(["b", "c"])));
+        let index = updated(index, Index::of(&[("b", &[2])]).with_run(Some(3), &[("a", Passed)]).at("one"));
+        assert_eq!(index.coverage.hits(), hits(&[("a", &[1]), ("b", &[2]), ("c", &[])]));
+        assert_eq!(index.origin.unrecorded, names(["c"]));
+    }
+}

@@ -56,3 +56,34 @@ pub(super) fn fit<'a>(problem: &'a Problem, buckets: &'a [Bucket], columns: &[us
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Column, Row, RowSet};
+    use super::*;
+
+    /// The columns that stay, of some with a cost and a row of their own that is worth something.
+    fn kept(columns: &[(u64, u64)], capacity: u64, buckets: usize) -> Vec<usize> {
+        let column = |(&(cost, _), row)| Column { rows: RowSet::from_sorted([row]), cost, ..Column::default() };
+        let problem = Problem {
+            rows: columns.iter().map(|&(_, weight)| Row { weight, demand: 1 }).collect(),
+            columns: columns.iter().zip(0..).map(column).collect(),
+            setups: Vec::new(),
+        };
+        let buckets = vec![Bucket { capacity, speed: 1.0 }; buckets];
+        let packing = fit(&problem, &buckets, &problem.with_status(Status::Free)).unwrap();
+        packing.columns().into_iter().sorted().collect()
+    }
+
+    #[test]
+    fn nothing_goes_where_a_balance_makes_room() {
+        assert_eq!(kept(&[(3, 1), (3, 1), (2, 1), (2, 1), (2, 1), (2, 1)], 7, 2), [0, 1, 2, 3, 4, 5]);
+    }
+
+    #[test]
+    fn what_loses_least_for_the_room_that_is_needed_goes() {
+        // Column 0 has the least value for its cost, but only one unit of room is lacking.
+        assert_eq!(kept(&[(6, 5), (1, 3), (4, 20), (10, 50)], 10, 2), [0, 2, 3]);
+        assert_eq!(kept(&[(6, 5), (1, 3), (9, 20), (10, 50)], 10, 2), [1, 2, 3]);
+    }
+}

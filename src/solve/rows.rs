@@ -107,7 +107,24 @@ impl RowSet {
 }
 
 #[test]
-fn the_weight_outside_another_set_is_counted_across_words() {
-    let [own, other] = [vec![1, 200, 201, 500], vec![1, 70, 130, 200, 400]].map(RowSet::from_sorted);
-    assert_eq!([701, 700].map(|limit| own.weight_outside(&other, |row| row as u64, limit)), [Some(701), None]);
+fn row_sets_agree_with_plain_sets() {
+    use std::collections::BTreeSet;
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..300 {
+        let [own, other]: [BTreeSet<u32>; 2] =
+            [(); 2].map(|()| (0..rng.u8(..30)).map(|_| rng.u32(..9) * 64 + rng.u32(..3) * 31).collect());
+        let (set, mask) = (RowSet::from_sorted(own.clone()), RowMask::with(9 * 64, other.iter().copied()));
+        let (both, outside) = (&own & &other, own.difference(&other).map(|&row| u64::from(row) + 1).sum());
+        assert_eq!(set.within(&mask), RowSet::from_sorted(both.clone()));
+        assert_eq!((set.len(), set.meets(&mask)), (own.len() as u64, !both.is_empty()));
+        assert_eq!(set.first_in(&mask), both.first().map(|&row| row as usize));
+        let weight = |limit| set.weight_outside(&RowSet::from_sorted(other.clone()), |row| row as u64 + 1, limit);
+        assert_eq!((weight(outside), outside.checked_sub(1).and_then(weight)), (Some(outside), None));
+    }
+}
+
+#[test]
+#[should_panic = "not sorted"]
+fn rows_out_of_order_are_refused() {
+    RowSet::from_sorted([64, 0]);
 }

@@ -219,3 +219,30 @@ impl Core {
         parts
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_aim_is_one_better_than_the_best() {
+        let aim = |goal: Goal, cost| goal.aim(cost, 7).map(|aim| (aim.capacity, aim.needed));
+        assert_eq!(
+            [Goal::Budget(9), Goal::Target(6), Goal::Cover].map(|goal| aim(goal, 5)),
+            [(9, 8), (4, 6), (4, 0)].map(Some)
+        );
+        assert_eq!(aim(Goal::Cover, 0), None);
+    }
+
+    #[test]
+    fn choices_leave_only_what_is_still_in_doubt() {
+        let columns = [(2, vec![0]), (1, vec![0]), (1, vec![1, 2]), (3, vec![2]), (4, vec![1])];
+        let core = Core::sample(Goal::Budget(5), &[(3, 1), (5, 1), (7, 1)], &columns);
+        let mut choices = core.open_choices();
+        choices[0] = Choice::Take;
+        // Column 1 has nothing new, and column 4 no longer fits, which leaves row 1 to column 2 alone.
+        let rest = core.after(choices, 5).unwrap();
+        assert_eq!((rest.base.cost, rest.base.value, rest.rows.len()), (2, 3, 1));
+        assert_eq!(rest.profits(), [(2, 5), (3, 0)]);
+    }
+}

@@ -60,3 +60,12 @@ impl Easier {
 fn gcd(a: u64, b: u64) -> u64 {
     if a == 0 { b } else { gcd(b % a, a) }
 }
+
+#[test]
+fn costs_count_in_their_common_unit() {
+    use crate::solve::Column;
+    let columns = [12, 30, 18, 7].map(|cost| Column { cost, ..Column::default() }).to_vec();
+    let Easier { core, unit, .. } =
+        Easier::new(&Problem { columns, ..Problem::default() }, Goal::Budget(47), &[0, 1, 2], &[]);
+    assert!(unit == 6 && core.goal == Goal::Budget(7));
+}

@@ -140,3 +140,21 @@ impl Search<'_> {
         Some(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::super::samples::GOALS;
+    use super::*;
+
+    #[test]
+    fn local_search_alone_finds_the_optimum_of_small_cores() {
+        for (seed, goal) in (0..12).cartesian_product(GOALS) {
+            let core = Core::random(&mut Rng::with_seed(seed), goal, [22, 13], 1 + seed as u32 % 2);
+            let (found, work) = improve(&core, goal.aim(9999, 0).unwrap(), 0..0, seed, 100_000);
+            assert_eq!(goal.score(&found.unwrap()), core.optimum(), "seed {seed}");
+            assert!(work < 101_000);
+        }
+    }
+}

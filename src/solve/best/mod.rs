@@ -7,6 +7,8 @@ mod local;
 mod proof;
 mod reduce;
 mod relax;
+#[cfg(test)]
+mod samples;
 mod search;
 mod state;
 mod tree;

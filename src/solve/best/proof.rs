@@ -109,3 +109,62 @@ fn best_rate(core: &Core, worth: &[i128], mut room: u64) -> i128 {
     }
     0
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    fn priced(mut core: Core, prices: &[f64]) -> Core {
+        core.rows.iter_mut().zip(prices).for_each(|(row, &price)| row.price = price);
+        core
+    }
+
+    #[test]
+    fn prices_become_whole_numbers_and_come_back() {
+        assert_eq!([5.25, -1.0, f64::INFINITY].map(fixed), [21 * ONE / 4, 0, (1 << 50) * ONE]);
+        assert_eq!(float(21 * ONE / 4), 5.25);
+    }
+
+    #[test]
+    fn a_knapsack_is_bounded_by_its_fractional_filling() {
+        let columns = [(2, [0]), (4, [1]), (4, [2]), (5, [3])];
+        // A price above the weight counts as the weight.
+        let core = priced(Core::sample(Goal::Budget(8), &[(20, 1), (16, 1), (10, 1), (1, 1)], &columns), &[99.0; 4]);
+        let aim = Aim { capacity: 8, needed: 35 };
+        let proof = Proof::new(&core, aim);
+        assert_eq!((proof.rate(), proof.bound(core.goal, aim)), (2.5, -(20 + 16 + 5)));
+        // The slack is 6: leaving column 0 loses 15, leaving column 1 loses 6, and taking column 3 loses 11.5.
+        assert!(proof.choices(aim) == [Choice::Take, Choice::Open, Choice::Open, Choice::Leave]);
+    }
+
+    #[test]
+    fn the_bound_of_a_cover_rounds_up() {
+        let triangle = Core::sample(Goal::Cover, &[(0, 1); 3], &[(3, [0, 1]), (3, [1, 2]), (3, [0, 2])]);
+        let aim = Aim { capacity: 9, needed: 0 };
+        let bound = |price| Proof::new(&priced(triangle.clone(), &[price; 3]), aim).bound(Goal::Cover, aim);
+        assert_eq!([0.0, 1.0, 1.5, 2.0, 9.0].map(bound), [0, 3, 5, 3, 0]);
+    }
+
+    #[test]
+    fn the_rate_is_that_of_the_first_column_that_does_not_fit() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for _ in 0..20 {
+            let core = Core::random(&mut rng, Goal::Budget(0), [1, 15], 1);
+            let rates = (0..15).map(|_| rng.i128(1..99)).collect_vec();
+            let worth =
+                rates.iter().zip(&core.columns).map(|(rate, it)| rate * i128::from(it.cost) * ONE).collect_vec();
+            let best_first = rates.iter().zip(&core.columns).sorted_by_key(|(rate, _)| -**rate);
+            let by_room = best_first.flat_map(|(rate, column)| vec![rate * ONE; column.cost as usize]).chain([0]);
+            by_room.zip(0..).for_each(|(rate, room)| assert_eq!(best_rate(&core, &worth, room), rate));
+        }
+    }
+
+    #[test]
+    fn the_highest_rate_with_the_highest_cost_does_not_overflow() {
+        let core = Core::sample(Goal::Budget(0), &[(1 << 50, 1)], &[(1, [0]), (1 << 60, [0])]);
+        let aim = Aim { capacity: 0, needed: 0 };
+        assert!(Proof::new(&priced(core, &[HIGHEST_PRICE]), aim).slack(aim) >= 0);
+    }
+}

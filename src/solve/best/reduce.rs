@@ -108,11 +108,64 @@ impl Core {
     }
 }
 
-#[test]
-fn supersets_are_found_exactly() {
-    let (mut lists, mut holders) = (Lists::default(), Lists::default());
-    // 1 and 129 share a bit of the sketch.
-    [&[1, 2][..], &[1, 2, 3], &[2, 3, 129], &[1, 2], &[1]].iter().for_each(|list| lists.push(list.iter().copied()));
-    (0..130).for_each(|item| holders.push((0..5).filter(|&list| lists[list as usize].contains(&item))));
-    assert_eq!(Supersets::new(&lists, &holders).of(0, 9, |_| true), [1, 3]);
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    #[test]
+    fn supersets_are_found_exactly() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        // Items 128 apart share a bit of the sketch.
+        let items = [0, 1, 2, 3, 128, 129, 130, 258];
+        let mut lists = Lists::default();
+        (0..60).for_each(|_| lists.push(rng.clone().choose_multiple(items, rng.usize(1..8)).into_iter().sorted()));
+        let holders = lists.transposed(259);
+        for list in 0..60 {
+            let holds = |&other: &usize| other != list && lists[list].iter().all(|item| lists[other].contains(item));
+            let all = (0..60).filter(holds).collect_vec();
+            let found = |most, steps_left| {
+                Supersets { steps_left, ..Supersets::new(&lists, &holders) }.of(list, most, |_| true)
+            };
+            assert_eq!(found(usize::MAX, u64::MAX), all);
+            assert_eq!(found(2, u64::MAX), all[..all.len().min(2)]);
+            assert!(found(usize::MAX, 9).len() <= 3 && all.starts_with(&found(usize::MAX, 9)));
+        }
+    }
+
+    #[test]
+    fn a_cover_loses_the_rows_that_others_imply() {
+        let columns = [(1, vec![0, 1, 2]), (1, vec![0, 1, 2]), (1, vec![1, 2])];
+        let mut core = Core::sample(Goal::Cover, &[(0, 1), (0, 1), (0, 2)], &columns);
+        assert!(core.absorb_rows());
+        assert_eq!(core.rows.iter().map(|row| row.demand).collect_vec(), [1, 0, 2]);
+        assert!(!core.absorb_rows());
+    }
+
+    #[test]
+    fn equal_rows_pool_their_weights_and_prices() {
+        let columns = [(1, vec![0, 1, 2]), (1, vec![0, 1, 2]), (1, vec![2])];
+        let mut core = Core::sample(Goal::Budget(1), &[(4, 1), (5, 1), (6, 1)], &columns);
+        (core.rows[0].price, core.rows[1].price) = (2.0, 3.0);
+        assert!(core.absorb_rows());
+        let rows = core.rows.iter().filter(|row| row.demand > 0);
+        assert_eq!(rows.map(|row| (row.weight, row.price)).collect_vec(), [(9, 5.0), (6, 0.0)]);
+    }
+
+    #[test]
+    fn a_column_gives_way_to_one_that_is_as_cheap_and_covers_more() {
+        let columns = [(2, vec![0, 1]), (2, vec![0, 1]), (2, vec![0]), (1, vec![1])];
+        let core = Core::sample(Goal::Cover, &[(0, 1); 2], &columns);
+        assert_eq!(core.without_dominated_columns().iter().positions(|&it| it == Choice::Open).collect_vec(), [0, 3]);
+    }
+
+    #[test]
+    fn one_reduction_leads_to_the_next() {
+        // A path falls from both ends.
+        let edges = (0..7).map(|row| (1, vec![row, row + 1]));
+        let columns = edges.chain([(1, vec![0]), (1, vec![7])]).collect_vec();
+        let core = Core::sample(Goal::Cover, &[(0, 1); 8], &columns).reduced(9, &mut 0).unwrap();
+        assert_eq!((core.base.cost, core.columns.len()), (4, 0));
+    }
 }

@@ -128,3 +128,59 @@ fn sweep(core: &mut Core, aim: Aim, scales: &[f64]) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+
+    const PATIENT: Patience = Patience { most_batches: 25, idle_batches: 25 };
+
+    /// The score of the shares, once they are scaled to meet the goal. No bound is above it.
+    fn fractional_score(core: &Core) -> f64 {
+        let spent: f64 = core.columns.iter().map(|column| column.share * column.cost as f64).sum();
+        let met = core
+            .rows
+            .iter()
+            .zip(shortfalls(core))
+            .map(|(row, shortfall)| (row, f64::from(row.demand) - shortfall.max(0.0)));
+        let Goal::Budget(capacity) = core.goal else {
+            return spent / met.map(|(row, met)| met / f64::from(row.demand)).fold(1.0, f64::min);
+        };
+        let profit: f64 = core.columns.iter().map(|column| column.share * column.profit as f64).sum();
+        -(profit + met.map(|(row, met)| met * row.weight as f64).sum::<f64>()) * (capacity as f64 / spent).min(1.0)
+    }
+
+    #[test]
+    fn the_bound_and_the_shares_meet_at_the_linear_optimum() {
+        for (seed, goal) in (0..15).cartesian_product([Goal::Cover, Goal::Budget(400)]) {
+            let mut core = Core::random(&mut fastrand::Rng::with_seed(seed), goal, [90, 60], 1 + seed as u32 % 2);
+            let aim = goal.aim(9999, 0).unwrap();
+            start_prices(&mut core, aim);
+            let bound = relax(&mut core, aim, PATIENT, &mut 0).bound(goal, aim) as f64;
+            let score = fractional_score(&core);
+            assert!((score - bound).abs() <= 0.01 * bound.abs(), "seed {seed}: {bound} and {score}");
+        }
+    }
+
+    #[test]
+    fn prices_start_from_what_a_solution_leaves_short() {
+        let columns = [(1, vec![1, 2]), (1, vec![2]), (4, vec![0])];
+        let mut core = Core::sample(Goal::Budget(2), &[(12, 1); 3], &columns);
+        (core.columns[0].share, core.columns[1].share) = (1.0, 1.0);
+        start_prices(&mut core, Aim { capacity: 2, needed: 0 });
+        assert_eq!((core.rows.iter().map(|row| row.price).collect_vec(), core.rate), (vec![12.0, 6.0, 0.0], 3.0));
+    }
+
+    #[test]
+    fn the_search_for_prices_ends_once_it_proves_enough_or_gains_nothing() {
+        let core = Core::random(&mut fastrand::Rng::with_seed(1), Goal::Cover, [90, 60], 1);
+        let work = |capacity, idle_batches| {
+            let mut work = 0;
+            relax(&mut core.clone(), Aim { capacity, needed: 0 }, Patience { idle_batches, ..PATIENT }, &mut work);
+            work
+        };
+        assert!(work(99, 25).max(work(999, 2)) * 3 < work(999, 25));
+    }
+}

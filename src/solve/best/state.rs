@@ -167,27 +167,8 @@ impl<'a> State<'a> {
 
 #[cfg(test)]
 mod tests {
-    use super::super::core::{CoreColumn, CoreRow, Goal};
-    use super::super::lists::Lists;
+    use super::super::core::Goal;
     use super::*;
-
-    fn random_core(rng: &mut fastrand::Rng) -> Core {
-        let rows: Vec<_> =
-            (0..12).map(|_| CoreRow { weight: rng.u64(1..9), demand: rng.u32(1..4), price: 0.0 }).collect();
-        let columns: Vec<_> =
-            (0..9).map(|id| CoreColumn { id, cost: rng.u64(1..9), profit: rng.u64(0..3), share: 0.0 }).collect();
-        let mut rows_of = Lists::default();
-        columns.iter().for_each(|_| rows_of.push((0..12).filter(|_| rng.bool())));
-        Core {
-            goal: Goal::Budget(9),
-            columns_of: rows_of.transposed(12),
-            rows,
-            columns,
-            rows_of,
-            base: Default::default(),
-            rate: 0.0,
-        }
-    }
 
     fn recount(state: &State, is_taken: impl Fn(usize) -> bool) -> i64 {
         let core = state.core;
@@ -202,7 +183,7 @@ mod tests {
     fn the_bookkeeping_agrees_with_a_recount() {
         for seed in 0..200 {
             let mut rng = fastrand::Rng::with_seed(seed);
-            let core = random_core(&mut rng);
+            let core = Core::random(&mut rng, Goal::Budget(9), [12, 9], 3);
             let mut state = State::new(&core, 0..2);
             for step in 0..40 {
                 let column = rng.usize(..9);

@@ -106,3 +106,27 @@ impl Tree {
         Some(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::super::samples::GOALS;
+    use super::*;
+
+    #[test]
+    fn the_bound_rises_until_the_optimum_is_proved() {
+        for (seed, goal) in (0..12).cartesian_product(GOALS) {
+            let core = Core::random(&mut fastrand::Rng::with_seed(seed), goal, [22, 13], 1 + seed as u32 % 2);
+            let (optimum, mut best) = (core.optimum(), Found { cost: 9999, ..Found::default() });
+            let mut tree = Tree::new(core, i128::MIN);
+            let step = || {
+                tree.advance(&mut best, 1);
+                tree.bound().map(|bound| bound.min(goal.score(&best)))
+            };
+            let bounds = std::iter::from_fn(step).take(100).collect_vec();
+            assert!(bounds.len() < 100 && bounds.iter().chain([&optimum]).is_sorted(), "seed {seed}");
+            assert_eq!(goal.score(&best), optimum, "seed {seed}");
+        }
+    }
+}

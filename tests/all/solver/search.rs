@@ -1,0 +1,100 @@
+//! The search on problems that are too large for brute force.
+
+use ctsel::Solver;
+use ctsel::solve::{Problem, Question, Solution};
+use fastrand::Rng;
+use itertools::Itertools;
+
+use super::{buckets, plain};
+
+/// Each column covers `size` of the rows, and costs up to `most_cost`. Each row demands up to `depth` columns.
+fn scattered(seed: u64, [columns, rows, size]: [usize; 3], most_cost: u64, depth: u32) -> Problem {
+    let mut rng = Rng::with_seed(seed);
+    let column = |_| {
+        (
+            rng.u64(most_cost.div_ceil(2)..=most_cost),
+            (0..size).map(|_| rng.u32(..rows as u32)).sorted().dedup().collect(),
+        )
+    };
+    let columns: Vec<(u64, Vec<u32>)> = (0..columns).map(column).collect();
+    let (mut problem, reach) = (plain(&columns), columns.iter().flat_map(|(_, rows)| rows).counts());
+    for (row, at) in problem.rows.iter_mut().zip(0..) {
+        (row.weight, row.demand) =
+            (rng.u64(1..9), rng.u32(1..=depth).min(reach.get(&at).map_or(0, |&reach| reach as u32)));
+    }
+    problem
+}
+
+/// The greedy covers row 0 twelve times, so it is assumed to stay covered. Without that row, the last column alone is best.
+fn with_a_row_that_seems_safe() -> Problem {
+    let cheap = (1..=12).map(|row| (10, vec![0, row]));
+    plain(&cheap.chain([(119, (1..=12).collect())]).collect_vec())
+}
+
+#[test]
+fn a_row_that_was_wrongly_assumed_covered_comes_back() {
+    let problem = with_a_row_that_seems_safe();
+    let cover = problem.solve(&Question::LeastCost(problem.total_value()), Solver::default()).unwrap();
+    assert_eq!((problem.cost_of(&cover.columns()), cover.bound), (120, Some(120)));
+    let within = problem.solve(&Question::MostValue(buckets(119, 1)), Solver::default()).unwrap();
+    assert_eq!((problem.value_of(&within.columns()), within.bound), (12, Some(12)));
+}
+
+/// The cost, the value, the bound, and a digest of the columns and their buckets.
+fn figures(problem: &Problem, question: Question, effort: f64) -> [u64; 4] {
+    let solution: Solution = problem.solve(&question, Solver::Best { effort }).unwrap();
+    let digest = solution
+        .taken
+        .iter()
+        .sorted()
+        .fold(0, |digest, &(column, bucket)| (digest * 31 + column * 8 + bucket) % 99_991);
+    [
+        problem.cost_of(&solution.columns()),
+        problem.value_of(&solution.columns()),
+        solution.bound.unwrap(),
+        digest as u64,
+    ]
+}
+
+// Each node of a cluster may work out the plan for itself, so a search that is cut short must end at the same answer
+// on every machine. A change to the search changes these figures: `benches/` tells whether it is for the better.
+
+#[test]
+fn covers_end_at_their_recorded_answers() {
+    let cover = |seed, shape, most_cost, depth, effort| {
+        let problem = scattered(seed, shape, most_cost, depth);
+        figures(&problem, Question::LeastCost(problem.total_value()), effort)
+    };
+    let answers = [
+        cover(1, [400, 200, 8], 1, 1, 0.004),
+        cover(2, [300, 120, 6], 1000, 2, 0.02),
+        cover(3, [900, 60, 5], 100, 1, 0.02),
+        cover(4, [110, 90, 5], 1000, 1, 0.05),
+    ];
+    assert_eq!(
+        answers,
+        [[33, 885, 26, 30663], [22019, 788, 20345, 38767], [698, 234, 628, 53407], [15872, 439, 15872, 12890]]
+    );
+}
+
+#[test]
+fn budgets_and_targets_end_at_their_recorded_answers() {
+    let (sparse, dense) = (scattered(5, [300, 500, 12], 1000, 1), scattered(6, [200, 150, 10], 1000, 3));
+    let answers = [
+        figures(&sparse, Question::MostValue(buckets(25_000, 1)), 0.02),
+        figures(&sparse, Question::MostValue(buckets(3_000, 8)), 0.002),
+        figures(&sparse, Question::LeastCost(sparse.total_value() * 8 / 10), 0.01),
+        figures(&dense, Question::MostValue(buckets(16_000, 1)), 0.02),
+        figures(&dense, Question::LeastCost(dense.total_value() * 9 / 10), 0.01),
+    ];
+    assert_eq!(
+        answers,
+        [
+            [24976, 1769, 1862, 85707],
+            [23854, 1735, 1828, 73303],
+            [23577, 1718, 21227, 61730],
+            [15985, 1191, 1219, 43551],
+            [19404, 1311, 18586, 93517]
+        ]
+    );
+}
