@@ -36,7 +36,8 @@ pub fn excerpt(bytes: &[u8]) -> String {
 
 /// The number of the line that holds the byte at `offset`, counted from 1.
 pub fn line_at(text: &[u8], offset: usize) -> u64 {
-    memchr::memchr_iter(b'\n', &text[..offset.min(text.len())]).count() as u64 + 1
+    let ends = memchr::memchr2_iter(b'\n', b'\r', &text[..offset.min(text.len())]);
+    ends.filter(|&end| !text[end..].starts_with(b"\r\n")).count() as u64 + 1
 }
 
 /// `1234567` as `1,234,567`.
@@ -126,6 +127,11 @@ mod tests {
         assert_eq!(grouped(1_234_567), "1,234,567");
         assert_eq!(counted(1, "test"), "1 test");
         assert_eq!(percent(99_999, 100_000), "99.9%");
+    }
+
+    #[test]
+    fn lines_end_in_any_of_three_ways() {
+        assert_eq!([0, 2, 4, 5, 7, 99].map(|offset| line_at(b"a\nb\r\nc\rd", offset)), [1, 2, 2, 3, 4, 4]);
     }
 
     #[test]

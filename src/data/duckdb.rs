@@ -25,6 +25,8 @@ pub(super) struct Duck {
     /// The rows that the tables hold, if they came from here.
     loaded: Option<Dataset>,
     megabytes: u32,
+    /// The one file besides those given that it may read. There is none in memory.
+    pub spare_file: Option<PathBuf>,
     _scratch: Option<tempfile::TempDir>,
 }
 
@@ -47,13 +49,14 @@ impl Duck {
         let no_file = if cfg!(windows) { "NUL" } else { "/dev/null" };
         let program =
             Program::start("duckdb", &["-batch", "-init", no_file, "-jsonlines", &database], "pip install duckdb-cli")?;
-        let mut duck = Self { program, loaded: None, megabytes: LEAST_MEMORY, _scratch: scratch };
+        let spare_file = scratch.as_ref().map(|folder| folder.path().join("spare.csv"));
+        let mut duck = Self { program, loaded: None, megabytes: LEAST_MEMORY, spare_file, _scratch: scratch };
         let limits = match files {
             [] => "SET threads = 1".into(),
             _ => format!(
                 "SET memory_limit = '{LEAST_MEMORY}MB'; SET threads = {}; SET allowed_paths = [{}]",
                 rayon::current_num_threads().min(4),
-                files.iter().map(|file| path_literal(file)).format(", ")
+                files.iter().chain(&duck.spare_file).map(|file| path_literal(file)).format(", ")
             ),
         };
         duck.run(&format!(

@@ -35,7 +35,7 @@ pub(super) fn type_name(kind: &Type) -> String {
         Type::Boolean => "BOOLEAN".into(),
         Type::Date => "DATE".into(),
         Type::Time => "TIME".into(),
-        Type::Timestamp => "TIMESTAMP".into(),
+        Type::Timestamp { .. } => "TIMESTAMP".into(),
         Type::List(element) => type_name(element) + "[]",
         Type::Other(name) if ["UUID", "INTERVAL"].contains(&&**name) => name.clone(),
         Type::Text(_) | Type::Enum(_) | Type::Other(_) => "VARCHAR".into(),

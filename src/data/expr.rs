@@ -31,7 +31,7 @@ impl Kind {
             Type::Text(_) | Type::Enum(_) => Self::Text,
             Type::Boolean => Self::Bool,
             Type::Date => Self::Date,
-            Type::Timestamp => Self::Timestamp,
+            Type::Timestamp { .. } => Self::Timestamp,
             Type::List(element) => Self::List(Box::new(Self::of(element))),
             Type::Other(name) if name == "INTERVAL" => Self::Interval,
             Type::Other(name) if name.contains("NULL") => Self::Null,

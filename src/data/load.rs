@@ -1,12 +1,13 @@
 //! Brings the user's CSV and Parquet files into DuckDB.
 
-use std::io::Read;
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Read, Write};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 
 use super::Pipeline;
-use super::duckdb::{Duck, as_row, path_literal};
+use super::duckdb::{Answer, Duck, as_row, path_literal};
 use super::emit::{name, type_name};
 use super::expr::{Kind, quoted};
 use super::folder::file_name;
@@ -122,6 +123,42 @@ const DOTTED_DATE: &str = r"^(\d\d?)\.(\d\d?)\.(\d{4})";
 /// Adds the rows of a file, which must have the columns that are `read`.
 fn insert(duck: &mut Duck, table: &Table, read: &[usize], file: &Path) -> Result<()> {
     let reader = Reader::open(duck, table, file)?;
+    let mut inserted = insert_from(duck, table, read, file, &reader)?;
+    // DuckDB reads a clean file far faster than it could be copied, so only one that it refuses is tidied.
+    if let Some(copy) = duck.spare_file.clone().filter(|_| inserted.is_err() && reader.is_text) {
+        tidy(file, &copy, reader.columns.len() > 1)?;
+        let reader = Reader::open(duck, table, &copy)?;
+        inserted = insert_from(duck, table, read, file, &reader)?;
+    }
+    let hint = if reader.is_text { "give every row all fields, with quotes in pairs" } else { "write the file again" };
+    inserted.map_err(|cause| Error::input(file, cause, hint))
+}
+
+/// Copies a CSV file as UTF-8 with one kind of line end. With one column, a line of spaces is a value.
+fn tidy(file: &Path, copy: &Path, empties_blank_lines: bool) -> Result<()> {
+    let mut out = BufWriter::new(File::create(copy).in_file(copy)?);
+    let (mut is_quoted, mut is_blank, mut last, mut held) = (false, empties_blank_lines, 0, Vec::new());
+    for byte in BufReader::new(Content::open(file, &())?).bytes() {
+        match (std::mem::replace(&mut last, byte.map_err(|cause| unreadable(file, cause))?), last) {
+            (b'\r', b'\n') if !is_quoted => continue,
+            (_, b'\r' | b'\n') if !is_quoted => (is_blank, held) = (empties_blank_lines, vec![b'\n']),
+            (_, b' ') if is_blank => {
+                held.push(last);
+                continue;
+            }
+            _ => {
+                (is_quoted, is_blank) = (is_quoted != (last == b'"'), false);
+                held.push(last);
+            }
+        }
+        out.write_all(&held).in_file(copy)?;
+        held.clear();
+    }
+    out.flush().in_file(copy)
+}
+
+/// Returns DuckDB's complaint if it cannot split the file into rows.
+fn insert_from(duck: &mut Duck, table: &Table, read: &[usize], file: &Path, reader: &Reader) -> Result<Answer<()>> {
     let known = reader.columns.iter().filter_map(|(name, cell)| Some((table.column(name)?, cell))).collect_vec();
     if let Some(&lacking) = read.iter().find(|&&column| !known.iter().any(|it| it.0 == column)) {
         let cause = format!("there is no column `{}`", table.columns[lacking].name);
@@ -140,7 +177,7 @@ fn insert(duck: &mut Duck, table: &Table, read: &[usize], file: &Path) -> Result
         name(&table.name),
         values.iter().map(checked).join(", ")
     );
-    let Err(cause) = duck.rows(&insert)? else { return Ok(()) };
+    let Err(cause) = duck.rows(&insert)? else { return Ok(Ok(())) };
     for (column, cell, (value, is_filled)) in values {
         let numbered = format!("(SELECT row_number() OVER () AS ctsel_row, * FROM {call})");
         let bad = duck.rows(&format!(
@@ -161,12 +198,7 @@ fn insert(duck: &mut Duck, table: &Table, read: &[usize], file: &Path) -> Result
             ));
         }
     }
-    let hint = if reader.is_text {
-        "give every row all fields, with one kind of line end and quotes in pairs"
-    } else {
-        "write the file again"
-    };
-    Err(Error::input(file, cause, hint))
+    Ok(Err(cause))
 }
 
 impl Pipeline {

@@ -295,4 +295,13 @@ mod tests {
         builder.pending.lock().words = MOST_PENDING_WORDS - 4;
         assert_eq!([70, 71].map(waiting), [7, 0]);
     }
+
+    #[test]
+    fn a_far_line_takes_no_table_of_pages() {
+        let builder = CoverageBuilder::default();
+        let mut writer = builder.writer();
+        writer.open_file(b"f");
+        [64, 64 * TABLED_PAGES, LAST_LINE, 1].into_iter().for_each(|line| writer.line(line, true));
+        assert_eq!((writer.take().len(), writer.desk.pages[0].len()), (4, 2));
+    }
 }

@@ -161,3 +161,11 @@ fn bitmap_through_bits(ids: &[u32], limit: usize) -> RoaringBitmap {
     }
     RoaringBitmap::from_lsb0_bytes(0, &bits)
 }
+
+#[test]
+fn neighbouring_lines_of_one_group_are_one_run() {
+    let coverage = super::Index::of(&[("a", &[1, 2, 3, 4, 7, 8]), ("b", &[3, 4])]).coverage;
+    let runs = [(1, 3, 0), (3, 5, 1), (7, 9, 0)].map(|(start, end, group)| Run { start, end, group });
+    assert_eq!((coverage.files()[0].runs(), coverage.sharing()), (&runs[..], &[1, 2][..]));
+    assert_eq!(coverage.group_sizes(), [4, 2]);
+}

@@ -201,4 +201,14 @@ mod tests {
         assert_eq!(index, named("new"));
         assert!(index.marks.test_code.files().eq([b"new"]));
     }
+
+    #[test]
+    fn a_merge_has_the_marks_of_both() {
+        let marked = |lines: &[u32]| {
+            let mut index = Index::default();
+            index.marks.at_import.add(b"f", lines.to_vec());
+            index
+        };
+        assert_eq!(marked(&[1]).merge(marked(&[2])), marked(&[1, 2]));
+    }
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use fastrand::Rng;
+use itertools::Itertools;
 
 use super::history::{History, Observation};
 use super::{Coverage, CoverageBuilder, Index, Outcome};
@@ -36,7 +37,7 @@ pub(super) fn names<const N: usize>(names: [&str; N]) -> BTreeSet<String> {
 impl Coverage {
     pub(super) fn of(hits: &Hits) -> Self {
         let builder = CoverageBuilder::default();
-        hits.iter().for_each(|(test, lines)| builder.add(test, lines.iter().map(|(file, line)| (file, [*line]))));
+        hits.iter().for_each(|(test, lines)| builder.add(test, lines.iter().cloned().into_group_map()));
         builder.finish()
     }
 

@@ -197,10 +197,11 @@ mod tests {
 
     #[test]
     fn sections_that_do_not_fit_together_are_refused_although_their_checksums_hold() {
-        let faults: [fn(&mut Index); 8] = [
+        let faults: [fn(&mut Index); 9] = [
             |index| index.coverage.tests[1] = "a".into(),
             |index| index.coverage.tests.push("c".into()),
             |index| index.coverage.files.push(index.coverage.files[0].clone()),
+            |index| index.coverage.files.push(SourceFile { path: "a".into(), runs: Vec::new() }),
             |index| index.coverage.files[0].runs[0].end = 1,
             |index| index.coverage.files[0].runs[3].end += 1,
             |index| index.coverage.files[0].runs[0].group = 3,

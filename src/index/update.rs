@@ -237,6 +237,9 @@ mod tests {
         assert_eq!(stale_after(dated(7, &[("b", &[2])]).at("three")), names(["a", "c"]));
         // Of a late run, what is taken in is stale.
         assert_eq!(stale_after(dated(4, &[("a", &[1]), ("d", &[4])]).at("zero")), names(["b", "c", "d"]));
+        let mut again = dated(4, &[("d", &[4])]).at("zero");
+        again.origin.stale = names(["d"]);
+        assert_eq!(stale_after(again), names(["b", "c", "d"]));
         let mut late = dated(4, &[("a", &[1]), ("d", &[4])]).at("two");
         late.origin.confirmed.clear();
         late.origin.stale = names(["d", "gone"]);
@@ -251,5 +254,32 @@ mod tests {
         let index = updated(index, Index::of(&[("b", &[2])]).with_run(Some(3), &[("a", Passed)]).at("one"));
         assert_eq!(index.coverage.hits(), hits(&[("a", &[1]), ("b", &[2]), ("c", &[])]));
         assert_eq!(index.origin.unrecorded, names(["c"]));
+    }
+
+    #[test]
+    fn a_list_of_tests_retires_the_others_unless_they_came_after_its_run() {
+        let mut index = updated(dated(1, &[("old", &[1]), ("listed", &[2])]), dated(3, &[("newer", &[3])]));
+        let all_tests = Some(&names(["listed"]));
+        let notes = index.update(dated(2, &[("gone", &[4])]), Update { all_tests, root: None });
+        assert_eq!(index.coverage.tests, ["listed", "newer"]);
+        assert_eq!(notes.last().unwrap(), "2 tests retired: gone, old");
+    }
+
+    #[test]
+    fn a_run_that_is_known_changes_nothing() {
+        let run = || dated(2, &[("a", &[2])]);
+        let once = updated(dated(1, &[("a", &[1])]), run());
+        let later = updated(once.clone(), dated(2, &[("a", &[3])]));
+        assert_eq!(updated(later.clone(), run()), later);
+        assert_eq!(updated(once.clone(), Index::default().with_run(Some(2), &[("a", Passed)])), once);
+    }
+
+    #[test]
+    fn coverage_that_was_not_taken_in_confirms_nothing() {
+        let cut_short = Index::of(&[("a", &[1])]).with_run(Some(5), &[("a", Failed)]).at("one");
+        let mut index = cut_short.clone();
+        let notes = index.update(dated(4, &[("a", &[1, 2])]).at("one"), Update::default());
+        assert_eq!(notes, ["0 tests refreshed", "1 test kept the coverage of a later run: a"]);
+        assert_eq!((index.coverage, index.origin.confirmed), (cut_short.coverage, names([])));
     }
 }

@@ -119,7 +119,8 @@ fn boundaries(kind: &Type) -> Option<[String; 2]> {
         Type::Boolean => ["false", "true"].map(String::from),
         Type::Date => ["0001-01-01", "9999-12-31"].map(String::from),
         Type::Time => ["00:00:00", "23:59:59"].map(String::from),
-        Type::Timestamp => ["0001-01-01 00:00:00", "9999-12-31 23:59:59"].map(String::from),
+        Type::Timestamp { ends_in_2038: true } => ["1970-01-01 00:00:01", "2038-01-19 03:14:07"].map(String::from),
+        Type::Timestamp { .. } => ["0001-01-01 00:00:00", "9999-12-31 23:59:59"].map(String::from),
         Type::List(element) => ["[]".into(), format!("[{}]", boundaries(element)?.join(", "))],
         Type::Other(name) if name == "UUID" => {
             ["0", "f"].map(|digit| [8, 4, 4, 4, 12].map(|count| digit.repeat(count)).join("-"))

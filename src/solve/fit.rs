@@ -62,28 +62,45 @@ mod tests {
     use super::super::{Column, Row, RowSet};
     use super::*;
 
-    /// The columns that stay, of some with a cost and a row of their own that is worth something.
-    fn kept(columns: &[(u64, u64)], capacity: u64, buckets: usize) -> Vec<usize> {
+    /// Columns as their cost, and the weight of a row that only they cover.
+    fn own_rows(columns: &[(u64, u64)]) -> Problem {
         let column = |(&(cost, _), row)| Column { rows: RowSet::from_sorted([row]), cost, ..Column::default() };
-        let problem = Problem {
+        Problem {
             rows: columns.iter().map(|&(_, weight)| Row { weight, demand: 1 }).collect(),
             columns: columns.iter().zip(0..).map(column).collect(),
             setups: Vec::new(),
-        };
-        let buckets = vec![Bucket { capacity, speed: 1.0 }; buckets];
-        let packing = fit(&problem, &buckets, &problem.with_status(Status::Free)).unwrap();
-        packing.columns().into_iter().sorted().collect()
+        }
+    }
+
+    fn kept(problem: &Problem, capacities: &[u64]) -> Vec<usize> {
+        let buckets = capacities.iter().map(|&capacity| Bucket { capacity, speed: 1.0 }).collect_vec();
+        fit(problem, &buckets, &problem.with_status(Status::Free)).unwrap().columns().into_iter().sorted().collect()
     }
 
     #[test]
     fn nothing_goes_where_a_balance_makes_room() {
-        assert_eq!(kept(&[(3, 1), (3, 1), (2, 1), (2, 1), (2, 1), (2, 1)], 7, 2), [0, 1, 2, 3, 4, 5]);
+        assert_eq!(kept(&own_rows(&[(3, 1), (3, 1), (2, 1), (2, 1), (2, 1), (2, 1)]), &[7, 7]), [0, 1, 2, 3, 4, 5]);
     }
 
     #[test]
     fn what_loses_least_for_the_room_that_is_needed_goes() {
         // Column 0 has the least value for its cost, but only one unit of room is lacking.
-        assert_eq!(kept(&[(6, 5), (1, 3), (4, 20), (10, 50)], 10, 2), [0, 2, 3]);
-        assert_eq!(kept(&[(6, 5), (1, 3), (9, 20), (10, 50)], 10, 2), [1, 2, 3]);
+        assert_eq!(kept(&own_rows(&[(6, 5), (1, 3), (4, 20), (10, 50)]), &[10, 10]), [0, 2, 3]);
+        assert_eq!(kept(&own_rows(&[(6, 5), (1, 3), (9, 20), (10, 50)]), &[10, 10]), [1, 2, 3]);
+    }
+
+    #[test]
+    fn a_loss_is_worked_out_again_after_each_drop() {
+        let mut problem = own_rows(&[(1, 50), (1, 0), (1, 3), (1, 4)]);
+        problem.columns[1].rows = problem.columns[0].rows.clone();
+        assert_eq!(kept(&problem, &[1, 1]), [1, 3]);
+    }
+
+    #[test]
+    fn once_the_balances_are_used_up_only_overfull_buckets_lose_columns() {
+        let problem = own_rows(&(0..200).map(|weight| (2, 1000 - weight)).collect_vec());
+        assert_eq!(kept(&problem, &[20, 20]), Vec::from_iter(0..20));
+        // Four drops of half of the excess leave 39 columns in the one bucket, and 38 in the other.
+        assert_eq!(kept(&problem, &[20, 200]).len(), 10 + 38);
     }
 }

@@ -51,6 +51,8 @@ impl Script {
     /// With no dialect given, it is the first in which the fewest statements fail to parse.
     pub fn open(path: &Path, dialect: Option<Dialect>) -> Result<Self> {
         let text = read_text(path)?;
+        // What mysqldump writes parses as Spark SQL too, whose types have other ranges.
+        let dialect = dialect.or(text.contains(") ENGINE=").then_some(Dialect::Mysql));
         let all = <Dialect as clap::ValueEnum>::value_variants();
         let mut scripts = Vec::new();
         for &dialect in all.iter().filter(|&&each| dialect.is_none_or(|given| given == each)) {

@@ -25,7 +25,10 @@ pub(crate) enum Type {
     Boolean,
     Date,
     Time,
-    Timestamp,
+    /// MySQL's TIMESTAMP counts seconds since 1970 in 31 bits.
+    Timestamp {
+        ends_in_2038: bool,
+    },
     List(Box<Type>),
     Other(String),
 }
@@ -103,7 +106,8 @@ impl Type {
             "BOOL" | "BOOLEAN" => Self::Boolean,
             "DATE" => Self::Date,
             "TIME" => Self::Time,
-            "TIMESTAMP" | "TIMESTAMPTZ" | "TIMESTAMP_NTZ" | "DATETIME" => Self::Timestamp,
+            "TIMESTAMP" => Self::Timestamp { ends_in_2038: dialect == Dialect::Mysql },
+            "TIMESTAMPTZ" | "TIMESTAMP_NTZ" | "DATETIME" => Self::Timestamp { ends_in_2038: false },
             _ => Self::Other(name),
         }
     }

@@ -1,9 +1,11 @@
 //! `data`. Its rows are judged by running the SQL as it was written.
 
+use ctsel::data::Pipeline;
 use itertools::Itertools;
+use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::common::{Dir, Ran, json_file};
+use crate::common::{Dir, Ran, fixture, json_file};
 
 /// Loads the CSV files of a folder, which must keep every constraint, and runs a query.
 fn query(dir: &Dir, program: &str, folder: &str, query: &str) -> Ran {
@@ -238,4 +240,41 @@ fn cells_are_read_as_people_write_them() {
         dir.write("in/t.csv", format!("n;x;d;s\n1;;;\n{row}\n"))
             .refuses("data coverage p.sql --data in", &["row 2", cause]);
     }
+}
+
+#[test]
+#[ignore = "needs z3 and duckdb"]
+fn line_ends_blank_lines_and_utf16_change_no_row() {
+    let dir = Dir::new();
+    dir.write("p.sql", "CREATE TABLE t (s TEXT, n INT); SELECT s FROM t WHERE n = CASE WHEN s IS NULL THEN 1 WHEN s = '' THEN 2 WHEN length(s) = 5 THEN 3 WHEN s = ' x' THEN 4 END");
+    let report = |bytes: &[u8]| dir.write("in/t.csv", bytes).ok("data coverage p.sql --data in").stdout;
+    let clean = "s,n\n,1\n\"\",2\n\"a\r\n b\",3\n x,4\n";
+    let utf16 = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect_vec();
+    let expected = report(clean.as_bytes());
+    for form in [
+        &b"s,n\r\n,1\n\"\",2\r\"a\r\n b\",3\r\n x,4"[..],
+        b"s,n\n,1\n  \n\"\",2\n\"a\r\n b\",3\n x,4\n ",
+        b"Title\r\rs,n\r,1\r\"\",2\r\"a\r\n b\",3\r x,4\r",
+        &utf16,
+    ] {
+        assert_eq!(report(form), expected, "{}", form.escape_ascii());
+    }
+    assert_ne!(report(clean.replace(" x", "x").as_bytes()), expected);
+    dir.write("in/t.csv", "s,n\r\n \na,1,2\n").refuses("data coverage p.sql --data in", &["t.csv", "3"]);
+}
+
+#[test]
+#[ignore = "needs duckdb"]
+fn no_seeded_damage_to_sql_panics() {
+    let whole = ["data/shop.sql", "data/subjects.sql"].map(|file| std::fs::read_to_string(fixture(file)).unwrap());
+    let opened = (0..400).into_par_iter().filter(|&seed| {
+        let (mut rng, dir) = (fastrand::Rng::with_seed(seed), Dir::new());
+        let mut words = whole[rng.usize(..2)].split_inclusive([' ', '(', ',', ')']).collect_vec();
+        for _ in 0..rng.usize(1..3) {
+            let (at, from) = (rng.usize(..words.len()), rng.usize(..words.len()));
+            words[at] = if rng.bool() { words[from] } else { "" };
+        }
+        Pipeline::open(&[dir.write("p.sql", words.concat()).path("p.sql")], &Default::default()).is_ok()
+    });
+    assert!(opened.count() > 20);
 }

@@ -115,3 +115,29 @@ fn new_coverage_does_not_pass_for_that_of_an_older_index() {
     dir.write("m \u{e9}.py", source([2, 1, 1])).shell(COMMIT).exits(0);
     dir.refuses("index ctsel.idx cov/a.info", &["--update"]);
 }
+
+#[test]
+#[ignore = "needs git"]
+fn an_update_carries_the_lines_that_no_test_hits() {
+    let dir = repository();
+    let code =
+        |above: &str, value| format!("{above}int d() {{\n  return 1;\n}}\nint idle() {{\n  return {value};\n}}\n");
+    dir.write("d.c", code("", 1)).write("cov/d.info", "SF:d.c\nDA:2,1\nDA:5,0\nend_of_record\n");
+    dir.shell(&format!("{COMMIT}; ctsel index cov")).exits(0);
+    dir.write("d.c", code("\n\n\n", 1)).shell(&format!("{COMMIT}; ctsel index --update cov/a.info")).exits(0);
+    assert_eq!(dir.write("d.c", code("\n\n\n", 2)).json("select --since HEAD")["change"]["gaps"], json!(["d.c:8"]));
+}
+
+#[test]
+#[ignore = "needs git"]
+fn a_failure_among_uncommitted_edits_is_not_flaky() {
+    let flaky_tests = |edit: [u8; 3]| {
+        let dir = repository();
+        dir.write("cov/r.csv", "a,1,passed").ok("index cov --results cov/r.csv");
+        dir.write("m \u{e9}.py", source(edit))
+            .write("cov/r.csv", "a,1,failed")
+            .ok("index --update cov --results cov/r.csv");
+        dir.json("stats")["flaky_tests"].as_array().unwrap().len()
+    };
+    assert_eq!([flaky_tests([1, 1, 1]), flaky_tests([2, 1, 1])], [1, 0]);
+}

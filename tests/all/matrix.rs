@@ -257,6 +257,18 @@ fn tables_become_boundary_values() {
 }
 
 #[test]
+fn a_timestamp_of_mysql_has_its_narrower_range() {
+    let dir = Dir::new();
+    dir.write("t.sql", "CREATE TABLE `t` (`a` TIMESTAMP NOT NULL, `b` DATETIME NOT NULL) ENGINE=InnoDB;")
+        .ok("matrix model t.sql -o t.pict");
+    let rows = rows(&dir.ok("matrix generate t.pict --concrete t.sql --effort 0").stdout);
+    assert_eq!(
+        rows[..2],
+        [["1970-01-01 00:00:01", "0001-01-01 00:00:00"], ["2038-01-19 03:14:07", "9999-12-31 23:59:59"]]
+    );
+}
+
+#[test]
 fn coverage_is_measured_and_completed() {
     let dir = Dir::new();
     dir.write("model", "A: 1, 2\nB: x, y, ~z\nC: on, off\nIF [A] = 2 THEN [B] <> \"y\";");

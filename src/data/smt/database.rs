@@ -137,7 +137,9 @@ impl Formula<'_> {
             }
             Type::Float(_) => number(-(10i128.pow(20)), 10i128.pow(20), 0, unit + unit / 4),
             Type::Date => number(FIRST_DAY, LAST_DAY, USUAL_DAY, 1),
-            Type::Timestamp => number(FIRST_DAY * DAY, (LAST_DAY + 1) * DAY - 1, USUAL_DAY * DAY, calendar::USUAL_STEP),
+            Type::Timestamp { .. } => {
+                number(FIRST_DAY * DAY, (LAST_DAY + 1) * DAY - 1, USUAL_DAY * DAY, calendar::USUAL_STEP)
+            }
             Type::Time => number(0, DAY - 1, 0, calendar::USUAL_STEP - DAY),
             Type::Boolean => self.terms.variable(Sort::Bool),
             Type::List(element) => {
@@ -153,7 +155,7 @@ impl Formula<'_> {
         match kind {
             // A quarter is exact in binary too.
             Type::Float(_) => self.wish_round(variable, unit / 4),
-            Type::Timestamp | Type::Time => self.wish_round(variable, calendar::SECOND),
+            Type::Timestamp { .. } | Type::Time => self.wish_round(variable, calendar::SECOND),
             _ => {}
         }
         let (values, items) = items.into_iter().unzip();

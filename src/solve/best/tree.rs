@@ -129,4 +129,21 @@ mod tests {
             assert_eq!(goal.score(&best), optimum, "seed {seed}");
         }
     }
+
+    #[test]
+    fn a_dive_starts_with_the_dearest_doubt_and_goes_the_way_of_its_share() {
+        let mut directions = Vec::new();
+        for seed in 0..8 {
+            let core = Core::random(&mut fastrand::Rng::with_seed(seed), GOALS[0], [90, 60], 1);
+            let mut tree = Tree::new(core, i128::MIN);
+            tree.advance(&mut Found { cost: 9999, ..Found::default() }, 1);
+            let Some((_, Node { parent, branch: Some((column, choice)) })) = tree.next else { panic!("no dive") };
+            let (share, cost) = (parent.columns[column].share, parent.columns[column].cost);
+            let is_as_doubtful = |other: f64| (other - 0.5).abs() <= (share - 0.5).abs();
+            assert!(!parent.columns.iter().any(|other| other.cost > cost && is_as_doubtful(other.share)));
+            assert_eq!(choice == Choice::Take, share > 0.5);
+            directions.push(share > 0.5);
+        }
+        assert!(!directions.iter().all_equal());
+    }
 }

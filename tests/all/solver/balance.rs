@@ -94,3 +94,16 @@ fn columns_with_one_setup_move_together_and_pay_for_it_once() {
     let taken = balance(&problem, &(0..5).map(|column| (column, 0)).collect_vec(), &buckets(99, 3));
     assert_eq!(problem.loads(&taken, 3), [6, 4, 6]);
 }
+
+#[test]
+fn a_balance_that_is_near_enough_ends_unless_a_bucket_is_overfull() {
+    const LARGE: u64 = 1 << 30;
+    let costs = [3, 3, 2, 2, 2, 0].map(|extra| LARGE + extra);
+    let extras = |most| {
+        loads(&balanced(&costs, |_| 0, &buckets(3 * LARGE + most, 2)))
+            .into_iter()
+            .map(|load| load - 3 * LARGE)
+            .collect_vec()
+    };
+    assert_eq!([8, 7, 6].map(extras), [[7, 5], [7, 5], [6, 6]]);
+}

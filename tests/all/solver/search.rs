@@ -1,5 +1,7 @@
 //! The search on problems that are too large for brute force.
 
+use std::ops::Range;
+
 use ctsel::Solver;
 use ctsel::solve::{Problem, Question, Solution};
 use fastrand::Rng;
@@ -7,22 +9,29 @@ use itertools::Itertools;
 
 use super::{buckets, plain};
 
-/// Each column covers `size` of the rows, and costs up to `most_cost`. Each row demands up to `depth` columns.
-fn scattered(seed: u64, [columns, rows, size]: [usize; 3], most_cost: u64, depth: u32) -> Problem {
-    let mut rng = Rng::with_seed(seed);
+/// Columns as their cost and their rows, of which each has up to `size`.
+fn columns(rng: &mut Rng, count: usize, rows: Range<u32>, size: usize, most_cost: u64) -> Vec<(u64, Vec<u32>)> {
     let column = |_| {
-        (
-            rng.u64(most_cost.div_ceil(2)..=most_cost),
-            (0..size).map(|_| rng.u32(..rows as u32)).sorted().dedup().collect(),
-        )
+        let cost = rng.u64(most_cost.div_ceil(2)..=most_cost);
+        (cost, (0..size).map(|_| rng.u32(rows.clone())).sorted().dedup().collect())
     };
-    let columns: Vec<(u64, Vec<u32>)> = (0..columns).map(column).collect();
-    let (mut problem, reach) = (plain(&columns), columns.iter().flat_map(|(_, rows)| rows).counts());
+    (0..count).map(column).collect()
+}
+
+/// Each row demands up to `depth` columns.
+fn weighted(rng: &mut Rng, columns: &[(u64, Vec<u32>)], depth: u32) -> Problem {
+    let (mut problem, reach) = (plain(columns), columns.iter().flat_map(|(_, rows)| rows).counts());
     for (row, at) in problem.rows.iter_mut().zip(0..) {
-        (row.weight, row.demand) =
-            (rng.u64(1..9), rng.u32(1..=depth).min(reach.get(&at).map_or(0, |&reach| reach as u32)));
+        let reach = reach.get(&at).map_or(0, |&reach| reach as u32);
+        (row.weight, row.demand) = (rng.u64(1..9), rng.u32(1..=depth).min(reach));
     }
     problem
+}
+
+fn scattered(seed: u64, [count, rows, size]: [usize; 3], most_cost: u64, depth: u32) -> Problem {
+    let rng = &mut Rng::with_seed(seed);
+    let columns = columns(rng, count, 0..rows as u32, size, most_cost);
+    weighted(rng, &columns, depth)
 }
 
 /// The greedy covers row 0 twelve times, so it is assumed to stay covered. Without that row, the last column alone is best.
@@ -97,4 +106,43 @@ fn budgets_and_targets_end_at_their_recorded_answers() {
             [19404, 1311, 18586, 93517]
         ]
     );
+}
+
+#[test]
+fn unfinished_trees_end_at_their_recorded_bounds() {
+    let ask = |seed, shape, depth, percent, effort| {
+        let problem = scattered(seed, shape, 1_000_000, depth);
+        figures(&problem, Question::LeastCost(problem.total_value() * percent / 100), effort)
+    };
+    let answers = [
+        ask(7, [120, 100, 6], 1, 90, 0.021),
+        ask(8, [160, 120, 5], 2, 100, 0.02),
+        ask(9, [90, 200, 10], 1, 90, 0.021),
+        ask(10, [200, 80, 4], 1, 100, 0.03),
+        ask(11, [150, 100, 5], 1, 100, 0.06),
+        ask(11, [150, 100, 5], 1, 90, 0.04),
+    ];
+    assert_eq!(
+        answers,
+        [
+            [10619013, 395, 10357202, 31099],
+            [29997351, 815, 29746181, 89500],
+            [15672016, 814, 15283852, 1432],
+            [14933514, 359, 14695041, 55004],
+            [16240525, 483, 15860917, 64317],
+            [11965616, 434, 11689002, 81360]
+        ]
+    );
+}
+
+#[test]
+fn parts_of_different_sizes_end_at_their_recorded_answer() {
+    let rng = &mut Rng::with_seed(11);
+    let parts = [
+        columns(rng, 150, 0..100, 5, 1_000_000),
+        columns(rng, 300, 100..250, 6, 1_000_000),
+        columns(rng, 20, 250..270, 4, 9),
+    ];
+    let problem = weighted(rng, &parts.concat(), 1);
+    assert_eq!(figures(&problem, Question::LeastCost(problem.total_value()), 0.06), [36323156, 1208, 33399925, 39822]);
 }
