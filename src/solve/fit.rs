@@ -101,6 +101,13 @@ mod tests {
         let problem = own_rows(&(0..200).map(|weight| (2, 1000 - weight)).collect_vec());
         assert_eq!(kept(&problem, &[20, 20]), Vec::from_iter(0..20));
         // Four drops of half of the excess leave 39 columns in the one bucket, and 38 in the other.
-        assert_eq!(kept(&problem, &[20, 200]).len(), 10 + 38);
+        assert_eq!([[20, 200], [200, 20]].map(|capacities| kept(&problem, &capacities).len()), [10 + 38, 39 + 10]);
+    }
+
+    #[test]
+    fn forced_columns_that_do_not_fit_end_the_search() {
+        let mut problem = own_rows(&[[(500, 1)].as_slice(), &[(1, 1); 400]].concat());
+        problem.columns[0].status = Status::Forced;
+        assert!(fit(&problem, &[Bucket { capacity: 499, speed: 1.0 }; 2], &Vec::from_iter(0..401)).is_none());
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::change::names;
-use crate::common::{Dir, json_file, section};
+use crate::common::{Dir, section};
 
 fn mapped() -> Dir {
     let dir = Dir::new();
@@ -120,7 +120,7 @@ fn any_language_works_through_the_log_and_an_overlay_file() {
          [ -z \"$CTSEL_CONFIG_FILE\" ] || { cat $CTSEL_CONFIG_FILE; [ $(grep -c hunter2 $CTSEL_CONFIG_FILE) != 2 ]; }\n",
     );
     dir.ok("config collect command");
-    assert_eq!(json_file(dir.path("params.json")), json!({"a": ["pair"], "b": ["own", "pair"]}));
+    assert_eq!(crate::common::json_file(dir.path("params.json")), json!({"a": ["pair"], "b": ["own", "pair"]}));
     dir.write("new.toml", "a = 'hunter2'\nb = 'hunter2'")
         .ok("config select --params params.json --new new.toml --format json -o plan.json");
     let ran = dir.run("config run command plan.json --new new.toml --inject file --format csv").exits(1);
@@ -133,7 +133,7 @@ fn any_language_works_through_the_log_and_an_overlay_file() {
 fn end_to_end(dir: &Dir, runner: &str, hooks: [&str; 2], args: &str, [holds, assumes, store]: [&str; 3]) {
     dir.ok(&format!("config collect {runner} {} {args}", hooks[0]));
     let tests_of = |parameter: &str| {
-        json_file(dir.path("params.json"))[parameter]
+        crate::common::json_file(dir.path("params.json"))[parameter]
             .as_array()
             .unwrap()
             .iter()

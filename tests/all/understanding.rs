@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ctsel::{CoverageBuilder, Filters, Index, Stats};
 use serde_json::json;
 
-use crate::common::{Dir, fixture, section};
+use crate::common::{Dir, section};
 
 const HOSTILE: &str = "</script><img src=x onerror=alert(1)>";
 
@@ -139,5 +139,9 @@ fn the_report_works_in_a_browser() {
     let dir = hostile();
     dir.ok("report -o hostile.html");
     dir.ok("report @click/per-test.info.zst --results @click/durations.csv --shards 4 -o click.html");
-    dir.shell(&format!("NODE_PATH=$CTSEL_TEST_TOOLS/node_modules node '{}'", fixture("../tests/browser.cjs"))).exits(0);
+    dir.shell(&format!(
+        "NODE_PATH=$CTSEL_TEST_TOOLS/node_modules node '{}'",
+        crate::common::fixture("../tests/browser.cjs")
+    ))
+    .exits(0);
 }

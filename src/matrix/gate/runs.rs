@@ -110,7 +110,7 @@ fn run(values: impl IntoIterator<Item = (String, String)>) -> Result<Option<Run>
 fn moment(text: &str) -> Result<u64, Problem> {
     const HINT: &str = "write times like 2027-03-09T14:30:00Z";
     let (date, clock) = text.split_once([' ', 'T']).unwrap_or((text, "00:00"));
-    let numbers: Option<Vec<u16>> = date.split(['/', '.', '-']).map(|number| number.parse().ok()).collect();
+    let numbers: Option<Vec<_>> = date.split(['/', '.', '-']).map(|number| number.parse::<u16>().ok()).collect();
     let iso = |year: u16, month: u16, day: u16| {
         let clock = clock.trim().trim_end_matches("UTC").trim_end();
         let zero = if clock.find(':') == Some(1) { "0" } else { "" };

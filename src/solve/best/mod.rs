@@ -114,3 +114,36 @@ fn search_lazily(
     }
     bound
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::{Column, Row, RowSet};
+    use super::*;
+
+    /// How often the search runs. It starts from `cheap` columns, which all cover row 0 and each one row more. The last
+    /// column covers those other rows for less, and under a budget five more.
+    fn attempts(cheap: u32, goal: Goal, shared_weight: u64) -> usize {
+        let column = |rows: Vec<u32>, cost| Column { rows: RowSet::from_sorted(rows), cost, ..Column::default() };
+        let last = if goal == Goal::Cover { cheap } else { cheap + 5 };
+        let columns = (1..=cheap).map(|row| column(vec![0, row], 10)).chain([column((1..=last).collect(), 85)]);
+        let rows = [shared_weight].into_iter().chain(vec![8; last as usize]).map(|weight| Row { weight, demand: 1 });
+        let problem = Problem { rows: rows.collect(), columns: columns.collect(), setups: Vec::new() };
+        let (start, mut attempts) = (Vec::from_iter(0..cheap as usize), 0);
+        let keep_the_start = |_: &[usize]| {
+            attempts += 1;
+            start.clone()
+        };
+        search_lazily(&problem, goal, start.clone(), |_| true, 1.0, keep_the_start);
+        attempts
+    }
+
+    #[test]
+    fn the_search_runs_again_only_after_a_wrong_assumption() {
+        assert_eq!([AMPLE, AMPLE + 1].map(|cheap| attempts(cheap, Goal::Cover, 1)), [1, 2]);
+    }
+
+    #[test]
+    fn under_a_budget_a_loss_below_an_eighth_of_the_gap_is_let_go() {
+        assert_eq!([4, 5].map(|lost| attempts(AMPLE + 1, Goal::Budget(90), lost)), [1, 2]);
+    }
+}

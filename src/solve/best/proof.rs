@@ -152,7 +152,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         for _ in 0..20 {
             let core = Core::random(&mut rng, Goal::Budget(0), [1, 15], 1);
-            let rates = (0..15).map(|_| rng.i128(1..99)).collect_vec();
+            let rates = (0..15).map(|_| rng.i128(1..99) << 25).collect_vec();
             let worth =
                 rates.iter().zip(&core.columns).map(|(rate, it)| rate * i128::from(it.cost) * ONE).collect_vec();
             let best_first = rates.iter().zip(&core.columns).sorted_by_key(|(rate, _)| -**rate);

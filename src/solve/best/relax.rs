@@ -168,9 +168,9 @@ mod tests {
     fn prices_start_from_what_a_solution_leaves_short() {
         let columns = [(1, vec![1, 2]), (1, vec![2]), (4, vec![0])];
         let mut core = Core::sample(Goal::Budget(2), &[(12, 1); 3], &columns);
-        (core.columns[0].share, core.columns[1].share) = (1.0, 1.0);
+        (core.columns[0].share, core.columns[1].share) = (1.0, 0.5);
         start_prices(&mut core, Aim { capacity: 2, needed: 0 });
-        assert_eq!((core.rows.iter().map(|row| row.price).collect_vec(), core.rate), (vec![12.0, 6.0, 0.0], 3.0));
+        assert_eq!((core.rows.iter().map(|row| row.price).collect_vec(), core.rate), (vec![12.0, 6.0, 3.0], 3.0));
     }
 
     #[test]

@@ -104,10 +104,10 @@ fn the_greedy_solvers_take_what_a_recount_takes() {
 #[test]
 fn a_single_column_wins_only_if_it_is_worth_more() {
     let taken = |rows: u32| {
-        let problem = plain(&[(1, vec![0, 1]), (10, (2..2 + rows).collect())]);
+        let problem = plain(&[(1, vec![0]), (1, vec![1]), (10, (2..2 + rows).collect())]);
         sorted(&problem.solve(&Question::MostValue(buckets(10, 1)), Solver::Greedy).unwrap())
     };
-    assert_eq!([taken(2), taken(3)], [[0], [1]]);
+    assert_eq!([taken(2), taken(3)], [vec![0, 1], vec![2]]);
 }
 
 #[test]
