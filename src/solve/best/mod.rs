@@ -125,7 +125,9 @@ mod tests {
     fn attempts(cheap: u32, goal: Goal, shared_weight: u64) -> usize {
         let column = |rows: Vec<u32>, cost| Column { rows: RowSet::from_sorted(rows), cost, ..Column::default() };
         let last = if goal == Goal::Cover { cheap } else { cheap + 5 };
-        let columns = (1..=cheap).map(|row| column(vec![0, row], 10)).chain([column((1..=last).collect(), 85)]);
+        let columns = (1..=cheap)
+            .map(|row| column(vec![0, row], 10))
+            .chain([column((1..=last).collect(), u64::from(cheap) * 10 - 5)]);
         let rows = [shared_weight].into_iter().chain(vec![8; last as usize]).map(|weight| Row { weight, demand: 1 });
         let problem = Problem { rows: rows.collect(), columns: columns.collect(), setups: Vec::new() };
         let (start, mut attempts) = (Vec::from_iter(0..cheap as usize), 0);
