@@ -1,7 +1,7 @@
 //! Files that are replaced whole or not at all.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, Read, Write};
 use std::path::Path;
 
 use crate::error::{IoContext, Result};
@@ -18,6 +18,12 @@ pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::R
 pub(crate) fn expect_writable(path: &Path) -> Result<()> {
     let folder = std::path::absolute(path).in_file(path)?.parent().unwrap_or(path).to_owned();
     tempfile::tempfile_in(&folder).map(drop).in_file(&folder)
+}
+
+/// Whether `path` is a plain file with these first bytes, as stored.
+pub(crate) fn starts_with(path: &Path, sign: &[u8]) -> bool {
+    let mut start = vec![0; sign.len()];
+    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == sign
 }
 
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {

@@ -41,7 +41,13 @@ impl Git {
     }
 
     fn call(&self, args: &[&str]) -> Result<Output> {
-        let output = Command::new("git").arg("--no-optional-locks").args(args).current_dir(&self.root).output();
+        // This variable would override `--unified`.
+        let output = Command::new("git")
+            .env_remove("GIT_DIFF_OPTS")
+            .arg("--no-optional-locks")
+            .args(args)
+            .current_dir(&self.root)
+            .output();
         output.map_err(|cause| {
             Error::usage(format!("git could not be started: {cause}\n  hint: install git, or give --diff"))
         })

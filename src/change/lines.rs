@@ -153,8 +153,15 @@ impl<'a> CoveredFile<'a> {
                 {
                     return Err(OUTSIDE);
                 }
-                Holder::Function(body) if is_like_for_like && self.is_hit(&own) => self.expect_run_by_callers(body)?,
+                Holder::Function(body)
+                    if is_like_for_like && self.is_hit(&own) && !outline.may_be_hit_in_part(text) =>
+                {
+                    self.expect_run_by_callers(body)?
+                }
                 Holder::Function(_) => self.take_around(own, holder, cause, impact)?,
+                _ if self.is_hit(&own) && outline.may_be_hit_in_part(text) => {
+                    self.take(&(0..u32::MAX), 1, cause, impact)
+                }
                 _ if self.is_hit(&own) => {}
                 _ => self.take_around(own, holder, cause, impact)?,
             }

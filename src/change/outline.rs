@@ -63,6 +63,7 @@ pub(super) struct Outline<'a> {
     lines: &'a BTreeMap<u32, BString>,
     pub is_python: bool,
     is_script: bool,
+    is_go: bool,
     is_whole: bool,
     /// The lines that begin inside a string. They are known only for Python, and only if the whole file is.
     quoted: Option<HashSet<u32>>,
@@ -86,7 +87,15 @@ impl<'a> Outline<'a> {
     pub fn new(path: &[u8], lines: &'a BTreeMap<u32, BString>, is_whole: bool) -> Self {
         let is_python = has_extension(path, &["py", "pyw", "pyx"]);
         let is_script = has_extension(path, &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"]);
-        Self { lines, is_python, is_script, is_whole, quoted: (is_whole && is_python).then(|| python_strings(lines)) }
+        let is_go = has_extension(path, &["go"]);
+        Self {
+            lines,
+            is_python,
+            is_script,
+            is_go,
+            is_whole,
+            quoted: (is_whole && is_python).then(|| python_strings(lines)),
+        }
     }
 
     /// Whether a line has anything but white space and a comment.
@@ -178,6 +187,15 @@ impl<'a> Outline<'a> {
         };
         (!is_label(old) && !is_label(new) || label(old) == label(new))
             && [b";", b"{", b"}"].iter().all(|mark| count(old, *mark) == count(new, *mark))
+    }
+
+    /// Whether a line may count as hit only if a closure or a branch on it ran. Istanbul books a statement to its first
+    /// line alone, and Go books nothing to the rest of a statement after a closure.
+    pub fn may_be_hit_in_part(&self, line: &[u8]) -> bool {
+        let count = |mark: u8| line.iter().filter(|&&byte| byte == mark).count();
+        let has_closure = line.contains_str("=>") || words(line).any(|word| word == "function" || word == "func");
+        let ends_something = line.trim_ascii_start().starts_with(b"}") || count(b')') > count(b'(');
+        (self.is_script || self.is_go) && (ends_something || has_closure && indent(line) > 0)
     }
 
     /// Whether the compiler may run a function, which no test's coverage shows.

@@ -1,14 +1,17 @@
 //! The flags that commands share, and how they combine with `ctsel.toml`.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use itertools::Itertools;
 
 use super::Context;
 use super::lasting::Config;
 use crate::error::{Error, IoContext, Result};
-use crate::output::write_atomically;
+use crate::output::{starts_with, write_atomically};
+use crate::read::open::SQLITE;
+use crate::text::{from_bytes, printable};
 use crate::{Format, Index, Inputs, Loaded, Micros, Plan};
 
 pub(super) const DEFAULT_INDEX: &str = "ctsel.idx";
@@ -117,15 +120,34 @@ fn age(index: &Index) -> Option<String> {
     Some(format!("the latest run is {age} old"))
 }
 
-/// Writes to a file, or to stdout. An index is never replaced by something else.
+/// Writes to a file, or to stdout. An index or a database is never replaced by something else.
 pub(super) fn write_to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     match file.filter(|file| *file != Path::new("-")) {
         Some(file) if Index::is_at(file) => Err(Error::input(file, "-o would replace this index", "name another file")),
+        Some(file) if starts_with(file, SQLITE) => {
+            Err(Error::input(file, "-o would replace this database", "name another file"))
+        }
         Some(file) => write_atomically(file, write),
         None => {
-            let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+            let stdout = io::stdout().lock();
+            let stdout: Box<dyn Write> =
+                if stdout.is_terminal() { Box::new(Terminal(stdout)) } else { Box::new(stdout) };
+            let mut out = BufWriter::with_capacity(1 << 16, stdout);
             write(&mut out).and_then(|()| out.flush()).in_file(Path::new("stdout"))
         }
+    }
+}
+
+/// CSV and JSON keep control characters for their readers, which a terminal would obey.
+struct Terminal(io::StdoutLock<'static>);
+
+impl Write for Terminal {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        write!(self.0, "{}", from_bytes(bytes).split('\n').map(printable).format("\n")).map(|()| bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
     }
 }
 

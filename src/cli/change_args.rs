@@ -6,7 +6,7 @@ use clap::Args;
 
 use super::Context;
 use super::args::{InputArgs, OutputArgs};
-use super::index::is_same_file;
+use super::overwrite::is_same_file;
 use crate::{Change, Index, Plan, Result};
 
 #[derive(Args)]

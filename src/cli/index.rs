@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::args::{DEFAULT_INDEX, InputArgs, read};
+use super::overwrite::{is_same_file, would_replace_input};
 use super::{Context, Verdict};
 use crate::change::git::Git;
 use crate::error::IoContext;
@@ -46,7 +47,7 @@ impl Build {
         let mut inputs = self.input.given(context);
         let is_output = |path: &PathBuf| is_same_file(path, &self.output);
         if inputs.coverage.iter().chain(&inputs.results).any(is_output) && !Index::is_at(&self.output) {
-            return Err(Error::input(&self.output, "-o would replace this input", "name another file"));
+            return Err(would_replace_input(&self.output));
         }
         let only_retires = self.all_tests.is_some();
         if inputs.coverage.is_empty()
@@ -102,7 +103,7 @@ impl Build {
 
 fn listed_tests(file: &Path, known: &[String]) -> Result<BTreeSet<String>> {
     let listed: BTreeSet<String> =
-        read_text(file)?.split(['\n', '\r']).flat_map(|name| [name, name.trim()]).map(String::from).collect();
+        read_text(file)?.lines().flat_map(|name| [name, name.trim()]).map(String::from).collect();
     if !known.is_empty() && !known.iter().any(|test| listed.contains(test)) {
         return Err(Error::input(
             file,
@@ -111,10 +112,6 @@ fn listed_tests(file: &Path, known: &[String]) -> Result<BTreeSet<String>> {
         ));
     }
     Ok(listed)
-}
-
-pub(super) fn is_same_file(a: &Path, b: &Path) -> bool {
-    a.canonicalize().is_ok_and(|a| b.canonicalize().is_ok_and(|b| a == b))
 }
 
 pub(super) fn stamp_checkout(run: &mut Index, context: &Context) {

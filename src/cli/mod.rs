@@ -14,6 +14,7 @@ mod jobs;
 mod lasting;
 mod manual;
 mod matrix;
+mod overwrite;
 mod rank;
 mod report;
 mod run;
@@ -29,10 +30,11 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::error::{Error, IoContext, Result};
 use crate::runner::nextest::wrapper;
+use crate::runner::process::is_interrupted;
 use lasting::Config;
 
 /// Decides which tests to run, from per-test coverage and run times.
@@ -108,14 +110,14 @@ pub fn main() -> ExitCode {
     if let Some(mut command) = wrapper::wrapped(&std::env::args_os().skip(1).collect::<Vec<_>>()) {
         return hand_over(&mut command);
     }
-    match run(Cli::parse()) {
+    match run(Cli::command().get_matches()) {
         Ok(Verdict::No) => ExitCode::FAILURE,
         Ok(Verdict::Interrupted) => ExitCode::from(INTERRUPTED),
         Ok(Verdict::Yes) => ExitCode::SUCCESS,
         Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
         Err(error) => {
             console::tell(format_args!("error: {error}"));
-            ExitCode::from(2)
+            ExitCode::from(if is_interrupted() { INTERRUPTED } else { 2 })
         }
     }
 }
@@ -131,7 +133,9 @@ fn hand_over(command: &mut std::process::Command) -> ExitCode {
     if status.is_ok_and(|status| status.success()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 
-fn run(cli: Cli) -> Result<Verdict> {
+fn run(matches: ArgMatches) -> Result<Verdict> {
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    overwrite::expect_inputs_kept(&matches)?;
     let mut config = Config::find(cli.config.as_deref())?;
     if let Some(root) = cli.root {
         config.root = Some(root.canonicalize().in_file(&root)?);

@@ -119,7 +119,7 @@ impl Configuration {
     /// Reads Hadoop XML, properties, YAML, TOML, JSON, `.env`, or a table of names and values with tabs.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let text = read_text(path)?.replace("\r\n", "\n").replace('\r', "\n");
+        let text = read_text(path)?;
         let mut file = Self { syntax: Syntax::of(path, &text), ..Self::default() };
         let read = match file.syntax {
             Syntax::Hadoop => return file.read_hadoop(path, &read_bytes(path)?).map(|()| file),

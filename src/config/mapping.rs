@@ -30,9 +30,9 @@ impl Mapping {
         let mut uses: BTreeMap<&str, [BTreeSet<&str>; 2]> = BTreeMap::new();
         let mut all: BTreeSet<&str> = tests.iter().map(String::as_str).collect();
         for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
-            let fields = line.split_once('\t').and_then(|(verb, rest)| {
+            let fields = line.trim().split_once('\t').and_then(|(verb, rest)| {
                 Some((
-                    ["get", "set"].iter().position(|known| verb.eq_ignore_ascii_case(known))?,
+                    ["get", "set"].iter().position(|known| verb.trim().eq_ignore_ascii_case(known))?,
                     rest.rsplit_once('\t')?,
                 ))
             });
@@ -45,7 +45,7 @@ impl Mapping {
                 .at_line(number)
             };
             let (verb, (test, parameter)) = fields.ok_or_else(bad)?;
-            uses.entry(parameter).or_default()[verb].insert(test);
+            uses.entry(parameter.trim()).or_default()[verb].insert(test);
             all.extend((test != EVERY_TEST).then_some(test));
         }
         let tests_of = |[readers, writers]: &[BTreeSet<&str>; 2]| {

@@ -105,6 +105,11 @@ impl Reader {
             Kind::Real => {
                 format!("coalesce({}, {})", cast(cell), cast(&replaced(r"^(-?\d+),(\d\d?|\d{4,})$", r"\1.\2")))
             }
+            // DuckDB would round.
+            Kind::Int => format!(
+                r"CASE WHEN NOT (contains({cell}, '.') AND regexp_matches({cell}, '\.(\d*[1-9]|000\s*$)')) THEN {} END",
+                cast(&format!("trim({cell})"))
+            ),
             // DuckDB would take the first number of `05/03/24` for the year.
             Kind::Date | Kind::Timestamp => format!(
                 r"CASE WHEN {cell}[5] = '-' THEN {} WHEN NOT regexp_matches({}, '^\d\d?\D') THEN {} END",

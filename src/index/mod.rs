@@ -17,8 +17,6 @@ pub(crate) mod store;
 mod update;
 pub(crate) mod words;
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use bstr::BString;
@@ -38,7 +36,7 @@ pub use update::Update;
 
 use crate::amount::Micros;
 use crate::error::{IoContext, Result};
-use crate::output::write_atomically;
+use crate::output::{starts_with, write_atomically};
 
 /// A suite's coverage, times and outcomes.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -71,10 +69,7 @@ impl Index {
 
     /// Whether `path` is a plain file that starts as an index does.
     pub(crate) fn is_at(path: &Path) -> bool {
-        let mut start = [0; 8];
-        path.is_file()
-            && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-            && start == *store::MAGIC
+        starts_with(path, store::MAGIC)
     }
 
     /// The line groups, and the names of all tests.

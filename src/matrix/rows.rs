@@ -124,7 +124,13 @@ impl Rows {
             }
             let mut row = vec![FREE; model.parameters.len()];
             for (text, parameter) in texts.iter().zip(&columns).filter_map(|(text, column)| Some((text, (*column)?))) {
-                match values[parameter].get(text).or_else(|| values[parameter].get(&model.folded(text))) {
+                let respelt = || {
+                    let with_point = number(text.as_bytes()).map(|_| text.replace(',', "."));
+                    // PICT's tables have no quoting, so a value's own quotes were taken for the table's.
+                    let spellings = [text.clone(), format!("\"{text}\"")].into_iter().chain(with_point);
+                    spellings.filter_map(|text| values[parameter].get(&model.folded(&text))).next()
+                };
+                match values[parameter].get(text).or_else(respelt) {
                     Some(&value) => row[parameter] = value,
                     None if is_several(text, |part| values[parameter].contains_key(&model.folded(part))) => {
                         return Err((format!("`{text}` is several values"), "write a row for each of them"));

@@ -1,10 +1,10 @@
 //! coverage.py's SQLite database. Each context is a test, and the empty one holds what runs at import.
 
 use std::collections::BTreeMap;
-use std::io::Read;
 
 use foldhash::HashMap;
-use roaring::RoaringBitmap;
+use itertools::Itertools;
+use roaring::{MultiOps, RoaringBitmap};
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
 use super::Source;
@@ -12,16 +12,14 @@ use super::open::Content;
 use super::open::SQLITE;
 use crate::error::Result;
 use crate::index::{LAST_LINE, Writer, ones};
+use crate::output::starts_with;
 
 const SCHEMA: i64 = 7;
 
 type Fault = Box<dyn std::error::Error>;
 
 pub(super) fn read(source: &Source, content: Content) -> Result<()> {
-    let mut start = [0; SQLITE.len()];
-    let is_plain = source.path().is_file()
-        && std::fs::File::open(source.path()).and_then(|mut file| file.read_exact(&mut start)).is_ok()
-        && start == SQLITE;
+    let is_plain = starts_with(source.path(), SQLITE);
     let size;
     let database = if is_plain {
         size = source.path().metadata().map_or(0, |file| file.len());
@@ -46,25 +44,56 @@ fn test_of(context: &str) -> &str {
     ["|setup", "|run", "|teardown", SHARED].iter().find_map(|phase| context.strip_suffix(phase)).unwrap_or(context)
 }
 
+/// The class or file of a test that pytest-cov shows being set up or torn down, with that phase.
+fn fixture_scope(context: &str) -> Option<(&str, &str)> {
+    let (test, phase) = context.rsplit_once('|').filter(|(_, phase)| ["setup", "teardown"].contains(phase))?;
+    Some((test.split('[').next()?.rsplit_once("::")?.0, phase))
+}
+
+/// Of the lines that fixtures ran, by file and context, those that may serve several tests from one run.
+fn run_once<'a>(
+    of_fixtures: BTreeMap<(i64, i64), RoaringBitmap>,
+    contexts: &'a HashMap<i64, String>,
+) -> impl Iterator<Item = (i64, RoaringBitmap)> + 'a {
+    let by_file = of_fixtures.into_iter().into_group_map_by(|&((file, _), _)| file);
+    by_file.into_iter().map(|(file, runs)| {
+        let (mut seen, mut repeated) = (HashMap::<_, RoaringBitmap>::default(), RoaringBitmap::new());
+        for ((_, context), lines) in runs {
+            let seen = seen.entry(fixture_scope(&contexts[&context])).or_default();
+            repeated |= &*seen & &lines;
+            *seen |= lines;
+        }
+        (file, seen.into_values().union() - repeated)
+    })
+}
+
+/// What a context's lines say beyond its test.
+#[derive(Clone, Copy)]
+enum Phase {
+    Own,
+    Fixtures,
+    Shared,
+}
+
 /// Takes lines in the order of the tables, in which those of one context and file mostly stand together.
 struct Booking<'a> {
     writer: Writer<'a>,
     files: &'a HashMap<i64, String>,
-    /// Each context's test, and whether the context is shared.
-    tests: &'a HashMap<i64, (&'a str, bool)>,
+    tests: &'a HashMap<i64, (&'a str, Phase)>,
     place: Option<(i64, i64)>,
     /// The test of the present place; empty at import time.
     test: &'a str,
-    is_shared: bool,
+    phase: Phase,
     at_import: BTreeMap<i64, RoaringBitmap>,
     shared: BTreeMap<i64, RoaringBitmap>,
+    of_fixtures: BTreeMap<(i64, i64), RoaringBitmap>,
 }
 
 impl Booking<'_> {
     fn go_to(&mut self, file: i64, context: i64) -> Result<(), Fault> {
         if self.place.replace((file, context)) != Some((file, context)) {
             let test;
-            (test, self.is_shared) = *self.tests.get(&context).ok_or("a row names no context")?;
+            (test, self.phase) = *self.tests.get(&context).ok_or("a row names no context")?;
             if test != self.test {
                 self.submit();
                 self.test = test;
@@ -75,13 +104,15 @@ impl Booking<'_> {
     }
 
     fn hit(&mut self, line: i64) {
-        let (Ok(line @ 1..=LAST_LINE), Some((file, _))) = (u32::try_from(line), self.place) else { return };
+        let (Ok(line @ 1..=LAST_LINE), Some(place @ (file, _))) = (u32::try_from(line), self.place) else { return };
         if self.test.is_empty() {
             self.at_import.entry(file).or_default().insert(line);
             return;
         }
-        if self.is_shared {
-            self.shared.entry(file).or_default().insert(line);
+        match self.phase {
+            Phase::Own => {}
+            Phase::Fixtures => _ = self.of_fixtures.entry(place).or_default().insert(line),
+            Phase::Shared => _ = self.shared.entry(file).or_default().insert(line),
         }
         self.writer.line(line, true);
     }
@@ -113,7 +144,12 @@ fn read_database(source: &Source, database: &Connection, size: u64) -> Result<()
     let tests = contexts
         .iter()
         .map(|(&id, context)| {
-            (id, (if is_one_test { source.test() } else { test_of(context) }, context.ends_with(SHARED)))
+            let phase = match fixture_scope(context) {
+                _ if context.ends_with(SHARED) => Phase::Shared,
+                Some(_) if !is_one_test => Phase::Fixtures,
+                _ => Phase::Own,
+            };
+            (id, (if is_one_test { source.test() } else { test_of(context) }, phase))
         })
         .collect();
     let mut booking = Booking {
@@ -122,9 +158,10 @@ fn read_database(source: &Source, database: &Connection, size: u64) -> Result<()
         tests: &tests,
         place: None,
         test: "",
-        is_shared: false,
+        phase: Phase::Own,
         at_import: BTreeMap::new(),
         shared: BTreeMap::new(),
+        of_fixtures: BTreeMap::new(),
     };
 
     let mut query = database.prepare("select file_id, context_id, numbits from line_bits")?;
@@ -149,7 +186,7 @@ fn read_database(source: &Source, database: &Connection, size: u64) -> Result<()
     for (file, lines) in booking.at_import {
         source.mark(|marks| &mut marks.at_import, files[&file].as_bytes(), lines);
     }
-    for (file, lines) in booking.shared {
+    for (file, lines) in booking.shared.into_iter().chain(run_once(booking.of_fixtures, &contexts)) {
         source.mark(|marks| &mut marks.once, files[&file].as_bytes(), lines);
     }
     Ok(())

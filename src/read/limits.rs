@@ -26,8 +26,17 @@ pub(super) const STREAMED: Expansion = Expansion { bytes: 1 << 30, ratio: 5000 }
 /// For the formats that are held in memory.
 pub(super) const HELD: Expansion = Expansion { bytes: 256 << 20, ratio: 200 };
 
+/// The error of a reader, whose input is either damaged or past a limit.
+pub(super) fn damaged_or_too_large(path: &std::path::Path, cause: String) -> crate::Error {
+    let hint = match cause.contains("the limit of") {
+        true => "real coverage stays far below this; check the tool that wrote the file",
+        false => super::REWRITE,
+    };
+    crate::Error::input(path, cause, hint)
+}
+
 pub(super) fn line_number(line: u64) -> Result<u32, String> {
-    let too_far = || format!("line {line} is past the last that ctsel takes, {}", grouped(LAST_LINE.into()));
+    let too_far = || format!("line {line} is past the limit of {}", grouped(LAST_LINE.into()));
     u32::try_from(line).ok().filter(|&line| line <= LAST_LINE).ok_or_else(too_far)
 }
 

@@ -90,9 +90,9 @@ pub(crate) fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     Content::open(path, &())?.into_bytes()
 }
 
-/// The whole of a small text file that a person may have saved in any encoding.
+/// The whole of a small text file that a person may have saved in any encoding, with LF for each line end.
 pub(crate) fn read_text(path: &Path) -> Result<String> {
-    Ok(crate::text::from_bytes(&read_bytes(path)?))
+    Ok(crate::text::from_bytes(&read_bytes(path)?).replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// An error from a stream: the system's own, or a decompressor's complaint.

@@ -2,9 +2,11 @@
 
 use std::path::Path;
 
+use bstr::ByteSlice;
 use csv::{ByteRecord, ReaderBuilder};
 use itertools::Itertools;
 
+use super::results::csv::number;
 use crate::error::{Error, Result};
 use crate::text::{self, counted};
 
@@ -23,6 +25,33 @@ pub(super) fn rows(text: &[u8], separator: u8) -> impl Iterator<Item = ByteRecor
 pub(super) fn start_of(text: &[u8], row: &ByteRecord) -> usize {
     let start = row.position().map_or(0, |position| position.byte() as usize);
     text.len() - text[start..].trim_ascii_start().len()
+}
+
+/// What is wrong with a row, and what to do about it.
+pub(crate) type Problem = (String, &'static str);
+
+/// A quote that is never closed swallows the rows after it.
+pub(super) fn expect_closed_quotes(text: &[u8], row: &ByteRecord) -> Result<(), Problem> {
+    let is_closed = |cell: &[u8]| {
+        text[start_of(text, row)..].contains_str([b"\"", &cell.replace("\"", "\"\"")[..], b"\""].concat())
+    };
+    let is_whole = |cell: &[u8]| cell.find_byteset("\r\n").is_none() || is_closed(cell);
+    let problem = || ("a quote in this row is not closed".into(), "close it, and double each quote inside a cell");
+    row.iter().all(is_whole).then_some(()).ok_or_else(problem)
+}
+
+/// Whether a spreadsheet's last row may add up the others.
+pub(super) fn is_total_label(cell: &str) -> bool {
+    ["total", "totals", "sum", "grand total"].contains(&cell.to_lowercase().trim_end_matches(':'))
+}
+
+/// A label, and then nothing but sums and blanks.
+fn is_total(cells: &[String]) -> bool {
+    let (blanks, sums): (Vec<_>, Vec<_>) = cells[1..].iter().partition(|cell| cell.is_empty());
+    is_total_label(&cells[0])
+        && !blanks.is_empty()
+        && !sums.is_empty()
+        && sums.iter().all(|cell| number(cell.as_bytes()).is_some())
 }
 
 /// A table of text with named columns.
@@ -73,9 +102,11 @@ impl<'a> Sheet<'a> {
         header.map_or(0, |row| text::line_at(self.text, start_of(self.text, &row)) - 1)
     }
 
-    /// Gives each row below the header to `take`, with as many cells as the header. Its errors get the row's line.
-    pub fn each(&self, mut take: impl FnMut(Vec<String>) -> Result<(), (String, &'static str)>) -> Result<()> {
-        rows(self.text, self.separator).skip(self.skipped).try_for_each(|row| {
+    /// Gives each row below the header to `take`, with as many cells as the header, but for a last row of totals.
+    /// Its errors get the row's line.
+    pub fn each(&self, mut take: impl FnMut(Vec<String>) -> Result<(), Problem>) -> Result<()> {
+        let mut rows = rows(self.text, self.separator).skip(self.skipped).peekable();
+        while let Some(row) = rows.next() {
             let mut cells = cells(&row);
             let taken = if cells.iter().skip(self.header.len()).any(|cell| !cell.is_empty()) {
                 let cause =
@@ -83,11 +114,12 @@ impl<'a> Sheet<'a> {
                 Err((cause, "put a value that holds the separator in quotes"))
             } else {
                 cells.resize(self.header.len(), String::new());
-                take(cells)
+                if rows.peek().is_none() && is_total(&cells) { Ok(()) } else { take(cells) }
             };
-            taken.map_err(|(cause, hint)| {
+            expect_closed_quotes(self.text, &row).and(taken).map_err(|(cause, hint)| {
                 Error::input(self.path, cause, hint).at_line(text::line_at(self.text, start_of(self.text, &row)))
-            })
-        })
+            })?;
+        }
+        Ok(())
     }
 }

@@ -14,7 +14,7 @@ use super::open::Content;
 use super::results::Report;
 use super::versions::{Sign, Versions};
 use super::warnings::Warnings;
-use super::{REWRITE, cobertura, coveragepy, go, istanbul, jacoco, json, lcov, llvm, teamscale, xml};
+use super::{cobertura, coveragepy, go, istanbul, jacoco, json, lcov, llvm, teamscale, xml};
 use crate::error::{Error, Result};
 use crate::index::marks::{Lines, Marks};
 use crate::index::relocate::Relocation;
@@ -151,7 +151,7 @@ impl<'a> Source<'a> {
     }
 
     pub fn fault(&self, cause: String) -> Error {
-        Error::input(self.path(), cause, REWRITE)
+        super::limits::damaged_or_too_large(self.path(), cause)
     }
 
     pub fn relocated(&self, path: &[u8]) -> BString {

@@ -7,9 +7,8 @@ use bstr::ByteSlice;
 use quick_xml::XmlVersion;
 use quick_xml::events::{BytesStart, Event};
 
-use super::REWRITE;
 use super::limits::DEEPEST_XML;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::text::{self, excerpt};
 
 pub(crate) struct Element<'a>(&'a BytesStart<'a>);
@@ -107,6 +106,6 @@ pub(crate) fn walk(path: &Path, bytes: &[u8], mut visit: impl FnMut(Step) -> Res
             Err(error) => Err(format!("the XML is cut short or damaged: {error}")),
         };
         let line = || text::line_at(document.as_bytes(), reader.buffer_position().saturating_sub(1) as usize);
-        visited.map_err(|cause| Error::input(path, cause, REWRITE).at_line(line()))?;
+        visited.map_err(|cause| super::limits::damaged_or_too_large(path, cause).at_line(line()))?;
     }
 }

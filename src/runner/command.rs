@@ -4,7 +4,6 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Instant;
 
-use bstr::ByteSlice;
 use itertools::Itertools;
 
 use super::process::{self, Call, is_interrupted, side_by_side};
@@ -12,6 +11,7 @@ use super::{Collection, Project, Ran, Runner, Test, entry, files_in};
 use crate::amount::Micros;
 use crate::error::{Error, Result};
 use crate::index::{Outcome, Place};
+use crate::read::open::read_text;
 use crate::read::results::Entry;
 use crate::text;
 
@@ -67,7 +67,8 @@ fn ended(test: &Test, status: std::process::ExitStatus, time: Micros) -> Option<
 impl Runner for Commands {
     fn list(&self, project: &Project) -> Result<Vec<Test>> {
         let listing = Call(&mut process::command(words(project)?.0), INSTALL).output("listing the tests")?;
-        let names = listing.lines().filter(|line| !line.trim_ascii().is_empty()).map(text::from_bytes).unique();
+        let listing = read_text(&project.write("listing", listing)?)?;
+        let names = listing.lines().filter(|line| !line.trim_ascii().is_empty()).map(String::from).unique();
         Ok(names.map(|name| Test { place: Place { selector: vec![name.clone()], ..Place::default() }, name }).collect())
     }
 

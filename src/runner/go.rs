@@ -67,9 +67,13 @@ fn flag<'a>(flags: &[&'a str], name: &str) -> Option<&'a str> {
 }
 
 fn packages(project: &Project, patterns: &[&str]) -> Result<Vec<Package>> {
-    let tags = flag(&arguments(project).1, "tags").map(|tags| format!("-tags={tags}"));
-    let listing = Call(project.tool(&["go"]).args(["list", "-e", "-json"]).args(tags).args(patterns), INSTALL)
-        .output("`go list`")?;
+    let flags = arguments(project).1;
+    let tags = flag(&flags, "tags").map(|tags| format!("-tags={tags}"));
+    // Each of these sets a build tag of its name.
+    let checkers = flags.iter().filter(|flag| ["race", "msan", "asan"].contains(&flag.trim_start_matches('-')));
+    let listing =
+        Call(project.tool(&["go"]).args(["list", "-e", "-json"]).args(tags).args(checkers).args(patterns), INSTALL)
+            .output("`go list`")?;
     let packages = serde_json::Deserializer::from_slice(&listing).into_iter().try_collect();
     packages.map_err(|cause| Error::Runner(format!("`go list` printed something unexpected: {cause}")))
 }
@@ -84,12 +88,18 @@ impl Package {
         let mut file_of = HashMap::default();
         for file in self.test_go_files.iter().chain(&self.outside_test_files).map(|file| self.dir.join(file)) {
             let source = std::fs::read_to_string(&file).unwrap_or_default();
-            let functions =
-                source.lines().filter_map(|line| Some(line.strip_prefix("func ")?.split_once('(')?.0.to_owned()));
+            let functions = source
+                .lines()
+                .filter_map(|line| Some(line.strip_prefix("func ")?.split_once('(')?.0.trim().to_owned()));
             file_of.extend(functions.zip(std::iter::repeat(project.relative(&file))));
         }
-        let is_test = |name: &&str| {
-            ["Test", "Example", "Fuzz"].iter().any(|kind| name.starts_with(kind)) && file_of.contains_key(*name)
+        let is_test = |name: &str| ["Test", "Example", "Fuzz"].iter().any(|kind| name.starts_with(kind));
+        // What a package prints as it starts may stand before the first name.
+        let name_in = |line: &'a str| match line.trim() {
+            name if is_test(name) && name.chars().all(|c| c.is_alphanumeric() || c == '_') => Some(name),
+            line => {
+                line.char_indices().map(|(at, _)| &line[at..]).find(|end| is_test(end) && file_of.contains_key(*end))
+            }
         };
         let test = |name: &str| Test {
             name: format!("{}::{name}", self.import_path),
@@ -100,7 +110,7 @@ impl Package {
                 class: Some(self.import_path.clone()),
             },
         };
-        listed.map(str::trim).filter(is_test).unique().map(test).collect()
+        listed.filter_map(name_in).unique().map(test).collect()
     }
 }
 

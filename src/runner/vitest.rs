@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use foldhash::HashSet;
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::command::discard;
@@ -25,10 +26,17 @@ struct Listed {
 
 /// `vitest run` for exactly these files. vitest takes a path as a part of others, so those are excluded by name.
 fn run_command(project: &Project, tests: &[&Test], listed: &[Test], report: &Path) -> Command {
+    // vitest would add the files of the user's own filters. A word after a flag may be one, or else that flag's value.
+    let is_flag = |arg: &str| arg.starts_with('-');
+    let with_previous = [""].into_iter().chain(project.settings.args.iter().map(String::as_str)).tuple_windows();
+    let args = with_previous
+        .filter(|(previous, arg)| is_flag(arg) || is_flag(previous) && !previous.contains('='))
+        .collect_vec();
     let mut command = node::tool(project, "vitest");
-    command.arg("run").args(tests.iter().map(|test| &test.place.selector[0])).args(&project.settings.args);
+    command.arg("run").args(tests.iter().map(|test| &test.place.selector[0])).args(args.iter().map(|(_, arg)| arg));
     let wanted: HashSet<&String> = tests.iter().map(|test| &test.name).collect();
-    let parts: Vec<String> = tests.iter().map(|test| test.name.to_lowercase()).collect();
+    let doubtful = args.iter().filter(|(_, arg)| !is_flag(arg)).map(|(_, arg)| arg.trim_start_matches("./"));
+    let parts = tests.iter().map(|test| &*test.name).chain(doubtful).map(str::to_lowercase).collect_vec();
     for other in listed.iter().filter(|other| !wanted.contains(&other.name)) {
         let name = other.name.to_lowercase();
         if parts.iter().any(|part| name.contains(part)) {

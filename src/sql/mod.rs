@@ -15,8 +15,9 @@ use crate::error::{Error, Result};
 use crate::read::open::read_text;
 pub(crate) use table::{Column, Table, Type, tables};
 
-/// A statement of more tokens is refused, as a long chain of operators is a deep tree.
+/// Limits for a statement. The parser builds a chain of operators as a deep tree, which all later steps recurse into.
 const MOST_TOKENS: usize = 200_000;
+const LONGEST_CHAIN: usize = 4_000;
 
 /// A flavour of SQL.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
@@ -80,13 +81,13 @@ impl Script {
             let Some((kind, name)) = subject(tokens) else { continue };
             let (line, mut parser) =
                 (tokens[0].span.start.line, Parser::new(grammar).with_tokens_with_locations(tokens.into()));
-            if tokens.len() > MOST_TOKENS {
-                return Err(Error::input(
-                    path,
-                    format!("the statement is longer than the limit of {MOST_TOKENS} tokens"),
-                    "split it into views",
-                )
-                .at_line(line));
+            for (what, size, limit) in
+                [("statement", tokens.len(), MOST_TOKENS), ("chain of operators", longest_chain(tokens), LONGEST_CHAIN)]
+            {
+                if size > limit {
+                    let cause = format!("the {what} is longer than the limit of {limit} tokens");
+                    return Err(Error::input(path, cause, "split it into views").at_line(line));
+                }
             }
             match parser.parse_statement().and_then(|statement| parser.expect_token(&Token::EOF).map(|_| statement)) {
                 Ok(statement) => script.statements.push((line, statement)),
@@ -103,6 +104,28 @@ impl Script {
     pub fn error(&self, unparsed: &Unparsed) -> Error {
         Error::input(&self.path, format!("the SQL cannot be parsed: {}", unparsed.cause), FIX).at_line(unparsed.line)
     }
+}
+
+/// The most tokens with no comma or WHEN between them. What is in parentheses or a CASE counts with its own longest chain, and a
+/// set operator counts as a few tokens of every chain.
+fn longest_chain(tokens: &[TokenWithSpan]) -> usize {
+    let (mut outer, mut present, mut longest, mut unions) = (Vec::new(), 0, 0, 0);
+    for token in tokens {
+        let keyword = if let Token::Word(word) = &token.token { word.keyword } else { Keyword::NoKeyword };
+        match (&token.token, keyword) {
+            (Token::LParen, _) | (_, Keyword::CASE) => {
+                outer.push((std::mem::take(&mut present), std::mem::take(&mut longest)))
+            }
+            (Token::RParen, _) | (_, Keyword::END) if let Some((before, longest_outside)) = outer.pop() => {
+                (present, longest) = (before + longest, longest_outside)
+            }
+            (Token::Comma, _) | (_, Keyword::WHEN) => present = 0,
+            (_, Keyword::UNION | Keyword::EXCEPT | Keyword::INTERSECT) => (present, unions) = (0, unions + 1),
+            _ => present += 1,
+        }
+        longest = longest.max(present);
+    }
+    outer.iter().map(|(_, longest)| longest).sum::<usize>() + longest + 8 * unions
 }
 
 const FIX: &str = "correct the SQL, or name its dialect with --dialect";

@@ -204,3 +204,10 @@ fn java() {
     let tests = ["shop.ShopTest#pagesHoldEverything", "shop.ShopTest#assumesTen", "shop.ShopTest#store"];
     end_to_end(&Dir::copy_of("toys/config-java"), "maven", ["--getter shop.Shop#setting", ""], &args, tests);
 }
+
+#[test]
+fn a_log_may_have_any_line_ends_and_stray_spaces() {
+    let dir = Dir::new();
+    dir.write("log", "get\ta\tone \rGET \tb\tone\t\r\nget\tb\ttwo").ok("config collect --log log -o map.json");
+    assert_eq!(crate::common::json_file(dir.path("map.json")), json!({"one": ["a", "b"], "two": ["b"]}));
+}

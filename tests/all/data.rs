@@ -229,14 +229,17 @@ fn cells_are_read_as_people_write_them() {
     let dir = Dir::new();
     let view = "SELECT n FROM t WHERE n = 1 AND x = 2.5 AND d = DATE '2027-03-09' AND s IS NOT NULL";
     dir.write("p.sql", format!("CREATE TABLE t (n INT, x DOUBLE, d DATE, s TEXT); {view}"));
-    for row in ["1;2.5;2027-03-09;a", " 1; 2,5; 9.3.2027;a", "\"1\";\"2.5\";\"2027/03/09\";\"\"\n\"\";\"\";\"\";b"] {
+    for row in ["1.0;2.5;2027-03-09;a", " 1; 2,5; 9.3.2027;a", "\"1\";\"2.5\";\"2027/03/09\";\"\"\n\"\";\"\";\"\";b"] {
         let mutated = dir.write("in/t.csv", format!("n;x;d;s\n{row}\n")).ok("data mutate p.sql --data in").stdout;
         assert!(mutated.contains("caught      `s IS NOT NULL` is always false"), "{row}\n{mutated}");
         assert!(mutated.contains("survives    `s IS NOT NULL` is always true"), "{row}\n{mutated}");
     }
-    for (row, cause) in
-        [("1;2;09/03/27;a", "`d` is no DATE"), ("1;2,500;;a", "`x` is no DOUBLE"), ("NA;;;", "`n` is no")]
-    {
+    for (row, cause) in [
+        ("1;2;09/03/27;a", "`d` is no DATE"),
+        ("1;2,500;;a", "`x` is no DOUBLE"),
+        ("NA;;;", "`n` is no"),
+        ("1.500;;;", "`n` is no"),
+    ] {
         dir.write("in/t.csv", format!("n;x;d;s\n1;;;\n{row}\n"))
             .refuses("data coverage p.sql --data in", &["row 2", cause]);
     }

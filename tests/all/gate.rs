@@ -204,3 +204,19 @@ fn no_failure_gets_lost() {
     ["b.csv", "a.csv", "b.csv"].iter().for_each(|file| _ = dir.ok(&format!("matrix import {file}")));
     assert_eq!(check(&dir, "")["passes"], false);
 }
+
+#[test]
+fn no_failure_is_lost_to_the_form_of_its_table() {
+    let dir = with_rule("", "dimensions = ['os']");
+    dir.replace("rules.toml", "tests = '*'", "tests = 't*'");
+    let passes = |table: &str| check(dir.write("runs.csv", table), "runs.csv")["passes"] == true;
+    let passed = "t,passed,linux,2026-01-02\nt,passed,mac,2026-01-02\n";
+    assert!(passes(&format!("Test Name,Test Status,os,Time stamp\n{passed}")));
+    assert!(!passes(&format!("test,status,os,time_stamp\nt,failed,mac,2026-03-02\n{passed}")));
+    assert!(!passes(&format!("test,status,os,date\n{passed},failed,mac,2026-01-03")));
+    dir.write("runs.csv", format!("test,status,os,Product version\n{passed}"))
+        .ok("matrix check --rules rules.toml runs.csv")
+        .says("product version");
+    dir.write("runs.csv", "test,status,os,note\nt,passed,linux,\nt,passed,mac,\"slow\nt,failed,mac,\n")
+        .refuses("matrix check --rules rules.toml runs.csv", &["runs.csv:3", "not closed"]);
+}

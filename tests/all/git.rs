@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::change::names;
 use crate::common::{Dir, fixture, json_file, section};
 
-const COMMIT: &str = "git add -A; git -c user.name=ctsel -c user.email=ctsel@example.com commit -qm change";
+pub const COMMIT: &str = "git add -A; git -c user.name=ctsel -c user.email=ctsel@example.com commit -qm change";
 
 fn source(values: [u8; 3]) -> String {
     ["a", "b", "c"].iter().zip(values).map(|(name, value)| format!("def {name}():\n    return {value}\n\n\n")).collect()
@@ -140,4 +140,12 @@ fn a_failure_among_uncommitted_edits_is_not_flaky() {
         dir.json("stats")["flaky_tests"].as_array().unwrap().len()
     };
     assert_eq!([flaky_tests([1, 1, 1]), flaky_tests([2, 1, 1])], [1, 0]);
+}
+
+#[test]
+#[ignore = "needs git"]
+fn the_users_length_of_context_is_not_taken() {
+    let dir = repository();
+    let select = "GIT_DIFF_OPTS=-u0 ctsel select --since HEAD";
+    assert_eq!(dir.write("m \u{e9}.py", source([1, 2, 1])).shell(select).exits(0).stdout, "b\n");
 }

@@ -83,3 +83,26 @@ fn a_write_that_runs_out_of_room_leaves_the_old_index() {
     dir.shell(&update).exits(2).says("ctsel.idx");
     assert_eq!(dir.read("ctsel.idx"), before);
 }
+
+#[test]
+fn no_command_writes_over_what_it_reads() {
+    let dir = indexed();
+    dir.write("model", "a: 1, 2\nb: 1, 2")
+        .write("runs.db", std::fs::read(crate::common::fixture("stored/runs-1.db")).unwrap());
+    dir.ok("rank --format json -o plan.json");
+    for (line, file) in [
+        ("rank cov/a.info -o cov/../cov/a.info", "cov/a.info"),
+        ("report --results times.csv -o times.csv", "times.csv"),
+        ("export --plan plan.json -o plan.json", "plan.json"),
+        ("run command plan.json --save-results plan.json", "plan.json"),
+        ("matrix generate model -o model", "model"),
+        ("matrix coverage times.csv --extend times.csv", "times.csv"),
+        ("matrix check --rules model times.csv --github model", "model"),
+        ("matrix generate model -o runs.db", "runs.db"),
+    ] {
+        let before = dir.read(file);
+        dir.refuses(line, &["would replace"]);
+        assert_eq!(dir.read(file), before);
+    }
+    dir.ok("rank --compare plan.json --format json -o plan.json");
+}

@@ -7,6 +7,7 @@ mod config;
 mod damage;
 mod data;
 mod docs;
+mod escapes;
 mod exercise;
 mod formats;
 mod gate;

@@ -314,3 +314,28 @@ fn a_model_follows_alterations_of_its_table() {
     dir.write("t.sql", format!("CREATE TABLE t (id serial, a real, b int UNIQUE, c date); {changes}"));
     assert!(dir.ok("matrix model t.sql").stdout.ends_with("\n\nid: min, max\na: min, max\nd: min, max, unset\n"));
 }
+
+#[test]
+fn a_table_may_have_totals_decimal_commas_and_values_with_quotes() {
+    let dir = Dir::new();
+    dir.write("model", "os: \"a\", b\nratio: 0.5, 1.5").ok("matrix generate model -o own.tsv");
+    dir.ok("matrix coverage own.tsv --model model --fail-under 100%");
+    dir.write("runs.csv", "os;ratio;seconds\na;0,5;1\nb;1,5;2\nTotal;;3\n");
+    dir.ok("matrix coverage runs.csv --model model --strength 1 --fail-under 100%");
+    assert_eq!(dir.ok("matrix reduce runs.csv --strength 1").stdout.lines().count(), 3);
+}
+
+#[test]
+fn a_long_chain_of_operators_is_refused_and_a_long_list_is_not() {
+    let dir = Dir::new();
+    let model = |check: String| {
+        dir.write("t.sql", format!("-- A table\rCREATE TABLE t (a INT CHECK ({check}))")).run("matrix model t.sql")
+    };
+    for (term, sign) in
+        [("a", " + "), ("f(a, a)", " + "), ("CASE WHEN a THEN 1 END", " + "), ("SELECT a, a", " UNION ")]
+    {
+        model(format!("a = ({})", vec![term; 5000].join(sign))).exits(2).says("chain of operators");
+    }
+    model(format!("a IN ({})", ["1"; 5000].join(", "))).exits(0);
+    model(format!("CASE {} END", ["WHEN a = 1 THEN true"; 5000].join(" "))).exits(0);
+}

@@ -15,7 +15,7 @@ pub fn tools(path: &str) -> String {
 }
 
 impl Dir {
-    fn plan(&self, tests: &[&str], left_out: &[&str]) -> &Self {
+    pub fn plan(&self, tests: &[&str], left_out: &[&str]) -> &Self {
         let tests: Vec<_> = tests
             .iter()
             .map(|name| json!({"name": name, "seconds": 1, "new_lines": 0, "shard": 0, "reason": "coverage"}))
@@ -26,7 +26,7 @@ impl Dir {
 
     /// Runs `plan.json`, and returns the tests that the runner reported.
     #[track_caller]
-    fn ran(&self, runner: &str, args: &str, status: i32) -> Vec<String> {
+    pub fn ran(&self, runner: &str, args: &str, status: i32) -> Vec<String> {
         self.run(&format!("run {runner} plan.json --save-results ran.csv {args}")).exits(status);
         let mut names: Vec<String> = csv::Reader::from_path(self.path("ran.csv"))
             .unwrap()
@@ -241,4 +241,36 @@ fn a_crash_or_a_narrower_run_loses_no_test() {
     Ran::of(dir.command("collect pytest --update").env("PYTEST_ADDOPTS", "-k test_3")).exits(0);
     assert_eq!(dir.json("stats")["tests"], 3);
     dir.replace("test_a.py", "def test_2", "def gone").ok("collect pytest --update").says("1 test retired");
+}
+
+#[test]
+#[ignore = "needs vitest"]
+fn a_filter_of_vitest_adds_no_file_to_a_run() {
+    let dir = node_project();
+    dir.ok("collect vitest");
+    let groups = dir.json("stats")["line_groups"].clone();
+    for args in ["-- vtest", "-- --silent=true ./vtest", "-- --globals vtest"] {
+        dir.ok(&format!("collect vitest {args}"));
+        assert_eq!(dir.json("stats")["line_groups"], groups, "{args}");
+    }
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn no_test_of_go_is_lost_to_its_spelling_its_tag_or_other_output() {
+    let dir = Dir::new();
+    let tests = "package m\nimport (\"fmt\"; \"testing\")\nfunc TestMain(m *testing.M) { fmt.Print(\"start \"); m.Run() }\n\
+        func TestFirst(*testing.T) {}\nfunc TestSpace (*testing.T) { fmt.Print(\"no end\") }\n";
+    dir.write("go.mod", "module m\ngo 1.19\n").write("m_test.go", tests);
+    dir.write("race_test.go", "//go:build race\npackage m\nimport \"testing\"\nfunc TestRace(*testing.T) {}\n");
+    let all = ["m::TestFirst", "m::TestRace", "m::TestSpace"];
+    assert_eq!(dir.plan(&all[..1], &[]).ran("go", "-- -race", 0), all);
+    assert!(!String::from_utf8(dir.read("ran.csv")).unwrap().contains("failed"));
+}
+
+#[test]
+fn a_list_of_tests_may_have_any_encoding_and_line_ends() {
+    let dir = own_suite(&[]);
+    dir.write("names", "\u{feff}a\rb\r\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    assert_eq!(dir.plan(&["a"], &["b"]).ran("command", "", 0), ["a"]);
 }

@@ -53,3 +53,41 @@ fn without_times_only_a_budget_in_time_is_refused() {
     assert_eq!(dir.names("select cov --budget 50%"), "a");
     dir.refuses("select cov --budget 1h", &["--results"]);
 }
+
+#[test]
+fn what_may_be_misread_is_refused() {
+    for (table, phrases) in [
+        ("test,seconds,note\na,1,\"slow\nb,2,\n", ["t.csv:2", "not closed"]),
+        ("test,seconds,note\na,1,\"slow\nb,2,\"quick\n", ["t.csv:2", "not closed"]),
+        ("test;seconds\na;3,25\nb;1.500\n", ["t.csv:3", "thousands"]),
+    ] {
+        two_tests().write("t.csv", table).refuses("rank cov --results t.csv", &phrases);
+    }
+    let closed = "test,seconds,note\na,1,\"two \"\"\r\nlines\"\nb,2,5\" disk";
+    assert_eq!(two_tests().write("t.csv", closed).json("rank cov --results t.csv")["seconds"], 3.0);
+}
+
+#[test]
+fn a_name_with_outer_spaces_gets_its_own_time() {
+    let dir = Dir::with_tests(&[(" a ", 1, 2, 5.0), ("b", 3, 4, 1.0)]);
+    assert_eq!(dir.json("rank cov --results times.csv")["seconds"], 6.0);
+}
+
+#[test]
+fn an_audit_sees_a_failure_however_it_is_reported() {
+    let dir = Dir::with_tests(&[("a", 1, 2, 1.0), ("b", 1, 1, 1.0)]);
+    dir.ok("select cov --format json -o plan.json");
+    let not_run = |why| {
+        format!(
+            "<testsuite><testcase name='a'/><testcase name='b' status='notrun'><skipped message='{why}'/></testcase></testsuite>"
+        )
+    };
+    for (report, status) in [
+        ("test,seconds,Test Status\na,1,passed\nb,1,failed".into(), 1),
+        ("test,seconds,Pass/Fail\na,1,pass\nb,1,fail".into(), 1),
+        (not_run("Unable to find executable"), 1),
+        (not_run("SKIP_RETURN_CODE=77"), 0),
+    ] {
+        dir.write("report", report).run("audit plan.json --results report").exits(status);
+    }
+}

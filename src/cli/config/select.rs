@@ -7,7 +7,7 @@ use clap::Args;
 use super::FileArgs;
 use crate::cli::args::{InputArgs, OutputArgs, read};
 use crate::cli::change_args::ChangeArgs;
-use crate::cli::index::is_same_file;
+use crate::cli::overwrite::is_same_file;
 use crate::cli::solve_args::SolveArgs;
 use crate::cli::{Context, Verdict};
 use crate::config::Mapping;

@@ -243,13 +243,6 @@ pub(super) struct Measure {
 
 impl Measure {
     pub fn run(self, context: &Context) -> Result<Verdict> {
-        if self.extend.as_ref().is_some_and(|file| {
-            file.canonicalize().is_ok_and(|file| self.runs.runs.canonicalize().is_ok_and(|runs| runs == file))
-        }) {
-            return Err(Error::usage(
-                "--extend writes only the new rows, and would replace the table; name another file",
-            ));
-        }
         self.runs.measure(context, |coverage, options| {
             self.output.write(context, |format, out| coverage.write(self.list, format, out))?;
             let unlisted = (coverage.required - coverage.covered).saturating_sub(self.list as u64);

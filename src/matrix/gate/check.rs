@@ -70,9 +70,10 @@ impl<'a> Check<'a> {
         let (mut has_test, mut unplaced) = (foldhash::HashMap::default(), Vec::new());
         for (at, (rule, scope)) in rules.rules.iter().zip(&requirements.scopes).enumerate() {
             let is_own = |verdict: &&'_ Verdict| {
-                *has_test
-                    .entry((rule.feature, verdict.test.clone()))
-                    .or_insert_with(|| rules.features[rule.feature].has_test(&verdict.test))
+                verdict.test.is_empty() && verdict.state == State::Failing
+                    || *has_test
+                        .entry((rule.feature, verdict.test.clone()))
+                        .or_insert_with(|| rules.features[rule.feature].has_test(&verdict.test))
             };
             let own = verdicts.iter().filter(is_own).filter(|verdict| applies(rules, rule, verdict)).collect_vec();
             counted_runs[rule.feature] += own.len();
@@ -106,7 +107,9 @@ impl<'a> Check<'a> {
         for (feature, _) in
             rules.features.iter().zip(counted_runs).filter(|(_, runs)| *runs == 0 && !verdicts.is_empty())
         {
-            let tests = some_of(verdicts.iter().map(|verdict| &verdict.test).dedup());
+            let tests =
+                verdicts.iter().map(|verdict| if verdict.test.is_empty() { "no named test" } else { &verdict.test });
+            let tests = some_of(tests.dedup());
             warnings.push(format!("no run counts for `{}`; the runs are of {tests}", feature.name));
         }
         let mut check = Self { features: Vec::new(), warnings, rules, requirements, states, failures, unplaced };
@@ -185,6 +188,9 @@ fn verdicts(rules: &Rules, files: &[Vec<Run>], window: &Window, warnings: &mut V
     warnings.extend(
         (!unknown.is_empty()).then(|| format!("values that no dimension has are ignored: {}", some_of(unknown))),
     );
+    let fields = files.iter().flatten().flat_map(|run| run.settings.keys()).unique();
+    let unused = some_of(fields.filter(|name| rules.dimensions.id(name).is_none()));
+    warnings.extend((!unused.is_empty()).then(|| format!("fields that are no dimension are ignored: {unused}")));
     warnings.extend(versions.is_empty().then(|| "there are no runs".into()));
     Ok(verdicts)
 }

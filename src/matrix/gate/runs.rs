@@ -13,13 +13,17 @@ use crate::index::Outcome;
 use crate::read::discover::discover;
 use crate::read::open::{SQLITE, read_bytes};
 use crate::read::results::{junit, outcome_named, timestamp_of};
-use crate::read::sheet::Sheet;
+use crate::read::sheet::{Problem, Sheet};
 use crate::read::warnings::Warnings;
 use crate::text::{excerpt, from_bytes};
 
 /// What a run says besides its dimensions. The names after the first count only where that one is absent.
-pub(super) const FIELDS: [&[&str]; 4] =
-    [&["test", "name"], &["status", "outcome", "result"], &["version"], &["timestamp", "date"]];
+pub(super) const FIELDS: [&[&str]; 4] = [
+    &["test", "testname", "name"],
+    &["status", "teststatus", "outcome", "result"],
+    &["version"],
+    &["timestamp", "date"],
+];
 const FORM: &str = "give each run a `status` of passed or failed, and its dimensions by name";
 
 /// One test in one configuration.
@@ -37,7 +41,12 @@ pub struct Run {
     pub settings: BTreeMap<String, Vec<String>>,
 }
 
-type Problem = (String, &'static str);
+/// A name in lower case. A field's may be written in several words, as in `Time stamp` or `test_name`.
+fn folded(name: &str) -> String {
+    let name = name.trim().to_lowercase();
+    let joined = name.replace([' ', '_', '-'], "");
+    if FIELDS.iter().any(|names| names.contains(&&*joined)) { joined } else { name }
+}
 
 /// The runs of each file, in the order in which they stand there. Skipped runs are left out.
 pub fn read_runs(paths: &[PathBuf]) -> Result<Vec<Vec<Run>>> {
@@ -89,7 +98,7 @@ fn read_file(path: &Path) -> Result<Vec<Run>> {
 fn run(values: impl IntoIterator<Item = (String, String)>) -> Result<Option<Run>, Problem> {
     let mut settings = BTreeMap::<String, Vec<String>>::new();
     for (name, value) in values.into_iter().filter(|(_, value)| !value.trim().is_empty()) {
-        settings.entry(name.trim().to_lowercase()).or_default().push(value.trim().into());
+        settings.entry(folded(&name)).or_default().push(value.trim().into());
     }
     let [test, status, version, time] = FIELDS.map(|names| names.iter().find_map(|name| settings.remove(*name)?.pop()));
     let status = status.ok_or_else(|| ("the run has no status".to_owned(), FORM))?;
@@ -133,7 +142,7 @@ fn moment(text: &str) -> Result<u64, Problem> {
 }
 
 fn from_sheet(path: &Path, text: &[u8]) -> Result<Vec<Run>> {
-    let is_field = |name: &str| FIELDS.iter().any(|names| names.contains(&&*name.to_lowercase()));
+    let is_field = |name: &str| FIELDS.iter().any(|names| names.contains(&&*folded(name)));
     let sheet = Sheet::find(path, text, is_field)
         .ok_or_else(|| Error::input(path, "there is no column `status`", FORM).at_line(1))?;
     let is_text = sheet.header.iter().map(|name| is_field(name)).collect_vec();

@@ -17,7 +17,7 @@ use parse::{Owner, Parsed};
 use super::Source;
 use super::limits;
 use super::open::Content;
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 const EMPTY: &str = "the file holds no coverage, so its test counts as hitting no lines";
 
@@ -82,7 +82,7 @@ fn read_chunk(source: &Source, chunk: Result<Chunk>, before: Receiver<Seen>, aft
     let Ok(mut seen) = before.recv() else { return Ok(()) };
     let Parsed { stretches, lines, fault, warnings, has_records, first_stray, signs } = parsed?;
     if let Some(fault) = fault {
-        return Err(Error::input(source.path(), fault.0, super::REWRITE).at_line(seen.lines + lines));
+        return Err(source.fault(fault.0).at_line(seen.lines + lines));
     }
     signs.into_iter().try_for_each(|(file, signs)| source.check_version(&file, signs))?;
     for (kind, line, count) in warnings {

@@ -2,13 +2,14 @@
 
 use std::path::Path;
 
+use bstr::ByteSlice;
 use csv::ByteRecord;
 
 use super::{Entry, Report, outcome_named};
 use crate::amount::Micros;
 use crate::error::{Error, Result};
 use crate::index::Outcome;
-use crate::read::sheet::{MOST_TITLE_ROWS, SEPARATORS, rows, start_of};
+use crate::read::sheet::{MOST_TITLE_ROWS, Problem, SEPARATORS, expect_closed_quotes, is_total_label, rows, start_of};
 use crate::text::{self, excerpt};
 
 const LAYOUT: &str = "write a header `test,seconds`, then one test a row, with names that hold a comma in quotes";
@@ -51,7 +52,7 @@ fn header(text: &[u8], separator: u8) -> Option<Layout> {
                 "time",
                 "duration",
             ])?,
-            status: column(&["status", "outcome", "result"]),
+            status: column(&["status", "outcome", "result", "teststatus", "testoutcome", "testresult", "passfail"]),
         })
     })
 }
@@ -105,7 +106,8 @@ pub(super) fn read(path: &Path, text: &[u8]) -> Result<Report> {
         || table().any(|row| row.get(layout.seconds).is_some_and(plainly_decimal));
     let title = rows(text, layout.separator).take(layout.skipped).last();
     let entries = table().filter(|row| Some(row) != title.as_ref()).map(|row| {
-        entry(&row, layout, decimal_commas)
+        expect_closed_quotes(text, &row)
+            .and_then(|()| entry(&row, layout, decimal_commas))
             .map_err(|(cause, hint)| Error::input(path, cause, hint).at_line(text::line_at(text, start_of(text, &row))))
     });
     let mut entries: Vec<Entry> = entries.collect::<Result<_>>()?;
@@ -118,11 +120,10 @@ pub(super) fn read(path: &Path, text: &[u8]) -> Result<Report> {
 /// A spreadsheet's last row may add up the others, with some rounding.
 fn is_total(last: &Entry, others: &[Entry]) -> bool {
     let sum: Micros = others.iter().filter_map(|entry| entry.time).sum();
-    ["total", "totals", "sum", "grand total"].contains(&last.name.to_lowercase().trim_end_matches(':'))
-        && last.time.is_none_or(|time| time.0.abs_diff(sum.0) <= sum.0 / 100)
+    is_total_label(&last.name) && last.time.is_none_or(|time| time.0.abs_diff(sum.0) <= sum.0 / 100)
 }
 
-fn entry(row: &ByteRecord, layout: Layout, decimal_commas: bool) -> Result<Entry, (String, &'static str)> {
+fn entry(row: &ByteRecord, layout: Layout, decimal_commas: bool) -> Result<Entry, Problem> {
     if row.len() <= layout.test.max(layout.seconds)
         || row.iter().skip(layout.width).any(|cell| !cell.trim_ascii().is_empty())
     {
@@ -145,6 +146,9 @@ fn entry(row: &ByteRecord, layout: Layout, decimal_commas: bool) -> Result<Entry
         _ if time.is_empty() => None,
         _ if is_ambiguous(time) && !decimal_commas => {
             return Err(bad_time("may have a decimal comma or one for thousands"));
+        }
+        _ if decimal_commas && is_ambiguous(&time.replace(".", ",")) && time.contains(&b'.') => {
+            return Err(bad_time("may have a point for thousands, as other times have decimal commas"));
         }
         None => return Err(bad_time("is not a number")),
         Some(seconds) if seconds < 0.0 => return Err(bad_time("is negative")),

@@ -56,9 +56,10 @@ pub(super) fn read(path: &Path, bytes: &[u8]) -> Result<Report> {
             ));
             continue;
         }
-        // A panic or a timeout ends a package without a word about the tests that were running.
+        // A panic or a timeout ends a package without a word about the tests that were running. Before Go 1.20,
+        // a test's verdict is also lost after output with no line end.
         let cut_short = running.extract_if(.., |(package, _)| *package == event.package);
-        report.entries.extend(cut_short.map(|(_, test)| entry(test, None, Outcome::Failed)));
+        report.entries.extend(cut_short.map(|(_, test)| entry(test, None, outcome)));
         if !unended.remove(&event.package) && outcome == Outcome::Failed {
             report.entries.push(Entry { is_module: true, ..Entry::named(event.package.to_string(), None, outcome) });
         }

@@ -11,6 +11,14 @@ use crate::read::warnings::Warnings;
 use crate::read::xml::{self, Element, Step};
 
 const AMBIGUOUS: &str = "a time like `2,345` is read with a decimal comma";
+/// CTest fails such tests, though its report has them as skipped.
+const COULD_NOT_RUN: [&str; 5] = [
+    "Unable to find executable",
+    "Required Files Missing",
+    "Fixture dependency failed",
+    "Missing Configuration",
+    "Failed to start",
+];
 
 struct Suite {
     name: String,
@@ -59,8 +67,12 @@ impl Parser {
                 self.properties.last_mut().into_iter().for_each(|open| open.push((name.clone(), value.clone())));
             }
             (Step::Open(child, element), Some(case)) => {
+                let message = element.get("message").ok().flatten();
                 let outcome = match child {
                     "skipped" if element.get("type")?.as_deref() == Some("pytest.xfail") => return Ok(()),
+                    "skipped" if message.as_deref().is_some_and(|message| COULD_NOT_RUN.contains(&message)) => {
+                        Outcome::Failed
+                    }
                     "skipped" if case.outcome == Outcome::Passed => Outcome::Skipped,
                     "failure" | "error" => Outcome::Failed,
                     "flakyFailure" | "flakyError" | "rerun" => case.outcome.max(Outcome::Flaky),
@@ -68,10 +80,7 @@ impl Parser {
                 };
                 case.outcome = outcome;
                 // pytest reports a module that it could not load as a case.
-                case.is_module |= matches!(
-                    element.get("message").ok().flatten().as_deref(),
-                    Some("collection skipped" | "collection failure")
-                );
+                case.is_module |= matches!(message.as_deref(), Some("collection skipped" | "collection failure"));
             }
             _ => {}
         }

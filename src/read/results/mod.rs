@@ -157,10 +157,16 @@ pub(crate) struct Results {
 /// Joins the reports from each path to `tests`, which is sorted.
 pub(crate) fn join_reports(mut given: Vec<(PathBuf, Vec<Report>)>, tests: &[String]) -> Result<Results> {
     let mut broken_modules = Vec::new();
+    // Cells are read without their outer spaces, which a test's name may have.
+    let padded: BTreeMap<&str, &String> =
+        tests.iter().filter(|test| test.trim_ascii() != *test).map(|test| (test.trim_ascii(), test)).collect();
     for report in given.iter_mut().flat_map(|(_, reports)| reports) {
         let modules = report.entries.extract_if(.., |entry| entry.is_module);
         broken_modules.extend(modules.filter(|module| module.outcome == Outcome::Failed).map(|module| module.name));
         let is_known = |name: &String| tests.binary_search(name).is_ok();
+        for entry in &mut report.entries {
+            padded.get(&*entry.name).filter(|_| !is_known(&entry.name)).inspect(|test| entry.name.clone_from(test));
+        }
         let has_name =
             |rule: Rule, entry: &Entry| rule.candidates(entry).is_some_and(|(_, names)| names.iter().any(is_known));
         join::fold_subtests(&mut report.entries, |entry| has_name(Rule::AsWritten, entry) || has_name(Rule::Go, entry));

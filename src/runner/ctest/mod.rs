@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use foldhash::HashSet;
+use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -46,6 +47,22 @@ struct Property {
 impl Listed {
     fn property(&self, name: &str) -> Option<&serde_json::Value> {
         self.properties.iter().find(|property| property.name == name).map(|property| &property.value)
+    }
+
+    fn items(&self, property: &str) -> impl Iterator<Item = &str> {
+        self.property(property).and_then(|list| list.as_array()).into_iter().flatten().filter_map(|item| item.as_str())
+    }
+
+    /// The tests that CTest runs this one for, since it sets up or cleans up a fixture that they need.
+    fn served<'a>(&'a self, all: &'a [Self]) -> IndexSet<&'a String> {
+        let (mut served, mut waiting) = (IndexSet::new(), vec![self]);
+        while let Some(test) = waiting.pop() {
+            for fixture in test.items("FIXTURES_SETUP").chain(test.items("FIXTURES_CLEANUP")) {
+                let users = all.iter().filter(|user| user.items("FIXTURES_REQUIRED").contains(&fixture));
+                waiting.extend(users.filter(|user| served.insert(&user.name)));
+            }
+        }
+        served
     }
 }
 
@@ -111,11 +128,12 @@ fn ctest(project: &Project, build: &Path) -> Command {
 }
 
 /// The tests that are not disabled. A test's selector is its name and its numbers, as names may repeat.
-fn listing(project: &Project, build: &Path) -> Result<(Vec<Listed>, Vec<Test>)> {
-    let output = Call(ctest(project, build).arg("--show-only=json-v1"), INSTALL).output("listing the tests")?;
+fn listing(project: &Project, build: &Path, flags: &[&str]) -> Result<(Vec<Listed>, Vec<Test>)> {
+    let output =
+        Call(ctest(project, build).arg("--show-only=json-v1").args(flags), INSTALL).output("listing the tests")?;
     let json = &output[output.iter().position(|&byte| byte == b'{').unwrap_or(0)..];
     let listed = json::parse::<Listing>(Path::new("ctest --show-only"), "list of tests", json)?.tests;
-    let mut selectors = indexmap::IndexMap::new();
+    let mut selectors = IndexMap::new();
     for (test, number) in
         listed.iter().zip(1..).filter(|(test, _)| test.property("DISABLED").is_none_or(|disabled| disabled != true))
     {
@@ -140,7 +158,8 @@ impl Runner for Ctest {
             Some(tests_only) => tests_only,
             None => own_build(project, false)?,
         };
-        Ok(listing(project, &build)?.1)
+        // `-I` does not count the tests that are only added for a fixture.
+        Ok(listing(project, &build, &["--fixture-exclude-any", ".*"])?.1)
     }
 
     fn run(&self, project: &Project, chosen: &[&Test], _: &[Test]) -> Result<Ran> {
@@ -162,8 +181,9 @@ impl Runner for Ctest {
         let settings = cache(&build);
         let compiler = ["CMAKE_C_COMPILER", "CMAKE_CXX_COMPILER"].iter().find_map(|name| settings.get(*name));
         let gcov = Gcov::of(compiler.map_or("cc", |(_, compiler)| compiler))?;
-        let (listed, tests) = listing(project, &build)?;
+        let (listed, tests) = listing(project, &build, &[])?;
         collection.list(&tests);
+        let entry_of = |test: &Test| &listed[test.place.selector[1].parse::<usize>().unwrap_or(1) - 1];
         let counters = |test: &Test| project.scratch("counters").join(&test.place.selector[1]);
 
         let script = build.join("CTestTestfile.cmake");
@@ -174,12 +194,7 @@ impl Runner for Ctest {
         };
         let mut text = std::fs::read_to_string(&script).map_err(no_tests)?;
         for test in &tests {
-            let own = listed[test.place.selector[1].parse::<usize>().unwrap_or(1) - 1].property("ENVIRONMENT");
-            let own = own
-                .and_then(|list| list.as_array())
-                .into_iter()
-                .flatten()
-                .filter_map(|item| Some(item.as_str()?.replace(';', "\\;")));
+            let own = entry_of(test).items("ENVIRONMENT").map(|item| item.replace(';', "\\;"));
             let environment = own.chain([format!("GCOV_PREFIX={}", counters(test).display())]).join(";");
             text += &format!(
                 "\nset_tests_properties({} PROPERTIES ENVIRONMENT {})",
@@ -199,7 +214,12 @@ impl Runner for Ctest {
         tests.par_iter().filter(|test| ended.contains(&test.name)).try_for_each(|test| {
             let mut writer = collection.writer();
             let read = gcov.read(&counters(test), &mut writer);
-            writer.submit_as(&test.name);
+            let words = writer.take();
+            entry_of(test)
+                .served(&listed)
+                .into_iter()
+                .chain([&test.name])
+                .for_each(|name| writer.submit(name, words.clone()));
             discard(&counters(test));
             collection.progress.advance(1);
             read

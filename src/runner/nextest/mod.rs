@@ -144,6 +144,20 @@ fn exactly(kind: &str, name: &str) -> String {
     )
 }
 
+/// The compiler runs a procedural macro, once for all the tests of the code that uses it.
+fn mark_macros(project: &Project, metadata: &serde_json::Value, collection: &Collection) {
+    let targets =
+        metadata["packages"].as_array().into_iter().flatten().filter_map(|package| package["targets"].as_array());
+    let macros = targets.flatten().filter(|target| target["kind"][0] == "proc-macro");
+    let folders = macros.filter_map(|target| Path::new(target["src_path"].as_str()?).parent());
+    for file in
+        folders.flat_map(walkdir::WalkDir::new).flatten().filter(|file| file.path().extension() == Some("rs".as_ref()))
+    {
+        let lines = std::fs::read_to_string(file.path()).map_or(0, |source| source.lines().count());
+        collection.marks.lock().once.add(project.relative(file.path()).as_bytes(), 1..=lines as u32);
+    }
+}
+
 impl Runner for Nextest {
     fn list(&self, project: &Project) -> Result<Vec<Test>> {
         Ok(listing(project, |_| {})?.1)
@@ -167,6 +181,7 @@ impl Runner for Nextest {
             .output("`cargo metadata`")?;
         let metadata: serde_json::Value = json::parse(Path::new("cargo metadata"), "metadata", &metadata)?;
         let target = Path::new(metadata["target_directory"].as_str().unwrap_or("target")).join("ctsel");
+        mark_macros(project, &metadata, collection);
         let ctsel = std::env::current_exe().in_file(Path::new("ctsel"))?;
         let runner = toml::Value::from(vec![&*ctsel.to_string_lossy(), wrapper::AS_RUNNER]);
         let instrument = |command: &mut Command| {

@@ -81,8 +81,15 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
 
 @pytest.hookimpl(hookwrapper=True)
 def pytest_fixture_setup(fixturedef: pytest.FixtureDef[object]) -> Generator[None, Any, None]:
-    with contextlib.nullcontext() if fixturedef.scope == "function" else ctsel_trace.shared():
+    if not IS_TRACING or fixturedef.scope == "function":
         yield
+        return
+    # Finalizers run last to first, so these two enclose the fixture's own.
+    teardown = contextlib.ExitStack()
+    fixturedef.addfinalizer(teardown.close)
+    with ctsel_trace.shared():
+        yield
+    fixturedef.addfinalizer(lambda: teardown.enter_context(ctsel_trace.shared()))
 
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:

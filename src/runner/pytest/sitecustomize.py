@@ -12,6 +12,7 @@ if "CTSEL_TEST" in os.environ:
         import ctsel_trace
 
         ctsel_trace.start(os.environ["CTSEL_TEST"])
+        ctsel_trace.stop_when_terminated()
 
 hidden = importlib.machinery.PathFinder.find_spec(__name__, [p for p in sys.path if p != os.path.dirname(__file__)])
 if hidden and hidden.loader:
