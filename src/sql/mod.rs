@@ -107,7 +107,7 @@ impl Script {
 }
 
 /// The most tokens with no comma or WHEN between them. What is in parentheses or a CASE counts with its own longest chain, and a
-/// set operator counts as a few tokens of every chain.
+/// set operator counts as 16 tokens of every chain, for its larger nodes.
 fn longest_chain(tokens: &[TokenWithSpan]) -> usize {
     let (mut outer, mut present, mut longest, mut unions) = (Vec::new(), 0, 0, 0);
     for token in tokens {
@@ -125,7 +125,7 @@ fn longest_chain(tokens: &[TokenWithSpan]) -> usize {
         }
         longest = longest.max(present);
     }
-    outer.iter().map(|(_, longest)| longest).sum::<usize>() + longest + 8 * unions
+    outer.iter().map(|(_, longest)| longest).sum::<usize>() + longest + 16 * unions
 }
 
 const FIX: &str = "correct the SQL, or name its dialect with --dialect";

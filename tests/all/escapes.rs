@@ -91,6 +91,7 @@ def test_c(): lib.own()
 #[ignore = "needs git and jest"]
 fn a_line_of_javascript_is_more_than_its_closure() {
     let dir = node_project();
+    dir.write("jest.config.js", "module.exports = { roots: ['test', 'src'] };");
     dir.write("src/ok.js", "exports.ok = function (on, all) {\n  return on &&\n    all.some((x) => x > 1);\n};\n");
     for (test, all) in [("empty", "[]"), ("full", "[2]")] {
         dir.write(
