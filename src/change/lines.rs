@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::Path;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use itertools::Itertools;
 use roaring::RoaringBitmap;
 
@@ -141,18 +141,15 @@ impl<'a> CoveredFile<'a> {
             .filter(|(line, text)| outline.is_code(text) || self.is_hit(&(*line..line + 1)))
             .collect_vec();
         let added = edit.added.iter().filter(|text| outline.is_code(text)).collect_vec();
-        let is_like_for_like = removed.len() == added.len()
+        // JaCoCo misses the lines just before an exception.
+        let is_like_for_like = !outline.is_for_jvm
+            && removed.len() == added.len()
             && removed.iter().zip(&added).all(|((_, old), new)| outline.keeps_its_reach(old, new));
         for &(line, text) in removed.iter().filter(|(_, text)| outline.is_code(text)) {
             let (holder, own) = (outline.holder(line, indent(text)), line..line + 1);
             match &holder {
                 // The module was first imported inside a test, or the class first loaded there.
-                Holder::TopLevel
-                    if outline.is_python
-                        || has_extension(self.name, &["java", "kt", "scala"]) && text.contains_str("static") =>
-                {
-                    return Err(OUTSIDE);
-                }
+                Holder::TopLevel if outline.is_python || outline.is_for_jvm => return Err(OUTSIDE),
                 Holder::Function(body)
                     if is_like_for_like && self.is_hit(&own) && !outline.may_be_hit_in_part(text) =>
                 {

@@ -64,6 +64,7 @@ pub(super) struct Outline<'a> {
     pub is_python: bool,
     is_script: bool,
     is_go: bool,
+    pub is_for_jvm: bool,
     is_whole: bool,
     /// The lines that begin inside a string. They are known only for Python, and only if the whole file is.
     quoted: Option<HashSet<u32>>,
@@ -88,11 +89,13 @@ impl<'a> Outline<'a> {
         let is_python = has_extension(path, &["py", "pyw", "pyx"]);
         let is_script = has_extension(path, &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"]);
         let is_go = has_extension(path, &["go"]);
+        let is_for_jvm = has_extension(path, &["java", "kt", "scala", "groovy"]);
         Self {
             lines,
             is_python,
             is_script,
             is_go,
+            is_for_jvm,
             is_whole,
             quoted: (is_whole && is_python).then(|| python_strings(lines)),
         }
@@ -172,7 +175,12 @@ impl<'a> Outline<'a> {
                 "for" => line.split_str(" in ").next(),
                 _ => line.split_once_str(" = ").map(|(target, _)| target),
             };
-            return bound(old) == bound(new) || bound(new).is_none();
+            // These decide who comes to their own line.
+            let lead = |line| {
+                Some(first(line))
+                    .filter(|word| ["and", "or", "if", "elif", "else", "except", "finally", "case"].contains(word))
+            };
+            return lead(old) == lead(new) && (bound(old) == bound(new) || bound(new).is_none());
         }
         // A label or a pattern counts as hit only where it matched.
         let is_label = |line| {

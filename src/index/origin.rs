@@ -21,7 +21,7 @@ pub(crate) struct Origin {
     pub places: BTreeMap<String, Place>,
     /// The tests that ran to their end on that very commit. Only their coverage can be compared with a repeat's.
     pub confirmed: BTreeSet<String>,
-    /// The tests whose coverage is of code that has changed since.
+    /// The tests whose coverage is incomplete, or of code that has changed since.
     pub stale: BTreeSet<String>,
     /// The tests that only results name. A test that was recorded and hit nothing is not among them.
     pub unrecorded: BTreeSet<String>,

@@ -26,6 +26,7 @@ pub(super) struct Collection<'a> {
     relocation: Relocation,
     listed: Mutex<BTreeMap<String, Place>>,
     passed_over: Mutex<BTreeSet<String>>,
+    incomplete: Mutex<BTreeSet<String>>,
     entries: Mutex<Vec<Entry>>,
     pub marks: Mutex<Marks>,
     warnings: Mutex<Vec<String>>,
@@ -92,6 +93,11 @@ impl Collection<'_> {
         self.warnings.lock().push(reason);
     }
 
+    /// These tests may have run lines that were not recorded.
+    pub fn lost_lines(&self, tests: impl IntoIterator<Item = String>) {
+        self.incomplete.lock().extend(tests);
+    }
+
     pub fn record(&self, entries: impl IntoIterator<Item = Entry>) {
         self.entries.lock().extend(entries);
     }
@@ -106,6 +112,7 @@ pub(crate) fn collect(kind: Kind, project: &Project, progress: &dyn Progress) ->
         relocation: project.relocation.clone(),
         listed: Mutex::default(),
         passed_over: Mutex::default(),
+        incomplete: Mutex::default(),
         entries: Mutex::default(),
         marks: Mutex::default(),
         warnings: Mutex::default(),
@@ -113,7 +120,9 @@ pub(crate) fn collect(kind: Kind, project: &Project, progress: &dyn Progress) ->
     };
     // An interruption makes all sorts of things fail, and what is here by then is still good.
     kind.runner().collect(project, &collection).or_else(|error| if is_interrupted() { Ok(()) } else { Err(error) })?;
-    let Collection { reader, relocation, listed, passed_over, entries, marks, warnings, is_partial, .. } = collection;
+    let Collection {
+        reader, relocation, listed, passed_over, incomplete, entries, marks, warnings, is_partial, ..
+    } = collection;
     let (listed, entries, mut warnings) = (listed.into_inner(), entries.into_inner(), warnings.into_inner());
     if entries.iter().all(|entry| entry.outcome == Outcome::Skipped) {
         return Err(Error::Runner("no test ran, so no index was written".into()));
@@ -163,6 +172,11 @@ pub(crate) fn collect(kind: Kind, project: &Project, progress: &dyn Progress) ->
         .then(|| listed.keys().chain(history.tests.keys()).cloned().chain(passed_over.into_inner()).collect());
     let places = listed.into_iter().filter(|(test, _)| history.tests.contains_key(test));
     index.origin.places = places.map(|(test, place)| (test, Place { runner: runner.clone(), ..place })).collect();
+    index.origin.stale = incomplete.into_inner().into_iter().filter(|test| history.tests.contains_key(test)).collect();
+    if !index.origin.stale.is_empty() {
+        let (count, names) = (counted(index.origin.stale.len(), "test"), some_of(&index.origin.stale));
+        warnings.push(format!("every change selects {count} that may have lost lines to a panic or a signal: {names}"));
+    }
     index.marks.merge(marks.into_inner());
     kind.runner().mark_test_code(project, &mut index);
     index.add_history(history);

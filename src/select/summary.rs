@@ -103,9 +103,11 @@ impl Suite<'_> {
         let banned = self.problem.with_status(Status::Banned).len();
         lines.extend((banned > 0).then(|| format!("{} kept out by --never", counted(banned, "test"))));
         let stale = self.index.origin.stale.len();
-        lines.extend(
-            (stale > 0)
-                .then(|| format!("{} with coverage of code that has changed since", counted(stale, "stale test"))),
-        );
+        lines.extend((stale > 0).then(|| {
+            format!(
+                "{} with coverage that is incomplete, or of code that has changed since",
+                counted(stale, "stale test")
+            )
+        }));
     }
 }

@@ -3,7 +3,7 @@
 
 use crate::common::Dir;
 use crate::git::COMMIT;
-use crate::runners::node_project;
+use crate::runners::{node_project, tools};
 
 impl Dir {
     /// Commits the project, and records it with a script.
@@ -32,31 +32,86 @@ fn python(functions: &[&str], tests: &str) -> Dir {
 
 #[test]
 #[ignore = "needs git, pytest and coverage.py"]
-fn python_processes_that_are_forked_or_terminated_keep_their_lines() {
+fn a_python_process_counts_for_the_tests_that_it_served() {
     let tests = r#"
-import concurrent.futures, multiprocessing, signal, subprocess, sys, lib
-fork = multiprocessing.get_context("fork")
+import multiprocessing, pytest, subprocess, sys, lib
+from concurrent.futures import ProcessPoolExecutor
 
-def test_executor():
-    with concurrent.futures.ProcessPoolExecutor(1, fork) as pool:
-        assert pool.submit(lib.submitted).result()
+def call(method, function):
+    with ProcessPoolExecutor(1, multiprocessing.get_context(method)) as pool:
+        pool.submit(function).result()
 
-def test_pool():
-    with fork.Pool(2) as pool:
-        assert pool.apply(lib.applied)
+@pytest.fixture(scope="class")
+def pool():
+    with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+        yield pool
 
-def test_server():
+def test_a(): call("fork", lib.forked)
+def test_b(): call("spawn", lib.spawned)
+def test_c(): call("forkserver", int)
+def test_d(): call("forkserver", lib.from_server)
+
+class TestPool:
+    def test_e(self, pool): pool.submit(int).result()
+    def test_f(self, pool): pool.submit(lib.pooled).result()
+
+def test_killed():
     code = "import lib, time; print(lib.served(), flush=True); time.sleep(60)"
     server = subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE)
     server.stdout.readline()
     server.terminate()
-    assert server.wait() == -signal.SIGTERM
+    server.wait()
+
+def test_later(): lib.own()
 "#;
-    let dir = python(&["submitted", "applied", "served"], tests);
+    let dir = python(&["forked", "spawned", "from_server", "pooled", "served", "own"], tests);
     dir.record("ctsel collect pytest");
-    assert_eq!(dir.names("select --since HEAD"), "");
-    let selected = ["'submitted'", "'applied'", "'served'"].map(|value| dir.selected_by("lib.py", value, "None"));
-    assert_eq!(selected, ["test_executor", "test_pool", "test_server"]);
+    assert_eq!(dir.json("stats")["stale_tests"], serde_json::json!(["test_lib.py::test_killed"]));
+    let selected = |function: &str| dir.selected_by("lib.py", &format!("'{function}'"), "None");
+    assert_eq!(["forked", "spawned"].map(selected), ["test_a test_killed", "test_b test_killed"]);
+    assert!(selected("from_server").contains("test_d") && selected("pooled").contains("test_f"));
+}
+
+#[test]
+#[ignore = "needs git, pytest and coverage.py"]
+fn a_word_that_decides_who_comes_to_a_line_of_python_is_no_small_edit() {
+    let dir = python(&[], "import lib\ndef test_both(): lib.f(1, 1)\ndef test_none(): lib.f(0, 0)\n");
+    dir.write("lib.py", "def f(a, b):\n    if not a:\n        a = 0\n    elif b:\n        pass\n    return (\n        a\n        and b > 0\n    )\n");
+    dir.record("ctsel collect pytest");
+    let edits = [("b > 0", "b > 1"), ("and b", "or b"), ("elif b", "if b")];
+    assert_eq!(
+        edits.map(|(old, new)| dir.selected_by("lib.py", old, new)),
+        ["test_both", "test_both test_none", "test_both test_none"]
+    );
+}
+
+#[test]
+#[ignore = "needs git, Maven and JaCoCo"]
+fn java_that_throws_or_runs_as_its_class_loads_serves_its_tests() {
+    let dir = Dir::copy_of("toys/java");
+    let source = "package toy;\nenum Zone {\n    OUTER(5);\n    Zone(int fee) {}\n    static int parse(String text) {\n        \
+        return Integer.parseInt(text);\n    }\n}\n";
+    let tests = "package toy; import org.junit.jupiter.api.*; class ZoneTest { @Test void parses() { Zone.parse(\"1\"); } \
+        @Test void rejects() { Fare.baseFare(1); Assertions.assertThrows(Exception.class, () -> Zone.parse(\" 1\")); } }";
+    let file = "src/main/java/toy/Zone.java";
+    dir.write(file, source).write("src/test/java/toy/ZoneTest.java", tests);
+    dir.record(&format!("ctsel collect maven -- --offline -Dmaven.repo.local={}", tools("maven-repo")));
+    assert_eq!(dir.selected_by(file, "(text);", "(text.trim());"), "toy.ZoneTest#parses toy.ZoneTest#rejects");
+    assert_eq!(dir.selected_by(file, "(5)", "(6)").split(' ').count(), 6);
+}
+
+#[test]
+#[ignore = "needs git, cargo-nextest and llvm-cov"]
+fn a_line_of_rust_serves_the_test_that_panics_there() {
+    let dir = Dir::new();
+    let source = "pub fn sum(text: &str) -> i32 {\n    let mut sum = 0;\n    for part in text.split(',') {\n        \
+        let k: i32 = part.parse().unwrap();\n        if k > 0 {\n            sum += k;\n        }\n    }\n    sum\n}\n\
+        #[test]\nfn good() {\n    sum(\"1\");\n}\n#[test]\n#[should_panic]\nfn bad() {\n    sum(\" 1\");\n}\n";
+    dir.write("Cargo.toml", "[package]\nname = 'a'\nversion = '0.1.0'\nedition = '2021'\n").write("src/lib.rs", source);
+    assert_eq!(
+        dir.record("ctsel collect cargo-nextest").selected_by("src/lib.rs", "part.parse", "part.trim().parse"),
+        "bad good"
+    );
 }
 
 #[test]
@@ -146,10 +201,11 @@ fn a_fixture_of_ctest_serves_the_tests_that_require_it() {
     );
     let project = "cmake_minimum_required(VERSION 3.21)\nproject(t C)\nenable_testing()\nadd_executable(t t.c)\n\
         add_test(NAME setup COMMAND t setup)\nadd_test(NAME user COMMAND t)\nadd_test(NAME other COMMAND t)\n\
+        add_test(NAME DeathTest COMMAND t)\n\
         set_tests_properties(setup PROPERTIES FIXTURES_SETUP f)\n\
         set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f LABELS unit)\nset_tests_properties(other PROPERTIES LABELS unit)\n";
     dir.write("CMakeLists.txt", project).record("ctsel collect ctest");
-    assert_eq!(dir.selected_by("t.c", "0 * 1", "0 * 2"), "setup user");
+    assert_eq!(dir.selected_by("t.c", "0 * 1", "0 * 2"), "DeathTest setup user");
     assert_eq!(dir.plan(&["user"], &["setup", "other"]).ran("ctest", "-- -L unit", 0), ["setup", "user"]);
     assert_eq!(dir.plan(&["other"], &["setup", "user"]).ran("ctest", "-- -L unit", 0), ["other"]);
 }

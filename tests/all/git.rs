@@ -120,12 +120,11 @@ fn new_coverage_does_not_pass_for_that_of_an_older_index() {
 #[ignore = "needs git"]
 fn an_update_carries_the_lines_that_no_test_hits() {
     let dir = repository();
-    let code =
-        |above: &str, value| format!("{above}int d() {{\n  return 1;\n}}\nint idle() {{\n  return {value};\n}}\n");
-    dir.write("d.c", code("", 1)).write("cov/d.info", "SF:d.c\nDA:2,1\nDA:5,0\nend_of_record\n");
+    let code = |above: &str, value| format!("{above}int d(int x) {{\n  if (x)\n    return {value};\n  return 1;\n}}\n");
+    dir.write("d.c", code("", 1)).write("cov/d.info", "SF:d.c\nDA:2,1\nDA:3,0\nDA:4,1\nend_of_record\n");
     dir.shell(&format!("{COMMIT}; ctsel index cov")).exits(0);
     dir.write("d.c", code("\n\n\n", 1)).shell(&format!("{COMMIT}; ctsel index --update cov/a.info")).exits(0);
-    assert_eq!(dir.write("d.c", code("\n\n\n", 2)).json("select --since HEAD")["change"]["gaps"], json!(["d.c:8"]));
+    assert_eq!(dir.write("d.c", code("\n\n\n", 2)).json("select --since HEAD")["change"]["gaps"], json!(["d.c:6"]));
 }
 
 #[test]

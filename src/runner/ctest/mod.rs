@@ -183,6 +183,8 @@ impl Runner for Ctest {
         let gcov = Gcov::of(compiler.map_or("cc", |(_, compiler)| compiler))?;
         let (listed, tests) = listing(project, &build, &[])?;
         collection.list(&tests);
+        // GoogleTest's name for tests whose child process must crash.
+        collection.lost_lines(tests.iter().map(|test| test.name.clone()).filter(|name| name.contains("DeathTest")));
         let entry_of = |test: &Test| &listed[test.place.selector[1].parse::<usize>().unwrap_or(1) - 1];
         let counters = |test: &Test| project.scratch("counters").join(&test.place.selector[1]);
 

@@ -94,6 +94,7 @@ public final class Hook implements PostDiscoveryFilter, TestExecutionListener {
             Object agent = loader.loadClass("org.jacoco.agent.rt.RT").getMethod("getAgent").invoke(null);
             Method data = loader.loadClass("org.jacoco.agent.rt.IAgent").getMethod("getExecutionData", boolean.class);
             write(Paths.get(COVERAGE, file + ".exec"), (byte[]) data.invoke(agent, true));
+            write(Paths.get(COVERAGE, file + ".entered"), (byte[]) loader.loadClass("ctsel.Entries").getMethod("take").invoke(null));
         } catch (ReflectiveOperationException error) {
             throw new IllegalStateException(error);
         }

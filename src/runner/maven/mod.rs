@@ -77,7 +77,7 @@ fn mvn(project: &Project, chosen: Option<&[&Test]>) -> Result<(Command, PathBuf)
         // Surefire's reports list every system property, and would keep the injected values.
         command.args(["-DdisableXmlReport=true", "-Dsurefire.useFile=false"]);
         if project.variables.iter().any(|(name, _)| name == "CTSEL_CONFIG_LOG") {
-            add_agent(&mut command, &watcher(project)?.display().to_string());
+            set_agents(&mut command, &[own_agent(project, "Watch", include_str!("Watch.java"))?]);
             command
                 .env("CTSEL_CONFIG_GETTERS", hooks.getters.join(" "))
                 .env("CTSEL_CONFIG_SETTERS", hooks.setters.join(" "));
@@ -93,18 +93,16 @@ fn mvn(project: &Project, chosen: Option<&[&Test]>) -> Result<(Command, PathBuf)
 }
 
 /// A project's own `argLine` would override one from the command line, but not this variable.
-fn add_agent(command: &mut Command, agent: &str) {
-    command.env(
-        "JAVA_TOOL_OPTIONS",
-        format!("{} \"-javaagent:{agent}\"", std::env::var("JAVA_TOOL_OPTIONS").unwrap_or_default()),
-    );
+fn set_agents(command: &mut Command, agents: &[String]) {
+    let options = agents.iter().map(|agent| format!("\"-javaagent:{agent}\""));
+    command.env("JAVA_TOOL_OPTIONS", std::env::var("JAVA_TOOL_OPTIONS").into_iter().chain(options).join(" "));
 }
 
-/// The agent that watches parameters.
-fn watcher(project: &Project) -> Result<PathBuf> {
+/// Builds one of ctsel's own agents, and returns its path.
+fn own_agent(project: &Project, name: &str, source: &str) -> Result<String> {
     let asm = jars::find(project, &[jars::ASM])
         .ok_or_else(|| process::missing("ASM", "run `mvn dependency:get -Dartifact=org.ow2.asm:asm:9.8`"))?;
-    let (classes, jar) = (project.fresh_folder("watch")?, project.scratch("watch.jar"));
+    let (classes, jar) = (project.fresh_folder(name)?, project.scratch(format!("{name}.jar")));
     std::fs::copy(&asm[0], project.scratch("asm.jar")).in_file(&asm[0])?;
     let mut javac = Command::new(jdk("javac"));
     javac
@@ -112,12 +110,12 @@ fn watcher(project: &Project) -> Result<PathBuf> {
         .arg(&asm[0])
         .arg("-d")
         .arg(&classes)
-        .arg(project.write("Watch.java", include_str!("Watch.java"))?);
+        .arg(project.write(format!("{name}.java"), source)?);
     Call(&mut javac, INSTALL).output("compiling ctsel's agent")?;
-    let manifest = project.write("manifest", "Premain-Class: ctsel.Watch\nClass-Path: asm.jar\n")?;
+    let manifest = project.write("manifest", format!("Premain-Class: ctsel.{name}\nClass-Path: asm.jar\n"))?;
     Call(Command::new(jdk("jar")).arg("cfm").args([&jar, &manifest]).arg("-C").arg(&classes).arg("."), INSTALL)
         .output("packing ctsel's agent")?;
-    Ok(jar)
+    Ok(jar.display().to_string())
 }
 
 /// The folders with a `pom.xml`.
@@ -191,7 +189,9 @@ impl Runner for Maven {
             (project.scratch("agent.jar"), project.fresh_folder("coverage")?, modules(project));
         Call(lines().arg("agent").arg(&agent), INSTALL).output("unpacking JaCoCo's agent")?;
         let (mut command, events) = mvn(project, None)?;
-        add_agent(&mut command, &format!("{}=output=none,includes={}", agent.display(), own_classes(&modules)?));
+        // JaCoCo comes first, as it knows a class by the bytes that it is given.
+        let jacoco = format!("{}=output=none,includes={}", agent.display(), own_classes(&modules)?);
+        set_agents(&mut command, &[jacoco, own_agent(project, "Entries", include_str!("Entries.java"))?]);
         command.env("CTSEL_COVERAGE", &coverage);
         if !Call(command.args(["-Dmaven.test.failure.ignore=true", "-Djacoco.skip=true"]), INSTALL)
             .show_progress()?

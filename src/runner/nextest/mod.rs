@@ -8,6 +8,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use bstr::ByteSlice;
 use itertools::Itertools;
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -119,8 +120,9 @@ fn listing(project: &Project, prepare: impl Fn(&mut Command)) -> Result<(Listing
 }
 
 /// `nextest run` with a profile of ctsel's own, which writes a report and may have a filter.
-fn run_command(project: &Project, filter: Option<String>) -> Result<Command> {
-    let mut profile = toml::toml! { junit = { path = (project.scratch("junit.xml").to_string_lossy().into_owned()) } };
+fn run_command(project: &Project, filter: Option<String>, stores_output: bool) -> Result<Command> {
+    let report = project.scratch("junit.xml").to_string_lossy().into_owned();
+    let mut profile = toml::toml! { junit = { path = report, store-success-output = stores_output } };
     profile.extend(filter.map(|filter| ("default-filter".to_owned(), filter.into())));
     let config = project.write("nextest.toml", toml::toml! { profile = { ctsel = profile } }.to_string())?;
     let mut command = nextest(project, "run")?;
@@ -142,6 +144,15 @@ fn exactly(kind: &str, name: &str) -> String {
         "{kind}(={})",
         name.chars().map(|c| if is_plain(c) { c.to_string() } else { c.escape_unicode().to_string() }).join("")
     )
+}
+
+/// LLVM works out most counts from others, as if no panic ever unwound. `entries` are those of the report, in its order.
+fn passed_with_a_panic(report: &Path, entries: &[Entry]) -> Vec<String> {
+    let report = std::fs::read(report).unwrap_or_default();
+    let cases = report.split_str("<testcase ").skip(1).zip(entries);
+    let panicked =
+        cases.filter(|(case, entry)| entry.outcome == crate::Outcome::Passed && case.contains_str(" panicked at "));
+    panicked.map(|(_, entry)| entry.name.clone()).collect()
 }
 
 /// The compiler runs a procedural macro, once for all the tests of the code that uses it.
@@ -170,7 +181,8 @@ impl Runner for Nextest {
             .into_group_map();
         let terms =
             by_binary.iter().map(|(binary, tests)| format!("({} & {})", exactly("binary_id", binary), any_of(tests)));
-        let mut command = run_command(project, (chosen.len() < listed.len()).then(|| any_of(&terms.collect_vec())))?;
+        let mut command =
+            run_command(project, (chosen.len() < listed.len()).then(|| any_of(&terms.collect_vec())), false)?;
         let failed = !Call(command.args(&project.settings.args), INSTALL).show()?.success();
         Ok(Ran { failed, entries: reported(&project.scratch("junit.xml"), Entry::key)? })
     }
@@ -191,10 +203,11 @@ impl Runner for Nextest {
         };
         let (listing, tests) = listing(project, instrument)?;
         collection.list(&tests);
-        let mut command = run_command(project, None)?;
+        let mut command = run_command(project, None, true)?;
         instrument(command.args(["--no-fail-fast", "--status-level=fail"]));
         Call(command.args(&project.settings.args), INSTALL).show_progress()?;
         let entries = reported(&project.scratch("junit.xml"), Entry::key)?;
+        collection.lost_lines(passed_with_a_panic(&project.scratch("junit.xml"), &entries));
         // nextest reports a test that an interruption stopped as failed.
         collection.record(
             entries.into_iter().filter(|entry| !process::is_interrupted() || entry.outcome != crate::Outcome::Failed),

@@ -8,6 +8,7 @@ import os
 from collections.abc import Generator
 from typing import Any
 
+import ctsel_children
 import ctsel_trace
 import pytest
 
@@ -22,6 +23,7 @@ broken: list[str] = []
 is_worker = "PYTEST_XDIST_WORKER" in os.environ
 
 if IS_TRACING:
+    os.environ["CTSEL_PYTEST"] = str(os.getpid())
     ctsel_trace.start(NO_TEST)
     ctsel_trace.watch_caches()
 
@@ -76,6 +78,8 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
         os.environ["CTSEL_TEST"] = item.nodeid + "|run"
         ctsel_trace.start(item.nodeid + "|run")
     yield
+    if IS_TRACING:
+        ctsel_children.note_test(item.nodeid)
     os.environ.pop("CTSEL_TEST", None)
 
 

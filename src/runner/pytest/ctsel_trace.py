@@ -4,16 +4,16 @@ import atexit
 import contextlib
 import functools
 import os
-import signal
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn
+
+import ctsel_children
 
 # Each switch of context writes to the database, so a cache is watched only for its first misses.
 WATCHED_MISSES = 50
 
 tracer: Any = None
-is_stopping = False
 
 
 def start(context: str) -> None:
@@ -45,33 +45,24 @@ def start(context: str) -> None:
 
     os._exit = stop_and_leave
     if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=stop_when_terminated)
+        os.register_at_fork(after_in_child=ctsel_children.open_note)
 
 
 def stop() -> None:
-    global tracer, is_stopping
-    if tracer is not None:
-        is_stopping = True
-        # A switch writes what is pending, without the search for unused files that `save` makes.
-        tracer.switch_context("")
-        tracer.stop()
-        tracer, is_stopping = None, False
-
-
-def stop_when_terminated() -> None:
-    """Keeps the lines of a child process that its test ends with `terminate()`."""
-
-    def stop_and_die(number: int, _frame: object) -> None:
-        # A process that is writing its lines is about to leave anyway.
-        if not is_stopping:
-            try:
-                stop()
-            finally:
-                signal.signal(number, signal.SIG_DFL)
-                signal.raise_signal(number)
-
-    if signal.getsignal(signal.SIGTERM) == signal.SIG_DFL:
-        signal.signal(signal.SIGTERM, stop_and_die)
+    global tracer
+    if tracer is None:
+        return
+    # A switch writes what is pending, without the search for unused files that `save` makes.
+    tracer.switch_context("")
+    tracer.stop()
+    test = os.environ.get("CTSEL_TEST", "")
+    if test.endswith("|run") and ctsel_children.is_shared():
+        data = tracer.get_data()
+        lines = {file: data.lines(file) for file in data.measured_files()}
+        data.set_context(test.removesuffix("|run") + "|shared")
+        data.add_lines(lines)
+    ctsel_children.close_note()
+    tracer = None
 
 
 @contextlib.contextmanager

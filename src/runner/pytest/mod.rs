@@ -45,6 +45,7 @@ fn pytest(project: &Project, modules: &[&str]) -> Result<(Command, PathBuf)> {
         }
     }
     project.write("python/ctsel_plugin.py", include_str!("ctsel_plugin.py"))?;
+    project.write("python/ctsel_children.py", include_str!("ctsel_children.py"))?;
     project.write("python/ctsel_trace.py", include_str!("ctsel_trace.py"))?;
     let inherited = std::env::var_os("PYTHONPATH").filter(|path| !path.is_empty());
     let path = [project.scratch("python")].into_iter().chain(inherited.iter().flat_map(std::env::split_paths));
@@ -98,9 +99,10 @@ impl Runner for Pytest {
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {
         let (coverage, mut ended) = (project.fresh_folder("coverage")?, BTreeSet::new());
+        let children = project.fresh_folder("children")?;
         // A test that takes the interpreter down has failed, and the rest go on in a new one.
         loop {
-            let (status, events) = trace(project, &coverage, &ended)?;
+            let (status, events) = trace(project, &coverage, &children, &ended)?;
             let broken = Event::names(&events, State::Broken);
             if ended.is_empty() && !broken.is_empty() {
                 collection.missed_some(format!(
@@ -128,6 +130,10 @@ impl Runner for Pytest {
                 break;
             }
         }
+        // What is left of the notes of ctsel_children.py.
+        for note in files_in(&children)?.iter().flat_map(std::fs::read) {
+            collection.lost_lines(serde_json::Deserializer::from_slice(&note).into_iter().map_while(Result::ok));
+        }
         // A process that a test killed may have left half a file.
         let unread =
             files_in(&coverage)?.par_iter().filter_map(|file| collection.read(file, None).err()).collect::<Vec<_>>();
@@ -137,7 +143,12 @@ impl Runner for Pytest {
 }
 
 /// Runs all tests but those that have `ended`, with coverage.
-fn trace(project: &Project, coverage: &Path, ended: &BTreeSet<String>) -> Result<(ExitStatus, Vec<Event>)> {
+fn trace(
+    project: &Project,
+    coverage: &Path,
+    children: &Path,
+    ended: &BTreeSet<String>,
+) -> Result<(ExitStatus, Vec<Event>)> {
     let (mut command, events) = pytest(project, &["pytest", "coverage"])?;
     project.write("python/sitecustomize.py", include_str!("sitecustomize.py"))?;
     command
@@ -145,7 +156,11 @@ fn trace(project: &Project, coverage: &Path, ended: &BTreeSet<String>) -> Result
         .args(["--continue-on-collection-errors", "--maxfail=0", "-o"])
         .arg(cache_option(project));
     // Only this core of coverage.py can switch contexts.
-    command.env("CTSEL_COVERAGE", coverage).env("CTSEL_ROOT", &project.root).env("COVERAGE_CORE", "ctrace");
+    command
+        .env("CTSEL_COVERAGE", coverage)
+        .env("CTSEL_CHILDREN", children)
+        .env("CTSEL_ROOT", &project.root)
+        .env("COVERAGE_CORE", "ctrace");
     command.env("PYTHONDONTWRITEBYTECODE", "1").envs(project.settings.reversed.then_some(("CTSEL_REVERSED", "1")));
     if !ended.is_empty() {
         command.env(

@@ -9,10 +9,11 @@ import sys
 if "CTSEL_TEST" in os.environ:
     # The process may be another Python, without coverage.py.
     with contextlib.suppress(ImportError):
+        import ctsel_children
         import ctsel_trace
 
         ctsel_trace.start(os.environ["CTSEL_TEST"])
-        ctsel_trace.stop_when_terminated()
+        ctsel_children.open_note()
 
 hidden = importlib.machinery.PathFinder.find_spec(__name__, [p for p in sys.path if p != os.path.dirname(__file__)])
 if hidden and hidden.loader:
