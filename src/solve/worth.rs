@@ -103,3 +103,14 @@ impl LazyQueue {
         None
     }
 }
+
+#[test]
+fn a_row_fades_tenfold_three_times_then_ever_more_slowly_and_then_closes() {
+    let column = super::Column { rows: super::RowSet::from_sorted([0]), ..Default::default() };
+    let problem = Problem { rows: vec![Row { weight: 1000, demand: 1 }], columns: vec![column], setups: Vec::new() };
+    let mut worth = Worth::fading(&problem, false);
+    let slow = (1..46).map(|beyond| 2.0 / f64::from(beyond * (beyond + 1)));
+    for expected in [1000.0, 100.0, 10.0].into_iter().chain(slow).chain([0.0]) {
+        assert!((worth.take(0) - expected).abs() < 1e-9, "{expected}");
+    }
+}
