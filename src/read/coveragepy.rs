@@ -52,18 +52,22 @@ fn fixture_scope(context: &str) -> Option<(&str, &str)> {
 
 /// Of the lines that fixtures ran, by file and context, those that may serve several tests from one run.
 fn run_once<'a>(
-    of_fixtures: BTreeMap<(i64, i64), RoaringBitmap>,
+    of_fixtures: HashMap<(i64, i64), Vec<u32>>,
     contexts: &'a HashMap<i64, String>,
 ) -> impl Iterator<Item = (i64, RoaringBitmap)> + 'a {
     let by_file = of_fixtures.into_iter().into_group_map_by(|&((file, _), _)| file);
     by_file.into_iter().map(|(file, runs)| {
-        let (mut seen, mut repeated) = (HashMap::<_, RoaringBitmap>::default(), RoaringBitmap::new());
-        for ((_, context), lines) in runs {
-            let seen = seen.entry(fixture_scope(&contexts[&context])).or_default();
-            repeated |= &*seen & &lines;
+        // Of all the runs of one fixture, most are alike.
+        let mut seen = HashMap::<_, (RoaringBitmap, RoaringBitmap)>::default();
+        for ((scope, lines), times) in
+            runs.into_iter().map(|((_, context), lines)| (fixture_scope(&contexts[&context]), lines)).counts()
+        {
+            let ((seen, repeated), lines) = (seen.entry(scope).or_default(), RoaringBitmap::from_iter(lines));
+            *repeated |= if times > 1 { lines.clone() } else { &*seen & &lines };
             *seen |= lines;
         }
-        (file, seen.into_values().union() - repeated)
+        let (seen, repeated): (Vec<_>, Vec<_>) = seen.into_values().unzip();
+        (file, seen.union() - repeated.union())
     })
 }
 
@@ -86,7 +90,7 @@ struct Booking<'a> {
     phase: Phase,
     at_import: BTreeMap<i64, RoaringBitmap>,
     shared: BTreeMap<i64, RoaringBitmap>,
-    of_fixtures: BTreeMap<(i64, i64), RoaringBitmap>,
+    of_fixtures: HashMap<(i64, i64), Vec<u32>>,
 }
 
 impl Booking<'_> {
@@ -111,7 +115,7 @@ impl Booking<'_> {
         }
         match self.phase {
             Phase::Own => {}
-            Phase::Fixtures => _ = self.of_fixtures.entry(place).or_default().insert(line),
+            Phase::Fixtures => self.of_fixtures.entry(place).or_default().push(line),
             Phase::Shared => _ = self.shared.entry(file).or_default().insert(line),
         }
         self.writer.line(line, true);
@@ -161,7 +165,7 @@ fn read_database(source: &Source, database: &Connection, size: u64) -> Result<()
         phase: Phase::Own,
         at_import: BTreeMap::new(),
         shared: BTreeMap::new(),
-        of_fixtures: BTreeMap::new(),
+        of_fixtures: HashMap::default(),
     };
 
     let mut query = database.prepare("select file_id, context_id, numbits from line_bits")?;
