@@ -25,9 +25,7 @@ pub(super) struct Duck {
     /// The rows that the tables hold, if they came from here.
     loaded: Option<Dataset>,
     megabytes: u32,
-    /// The one file besides those given that it may read. There is none in memory.
-    pub spare_file: Option<PathBuf>,
-    _scratch: Option<tempfile::TempDir>,
+    scratch: Option<tempfile::TempDir>,
 }
 
 /// The values of some expressions in one column, as [`Duck::rows`] reads it.
@@ -49,20 +47,24 @@ impl Duck {
         let no_file = if cfg!(windows) { "NUL" } else { "/dev/null" };
         let program =
             Program::start("duckdb", &["-batch", "-init", no_file, "-jsonlines", &database], "pip install duckdb-cli")?;
-        let spare_file = scratch.as_ref().map(|folder| folder.path().join("spare.csv"));
-        let mut duck = Self { program, loaded: None, megabytes: LEAST_MEMORY, spare_file, _scratch: scratch };
+        let mut duck = Self { program, loaded: None, megabytes: LEAST_MEMORY, scratch };
         let limits = match files {
             [] => "SET threads = 1".into(),
             _ => format!(
                 "SET memory_limit = '{LEAST_MEMORY}MB'; SET threads = {}; SET allowed_paths = [{}]",
                 rayon::current_num_threads().min(4),
-                files.iter().chain(&duck.spare_file).map(|file| path_literal(file)).format(", ")
+                files.iter().chain(&duck.spare_file()).map(|file| path_literal(file)).format(", ")
             ),
         };
         duck.run(&format!(
             ".bail off\n{limits}; SET autoinstall_known_extensions = false; SET enable_external_access = false"
         ))?;
         Ok(duck)
+    }
+
+    /// The one file besides those given that it may read. There is none in memory.
+    pub fn spare_file(&self) -> Option<PathBuf> {
+        self.scratch.as_ref().map(|folder| folder.path().join("spare.csv"))
     }
 
     /// Runs statements whose results, if any, come from [`as_row`].

@@ -130,7 +130,7 @@ fn insert(duck: &mut Duck, table: &Table, read: &[usize], file: &Path) -> Result
     let reader = Reader::open(duck, table, file)?;
     let mut inserted = insert_from(duck, table, read, file, &reader)?;
     // DuckDB reads a clean file far faster than it could be copied, so only one that it refuses is tidied.
-    if let Some(copy) = duck.spare_file.clone().filter(|_| inserted.is_err() && reader.is_text) {
+    if let Some(copy) = duck.spare_file().filter(|_| inserted.is_err() && reader.is_text) {
         tidy(file, &copy, reader.columns.len() > 1)?;
         let reader = Reader::open(duck, table, &copy)?;
         inserted = insert_from(duck, table, read, file, &reader)?;

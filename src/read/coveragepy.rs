@@ -8,8 +8,7 @@ use roaring::{MultiOps, RoaringBitmap};
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
 use super::Source;
-use super::open::Content;
-use super::open::SQLITE;
+use super::open::{Content, SQLITE};
 use crate::error::Result;
 use crate::index::{LAST_LINE, Writer, ones};
 use crate::output::starts_with;

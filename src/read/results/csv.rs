@@ -147,7 +147,7 @@ fn entry(row: &ByteRecord, layout: Layout, decimal_commas: bool) -> Result<Entry
         _ if is_ambiguous(time) && !decimal_commas => {
             return Err(bad_time("may have a decimal comma or one for thousands"));
         }
-        _ if decimal_commas && is_ambiguous(&time.replace(".", ",")) && time.contains(&b'.') => {
+        _ if decimal_commas && time.contains(&b'.') && is_ambiguous(&time.replace(".", ",")) => {
             return Err(bad_time("may have a point for thousands, as other times have decimal commas"));
         }
         None => return Err(bad_time("is not a number")),

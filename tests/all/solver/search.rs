@@ -65,20 +65,21 @@ fn figures(problem: &Problem, question: Question, effort: f64) -> [u64; 4] {
     ]
 }
 
+/// The figures of the least cost for this share of the value.
+fn cheapest(problem: &Problem, percent: u64, effort: f64) -> [u64; 4] {
+    figures(problem, Question::LeastCost(problem.total_value() * percent / 100), effort)
+}
+
 // Each node of a cluster may work out the plan for itself, so a search that is cut short must end at the same answer
 // on every machine. A change to the search changes these figures: `benches/` tells whether it is for the better.
 
 #[test]
 fn covers_end_at_their_recorded_answers() {
-    let cover = |seed, shape, most_cost, depth, effort| {
-        let problem = scattered(seed, shape, most_cost, depth);
-        figures(&problem, Question::LeastCost(problem.total_value()), effort)
-    };
     let answers = [
-        cover(1, [400, 200, 8], 1, 1, 0.004),
-        cover(2, [300, 120, 6], 1000, 2, 0.02),
-        cover(3, [900, 60, 5], 100, 1, 0.02),
-        cover(4, [110, 90, 5], 1000, 1, 0.05),
+        cheapest(&scattered(1, [400, 200, 8], 1, 1), 100, 0.004),
+        cheapest(&scattered(2, [300, 120, 6], 1000, 2), 100, 0.02),
+        cheapest(&scattered(3, [900, 60, 5], 100, 1), 100, 0.02),
+        cheapest(&scattered(4, [110, 90, 5], 1000, 1), 100, 0.05),
     ];
     assert_eq!(
         answers,
@@ -92,9 +93,9 @@ fn budgets_and_targets_end_at_their_recorded_answers() {
     let answers = [
         figures(&sparse, Question::MostValue(buckets(25_000, 1)), 0.02),
         figures(&sparse, Question::MostValue(buckets(3_000, 8)), 0.002),
-        figures(&sparse, Question::LeastCost(sparse.total_value() * 8 / 10), 0.01),
+        cheapest(&sparse, 80, 0.01),
         figures(&dense, Question::MostValue(buckets(16_000, 1)), 0.02),
-        figures(&dense, Question::LeastCost(dense.total_value() * 9 / 10), 0.01),
+        cheapest(&dense, 90, 0.01),
     ];
     assert_eq!(
         answers,
@@ -110,17 +111,13 @@ fn budgets_and_targets_end_at_their_recorded_answers() {
 
 #[test]
 fn unfinished_trees_end_at_their_recorded_bounds() {
-    let ask = |seed, shape, depth, percent, effort| {
-        let problem = scattered(seed, shape, 1_000_000, depth);
-        figures(&problem, Question::LeastCost(problem.total_value() * percent / 100), effort)
-    };
     let answers = [
-        ask(7, [120, 100, 6], 1, 90, 0.021),
-        ask(8, [160, 120, 5], 2, 100, 0.02),
-        ask(9, [90, 200, 10], 1, 90, 0.021),
-        ask(10, [200, 80, 4], 1, 100, 0.03),
-        ask(11, [150, 100, 5], 1, 100, 0.06),
-        ask(11, [150, 100, 5], 1, 90, 0.04),
+        cheapest(&scattered(7, [120, 100, 6], 1_000_000, 1), 90, 0.021),
+        cheapest(&scattered(8, [160, 120, 5], 1_000_000, 2), 100, 0.02),
+        cheapest(&scattered(9, [90, 200, 10], 1_000_000, 1), 90, 0.021),
+        cheapest(&scattered(10, [200, 80, 4], 1_000_000, 1), 100, 0.03),
+        cheapest(&scattered(11, [150, 100, 5], 1_000_000, 1), 100, 0.06),
+        cheapest(&scattered(11, [150, 100, 5], 1_000_000, 1), 90, 0.04),
     ];
     assert_eq!(
         answers,
@@ -144,5 +141,5 @@ fn parts_of_different_sizes_end_at_their_recorded_answer() {
         columns(rng, 20, 250..270, 4, 9),
     ];
     let problem = weighted(rng, &parts.concat(), 1);
-    assert_eq!(figures(&problem, Question::LeastCost(problem.total_value()), 0.06), [36323156, 1208, 33399925, 39822]);
+    assert_eq!(cheapest(&problem, 100, 0.06), [36323156, 1208, 33399925, 39822]);
 }
