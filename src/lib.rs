@@ -25,42 +25,69 @@
 //!
 //! The library neither prints nor exits. It works on the current rayon pool, and no answer depends on the pool's size.
 
-mod amount;
-mod change;
-#[doc(hidden)]
-pub mod cli;
-mod cluster;
-pub mod config;
-pub mod data;
-mod error;
-mod index;
-pub mod matrix;
-mod output;
-mod plan;
-mod progress;
-mod read;
-mod report;
-mod runner;
-mod select;
-pub mod solve;
-mod sql;
-mod text;
-
-pub use amount::{Micros, Share};
-pub use change::{Change, Rules};
-pub use cluster::{Job, Scheduler};
-pub use error::{BadInput, Error, Result};
-pub use index::{Coverage, CoverageBuilder, Index, LAST_LINE, Outcome, Run, SourceFile, Update};
-pub use plan::{ChangeReport, Comparison, ConfigReport, Format, Move, Objective, Plan, PlannedTest, Reason};
-pub use progress::Progress;
-pub use read::{Inputs, Loaded};
-pub use report::{
+pub use ctsel_base::amount::{Micros, Share};
+pub use ctsel_base::error::{BadInput, Error, Result};
+pub use ctsel_base::progress::Progress;
+pub use ctsel_base::table::Format;
+#[cfg(feature = "config")]
+#[doc(inline)]
+pub use ctsel_config as config;
+pub use ctsel_core::change::{Change, Rules};
+pub use ctsel_core::cluster::{Job, Scheduler};
+pub use ctsel_core::index::{Coverage, CoverageBuilder, Index, LAST_LINE, Outcome, Run, SourceFile, Update};
+pub use ctsel_core::plan::{
+    ChangeReport, Comparison, ConfigReport, MOST_SHARDS, Move, Objective, Plan, PlannedTest, Reason,
+};
+pub use ctsel_core::read::{Inputs, Loaded};
+#[cfg(feature = "html")]
+pub use ctsel_core::report::html_report;
+pub use ctsel_core::report::{
     Audit, AuditedRun, Caught, Contained, Duplicates, Export, FlakyTest, LineExplanation, Lines, PastRun, Profile,
-    Reaching, Related, Role, SharedLines, Stats, TestExplanation, html_report,
+    Reaching, Related, Role, SharedLines, Stats, TestExplanation,
 };
-pub use select::{
-    Baseline, Budget, Filters, Goal, MOST_SHARDS, MaxShared, Minimize, Options, Rotation, Shards, Together, rank,
-    select, select_changed,
+pub use ctsel_core::select::{
+    Baseline, Budget, Filters, Goal, MaxShared, Minimize, Options, Rotation, Shards, Together, rank, select,
+    select_changed,
 };
-pub use solve::Solver;
-pub use sql::Dialect;
+/// ```no_run
+/// use ctsel::data::{Options, Pipeline};
+///
+/// let pipeline = Pipeline::open(&["pipeline.sql".into()], &Options::default())?;
+/// let rows = pipeline.generate()?;
+/// rows.save("test-data".as_ref())?;
+/// println!("{}", rows.report.summary().join("\n"));
+/// # Ok::<(), ctsel::Error>(())
+/// ```
+#[cfg(feature = "data")]
+#[doc(inline)]
+pub use ctsel_data as data;
+/// ```
+/// use ctsel::matrix::{Model, Options, Syntax};
+///
+/// let text = "OS: linux, mac, windows\nBrowser: firefox, safari\nDB: postgres, sqlite
+///             IF [Browser] = \"safari\" THEN [OS] = \"mac\";";
+/// let model = Model::parse("model", text, Syntax::default())?;
+/// let array = model.generate(&Options::default())?;
+/// assert_eq!(array.write(ctsel::matrix::Layout::Text, &mut std::io::stdout())?, 7);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[cfg(feature = "matrix")]
+#[doc(inline)]
+pub use ctsel_matrix as matrix;
+/// ```
+/// use ctsel::solve::{Column, Problem, Question, Row, RowSet, Solver};
+///
+/// let column = |rows: &[u32], cost| Column { rows: RowSet::from_sorted(rows.to_vec()), cost, ..Column::default() };
+/// let problem = Problem {
+///     rows: vec![Row { weight: 1, demand: 1 }; 3],
+///     columns: vec![column(&[0, 1], 2), column(&[0, 1, 2], 9), column(&[2], 1)],
+///     setups: Vec::new(),
+/// };
+/// let solution = problem.solve(&Question::LeastCost(problem.total_value()), Solver::default()).unwrap();
+/// assert_eq!(problem.cost_of(&solution.columns()), 3);
+/// ```
+#[doc(inline)]
+pub use ctsel_solve as solve;
+pub use ctsel_solve::Solver;
+#[cfg(any(feature = "matrix", feature = "data"))]
+pub use ctsel_sql::Dialect;

@@ -7,9 +7,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::Parser;
-use rayon::prelude::*;
-
 use model::{Corpus, Shape};
+use rayon::prelude::*;
 
 /// Writes per-suite lcov and times with the shape of SAP HANA's tests.
 #[derive(Parser)]

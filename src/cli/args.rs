@@ -4,15 +4,17 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use ctsel::{Index, Inputs, Loaded, Plan};
+use ctsel_base::amount::Micros;
+use ctsel_base::error::{Error, IoContext, Result};
+use ctsel_base::open::SQLITE;
+use ctsel_base::output::{starts_with, write_atomically};
+use ctsel_base::table::Format;
+use ctsel_base::text::{from_bytes, printable};
 use itertools::Itertools;
 
 use super::Context;
 use super::lasting::Config;
-use crate::error::{Error, IoContext, Result};
-use crate::output::{starts_with, write_atomically};
-use crate::read::open::SQLITE;
-use crate::text::{from_bytes, printable};
-use crate::{Format, Index, Inputs, Loaded, Micros, Plan};
 
 pub(super) const DEFAULT_INDEX: &str = "ctsel.idx";
 
@@ -111,7 +113,7 @@ impl OutputArgs {
 
 /// This depends on the clock, so it is never part of a plan.
 fn age(index: &Index) -> Option<String> {
-    let seconds = crate::amount::now()?.saturating_sub(index.latest_run()?);
+    let seconds = ctsel_base::amount::now()?.saturating_sub(index.latest_run()?);
     let age = if seconds < 2 * 86_400 {
         Micros(seconds * 1_000_000).to_string()
     } else {

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel::{Audit, AuditedRun, Plan};
+use ctsel_base::error::{Error, Result};
+use ctsel_base::text::{counted, some_of};
 
 use super::args::OutputArgs;
 use super::{Context, Verdict};
-use crate::text::{counted, some_of};
-use crate::{Audit, AuditedRun, Error, Plan, Result};
 
 /// Show what a plan would have missed, given a full run
 #[derive(Args)]

@@ -3,11 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use ctsel::{Change, Index, Plan};
+use ctsel_base::error::Result;
 
 use super::Context;
 use super::args::{InputArgs, OutputArgs};
 use super::overwrite::is_same_file;
-use crate::{Change, Index, Plan, Result};
 
 #[derive(Args)]
 pub(super) struct ChangeArgs {
@@ -63,7 +64,7 @@ impl ChangeArgs {
             // Deeper down, such a file may be data that tests read.
             let is_report = || {
                 file.parent().is_some_and(|folder| is_same_file(folder, &root) || is_same_file(folder, Path::new(".")))
-                    && crate::read::results::is_report(&file)
+                    && ctsel_core::read::results::is_report(&file)
             };
             own.iter().any(|own| file.starts_with(own) && !root.starts_with(own))
                 || Index::is_at(&file)

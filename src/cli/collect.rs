@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel_base::error::{Error, Result};
+use ctsel_base::process::is_interrupted;
+use ctsel_core::index::Index;
+use ctsel_runner::{Kind, collect};
 
 use super::args::DEFAULT_INDEX;
 use super::index::{Stored, save, stamp_checkout};
 use super::runner_args::{RunnerArgs, catch_interruptions};
 use super::{Context, Verdict};
-use crate::error::{Error, Result};
-use crate::index::Index;
-use crate::runner::process::is_interrupted;
-use crate::runner::{Kind, collect};
 
 /// Run the suite, and record each test's coverage and time in an index
 #[derive(Args)]
@@ -37,7 +37,7 @@ impl Collect {
             return Err(Error::usage("--second-order is for pytest only"));
         }
         // Hours of tests should not end in an index that cannot be written.
-        crate::output::expect_writable(&self.output)?;
+        ctsel_base::output::expect_writable(&self.output)?;
         catch_interruptions()?;
         let bar = context.console.bar("collecting {wide_bar} {pos}/{len}, {eta} left");
         let mut run = collect(self.runner, &self.runner_args.project(context, false)?, &bar)?;

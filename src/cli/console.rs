@@ -3,11 +3,10 @@
 use std::fmt::Display;
 use std::io::Write;
 
+use ctsel_base::progress::Progress;
+use ctsel_base::text::printable;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use itertools::Itertools;
-
-use crate::progress::Progress;
-use crate::text::printable;
 
 pub(super) struct Console {
     quiet: bool,

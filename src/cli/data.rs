@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand, value_parser};
+use ctsel_base::error::Result;
+use ctsel_data::{Limits, Options, Pipeline, Report, TestData};
+use ctsel_sql::Dialect;
 
 use super::args::{OutputArgs, number_within};
 use super::{Context, Verdict};
-use crate::data::{Limits, Options, Pipeline, Report, TestData};
-use crate::{Dialect, Result};
 
 /// Make a few rows that take every path of a SQL pipeline
 #[derive(Args)]

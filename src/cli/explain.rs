@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use clap::{ArgGroup, Args};
+use ctsel::{LineExplanation, Plan, TestExplanation};
+use ctsel_base::error::Result;
+use ctsel_base::text::counted;
 
 use super::args::{InputArgs, OutputArgs};
 use super::solve_args::FilterArgs;
 use super::{Context, Verdict};
-use crate::text::counted;
-use crate::{LineExplanation, Plan, Result, TestExplanation};
 
 /// Show what a test is about, or which tests reach some lines
 #[derive(Args)]

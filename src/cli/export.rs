@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel::{Export, Plan};
+use ctsel_base::error::Result;
 
 use super::args::{InputArgs, write_to};
 use super::{Context, Verdict};
-use crate::{Export, Plan, Result};
 
 /// Write per-test coverage as lcov
 #[derive(Args)]

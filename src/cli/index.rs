@@ -5,16 +5,16 @@ use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use ctsel::{Index, Loaded, Update};
+use ctsel_base::error::{Error, IoContext, Result};
+use ctsel_base::open::read_text;
+use ctsel_base::output::UNFINISHED_PREFIX;
+use ctsel_base::text::{counted, grouped, some_of};
+use ctsel_core::vcs::git::Git;
 
 use super::args::{DEFAULT_INDEX, InputArgs, read};
 use super::overwrite::{is_same_file, would_replace_input};
 use super::{Context, Verdict};
-use crate::change::git::Git;
-use crate::error::IoContext;
-use crate::output::UNFINISHED_PREFIX;
-use crate::read::open::read_text;
-use crate::text::{counted, grouped, some_of};
-use crate::{Error, Index, Loaded, Result, Update};
 
 /// Store coverage and times in a small file that every command reads quickly
 #[derive(Args)]

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel::{Job, Plan, Scheduler};
+use ctsel_base::error::Result;
 
 use super::args::write_to;
 use super::{Context, Verdict};
-use crate::{Job, Plan, Result, Scheduler};
 
 /// Write the job definition that runs a command once for each shard
 #[derive(Args)]

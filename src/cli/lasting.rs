@@ -5,13 +5,16 @@ use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
+use ctsel::{Budget, MaxShared, Minimize, Rules, Together};
+use ctsel_base::amount::{Micros, Share};
+use ctsel_base::error::{Error, IoContext, Result};
+use ctsel_base::open::read_text;
+use ctsel_base::table::Format;
+use ctsel_base::text;
 use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 
 use super::solve_args::{ShardCount, SolverName};
-use crate::error::{Error, IoContext, Result};
-use crate::read::open::read_text;
-use crate::{Budget, Format, MaxShared, Micros, Minimize, Rules, Share, Together, text};
 
 const NAME: &str = "ctsel.toml";
 const PROJECT_FILES: &[&str] = &[

@@ -1,10 +1,10 @@
 //! `ctsel completions` and `ctsel manual`.
 
 use clap::{Args, CommandFactory};
+use ctsel_base::error::Result;
 
 use super::args::write_to;
 use super::{Cli, Context, Verdict};
-use crate::Result;
 
 /// Print a shell's completion script
 #[derive(Args)]

@@ -31,10 +31,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-
-use crate::error::{Error, IoContext, Result};
-use crate::runner::nextest::wrapper;
-use crate::runner::process::is_interrupted;
+use ctsel_base::error::{Error, IoContext, Result};
+use ctsel_base::process::is_interrupted;
+use ctsel_runner::nextest::wrapper;
 use lasting::Config;
 
 /// Decides which tests to run, from per-test coverage and run times.

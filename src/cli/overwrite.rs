@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
-
-use crate::Index;
-use crate::error::{Error, Result};
+use ctsel::Index;
+use ctsel_base::error::{Error, Result};
 
 /// The arguments that name a file to write. Any other path is read.
 const OUTPUTS: [&str; 5] = ["output", "html", "github", "extend", "save_results"];

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel::{Comparison, Plan};
+use ctsel_base::error::Result;
 
 use super::args::{InputArgs, OutputArgs};
 use super::solve_args::SolveArgs;
 use super::{Context, Verdict};
-use crate::{Comparison, Plan, Result};
 
 /// Order every test, the most useful first
 #[derive(Args)]
@@ -28,7 +29,7 @@ impl Rank {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let old = self.compare.as_ref().map(Plan::open).transpose()?;
         let index = self.input.read(context)?;
-        let plan = crate::rank(index, &self.solve.options(&self.input, index, context)?)?;
+        let plan = ctsel::rank(index, &self.solve.options(&self.input, index, context)?)?;
         let Some(old) = old else { return self.output.write_plan(context, index, &plan).map(|()| Verdict::Yes) };
         let changes = Comparison::new(&old, &plan);
         context.console.warn(&plan.warnings);

@@ -3,11 +3,13 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel::Budget;
+use ctsel_base::amount::Share;
+use ctsel_base::error::Result;
 
 use super::args::{InputArgs, write_to};
 use super::solve_args::SolveArgs;
 use super::{Context, Verdict};
-use crate::{Budget, Result, Share};
 
 /// Write one HTML file with the suite in pictures
 #[derive(Args)]
@@ -29,7 +31,7 @@ impl Report {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let usual = Budget::Share(Share::percent(5.0).expect("5% is a share"));
         let (budget, index) = (self.budget.or(context.config.budget).unwrap_or(usual), self.input.read(context)?);
-        let page = crate::html_report(index, budget, &self.solve.options(&self.input, index, context)?)?;
+        let page = ctsel::html_report(index, budget, &self.solve.options(&self.input, index, context)?)?;
         write_to(Some(&self.output), |out| out.write_all(page.as_bytes()))?;
         context.console.summarise(&[format!("wrote {}", self.output.display())]);
         Ok(Verdict::Yes)

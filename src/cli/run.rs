@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel::{Outcome, Plan};
+use ctsel_base::error::{Error, Result};
+use ctsel_base::process::is_interrupted;
+use ctsel_runner::{Kind, Ran, run};
 
 use super::args::write_to;
 use super::runner_args::{RunnerArgs, catch_interruptions};
 use super::shard::ShardChoice;
 use super::{Context, Verdict, console};
-use crate::error::{Error, Result};
-use crate::runner::process::is_interrupted;
-use crate::runner::{Kind, Ran, run};
-use crate::{Outcome, Plan};
 
 /// Run a plan's tests, and any that are new
 #[derive(Args)]
@@ -47,8 +47,8 @@ impl Run {
             write_to(Some(file), |out| {
                 let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(out);
                 table.write_record(["test", "seconds", "status"])?;
-                let row = |entry: &crate::read::results::Entry| -> (String, _, Outcome) {
-                    (crate::text::as_cell(&entry.name), entry.time.map(|time| time.seconds()), entry.outcome)
+                let row = |entry: &ctsel_core::read::results::Entry| -> (String, _, Outcome) {
+                    (ctsel_base::text::as_cell(&entry.name), entry.time.map(|time| time.seconds()), entry.outcome)
                 };
                 ran.entries.iter().try_for_each(|entry| table.serialize(row(entry)))?;
                 table.flush()

@@ -4,11 +4,12 @@ use std::num::NonZeroU16;
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel_base::error::{Error, Result};
+use ctsel_base::process;
+use ctsel_runner::{Project, Settings};
 
 use super::Context;
 use super::args::list;
-use crate::error::{Error, Result};
-use crate::runner::{Project, Settings, process};
 
 #[derive(Args)]
 #[command(next_help_heading = "Runner")]

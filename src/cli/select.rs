@@ -1,13 +1,15 @@
 //! `ctsel select`.
 
 use clap::{ArgGroup, Args};
+use ctsel::{Budget, Goal, Minimize, Options, Rotation};
+use ctsel_base::amount::Share;
+use ctsel_base::error::Result;
 
 use super::args::{InputArgs, OutputArgs};
 use super::change_args::ChangeArgs;
 use super::lasting::Config;
 use super::solve_args::SolveArgs;
 use super::{Context, Verdict};
-use crate::{Budget, Goal, Minimize, Options, Result, Rotation, Share};
 
 /// Choose the tests for a time budget, for a share of the lines, or for a change
 #[derive(Args)]
@@ -49,8 +51,8 @@ impl Select {
         let options = Options { rotation, ..self.solve.options(&self.input, index, context)? };
         let plan = match self.change.change(index, &self.input, &self.output, context)? {
             // A lasting budget is for the whole suite, and must not cut a change's tests unasked.
-            Some(change) => crate::select_changed(index, &change, &config.change, self.budget, &options)?,
-            None => crate::select(index, self.goal(config), &options)?,
+            Some(change) => ctsel::select_changed(index, &change, &config.change, self.budget, &options)?,
+            None => ctsel::select(index, self.goal(config), &options)?,
         };
         self.output.write_plan(context, index, &plan)?;
         Ok(Verdict::of(self.change.accepts(&plan)))

@@ -4,11 +4,13 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
+use ctsel::{Plan, Scheduler};
+use ctsel_base::error::Result;
+use ctsel_base::table::Format;
+use ctsel_base::text::counted;
 
 use super::args::write_to;
 use super::{Context, Verdict, console};
-use crate::text::counted;
-use crate::{Format, Plan, Result, Scheduler};
 
 /// Print one shard's tests
 #[derive(Args)]

@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel::Plan;
+use ctsel_base::error::Result;
 
 use super::args::OutputArgs;
 use super::{Context, Verdict};
-use crate::{Plan, Result};
 
 /// Print a stored plan in another format
 #[derive(Args)]

@@ -4,12 +4,14 @@ use std::path::Path;
 use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
+use ctsel::{Baseline, Filters, Index, Inputs, MaxShared, Options, Shards, Together};
+use ctsel_base::amount::Micros;
+use ctsel_base::error::{Error, Result};
+use ctsel_solve::Solver;
 
 use super::Context;
 use super::args::{InputArgs, list, read};
 use super::lasting::Config;
-use crate::error::{Error, Result};
-use crate::{Baseline, Filters, Index, Inputs, MaxShared, Micros, Options, Shards, Solver, Together};
 
 #[derive(Args)]
 #[command(next_help_heading = "Filters")]

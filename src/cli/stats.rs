@@ -1,11 +1,12 @@
 //! `ctsel stats`.
 
 use clap::Args;
+use ctsel::Stats;
+use ctsel_base::error::Result;
 
 use super::args::{InputArgs, OutputArgs};
 use super::solve_args::FilterArgs;
 use super::{Context, Verdict};
-use crate::{Result, Stats};
 
 /// Show a suite's size and redundancy
 #[derive(Args)]

@@ -3,15 +3,15 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel_base::error::{Error, Result};
+use ctsel_base::table::write_json;
+use ctsel_base::text::{counted, some_of};
+use ctsel_config::Mapping;
+use ctsel_runner::{Hooks, Kind, Session};
 
 use crate::cli::args::write_to;
 use crate::cli::runner_args::{RunnerArgs, catch_interruptions};
 use crate::cli::{Context, Verdict};
-use crate::config::Mapping;
-use crate::plan::write_json;
-use crate::runner::{Hooks, Kind, Session};
-use crate::text::{counted, some_of};
-use crate::{Error, Result};
 
 /// Find which tests read which parameters
 #[derive(Args)]

@@ -7,10 +7,10 @@ mod trials;
 use std::path::PathBuf;
 
 use clap::{Args, Subcommand};
+use ctsel_base::error::Result;
+use ctsel_config::{Configuration, Difference, Relations};
 
 use super::{Context, Verdict};
-use crate::Result;
-use crate::config::{Configuration, Difference, Relations};
 
 /// Test a change of configuration before it reaches production
 #[derive(Args)]

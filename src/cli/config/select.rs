@@ -3,6 +3,9 @@
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel::Budget;
+use ctsel_base::error::Result;
+use ctsel_config::Mapping;
 
 use super::FileArgs;
 use crate::cli::args::{InputArgs, OutputArgs, read};
@@ -10,8 +13,6 @@ use crate::cli::change_args::ChangeArgs;
 use crate::cli::overwrite::is_same_file;
 use crate::cli::solve_args::SolveArgs;
 use crate::cli::{Context, Verdict};
-use crate::config::Mapping;
-use crate::{Budget, Result};
 
 /// Choose the tests that read the changed parameters
 #[derive(Args)]
@@ -64,7 +65,7 @@ impl Select {
             change.as_ref().map(|change| (change, &context.config.change)),
             self.solve.options(&self.input, &index, context)?,
         );
-        let plan = crate::config::select(&mapping, &difference, &index, code, self.budget, &options)?;
+        let plan = ctsel_config::select(&mapping, &difference, &index, code, self.budget, &options)?;
         self.output.write_plan(context, &index, &plan)?;
         let is_tested = !self.fail_on_untested || plan.config.as_ref().is_none_or(|config| config.untested.is_empty());
         Ok(Verdict::of(is_tested && self.change.accepts(&plan)))

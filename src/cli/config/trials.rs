@@ -4,6 +4,14 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use clap::Args;
+use ctsel::Plan;
+use ctsel_base::error::{Error, Result};
+use ctsel_base::open::read_bytes;
+use ctsel_base::table::{Format, Table, write_json};
+use ctsel_base::text::{counted, some_of};
+use ctsel_config::trial::{Injection, Trials, likely_valid};
+use ctsel_config::{Configuration, Difference, Mapping};
+use ctsel_runner::{Hooks, Kind, Session};
 use itertools::Itertools;
 
 use super::FileArgs;
@@ -11,13 +19,6 @@ use crate::cli::args::write_to;
 use crate::cli::runner_args::{RunnerArgs, catch_interruptions};
 use crate::cli::shard::ShardChoice;
 use crate::cli::{Context, Verdict};
-use crate::config::trial::{Injection, Trials, likely_valid};
-use crate::config::{Configuration, Difference, Mapping};
-use crate::plan::{Table, write_json};
-use crate::read::open::read_bytes;
-use crate::runner::{Hooks, Kind, Session};
-use crate::text::{counted, some_of};
-use crate::{Error, Format, Plan, Result};
 
 #[derive(Args)]
 #[command(next_help_heading = "Injection")]
@@ -132,7 +133,7 @@ impl Run {
                     || plan
                         .tests
                         .iter()
-                        .any(|test| test.reason != crate::Reason::Parameter && test.name == failure.test)
+                        .any(|test| test.reason != ctsel::Reason::Parameter && test.name == failure.test)
             })
             .count();
         context.console.summarise(&[format!(
@@ -175,8 +176,7 @@ impl Validate {
         let mut valid: BTreeMap<String, Vec<String>> = mapping.0.keys().filter_map(likely).collect();
         if let Some(file) = &self.values {
             // A fault of type would quote the value, so any JSON is taken, and a single value is a list of one.
-            let given: BTreeMap<String, serde_json::Value> =
-                crate::read::json::parse(file, "JSON", &read_bytes(file)?)?;
+            let given: BTreeMap<String, serde_json::Value> = ctsel_base::json::parse(file, "JSON", &read_bytes(file)?)?;
             let text = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), String::from);
             valid.extend(given.into_iter().map(|(name, values)| {
                 (name, values.as_array().map_or_else(|| vec![text(&values)], |list| list.iter().map(text).collect()))

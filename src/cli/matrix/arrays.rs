@@ -3,13 +3,16 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use ctsel_base::amount::Share;
+use ctsel_base::error::{Error, Result};
+use ctsel_base::text::{counted, grouped};
+use ctsel_matrix::{Coverage, Layout, Model, Options, Rows, Schema, Syntax};
+use ctsel_solve::Solver;
+use ctsel_sql::Dialect;
 
 use super::effort;
 use crate::cli::args::{OutputArgs, write_to};
 use crate::cli::{Context, Verdict};
-use crate::matrix::{Coverage, Layout, Model, Options, Rows, Schema, Syntax};
-use crate::text::{counted, grouped};
-use crate::{Dialect, Error, Result, Share, Solver};
 
 /// An array of more cells needs `--huge`.
 const MOST_CELLS: u64 = 100_000_000;

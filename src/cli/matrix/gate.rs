@@ -4,17 +4,17 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use ctsel_base::amount::now;
+use ctsel_base::error::Result;
+use ctsel_base::process::{Call, command};
+use ctsel_base::text::counted;
+use ctsel_matrix::gate::{Check, Rules, Run, Store, Window, read_runs, runs_to_store};
+use ctsel_matrix::{Layout, Options};
 use itertools::Itertools;
 
 use super::effort;
-use crate::Result;
-use crate::amount::now;
 use crate::cli::args::{OutputArgs, write_to};
 use crate::cli::{Context, Verdict};
-use crate::matrix::gate::{Check, Rules, Run, Store, Window, read_runs, runs_to_store};
-use crate::matrix::{Layout, Options};
-use crate::runner::process::{Call, command};
-use crate::text::counted;
 
 const STORE: &str = "ctsel-runs.db";
 
@@ -170,7 +170,7 @@ impl Gate {
         if self.github.as_deref() != Some(Path::new("-")) {
             match self.output.write(context, |format, out| check.write(&closing, format, out)) {
                 // A reader that has seen enough must not open the gate.
-                Err(crate::Error::Io { cause, .. }) if cause.kind() == std::io::ErrorKind::BrokenPipe => {}
+                Err(ctsel_base::error::Error::Io { cause, .. }) if cause.kind() == std::io::ErrorKind::BrokenPipe => {}
                 written => written?,
             }
         }

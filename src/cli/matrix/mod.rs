@@ -4,10 +4,10 @@ mod arrays;
 mod gate;
 
 use clap::{Args, Subcommand};
+use ctsel_base::error::Result;
 
 use super::args::number_within;
 use super::{Context, Verdict};
-use crate::Result;
 
 /// Make covering arrays of configurations, and gate a release on them
 #[derive(Args)]

@@ -1,0 +1,133 @@
+//! Opens a file of any compression and text encoding, and shows its start so that its format can be told.
+
+use std::fs::File;
+use std::io::{self, Cursor, Read};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+use crate::error::{Error, IoContext, Result};
+use crate::progress::Progress;
+
+/// How every SQLite database starts.
+pub const SQLITE: &[u8] = b"SQLite format 3\0";
+/// How much of a file decides its format.
+const HEAD: u64 = 4096;
+
+/// Compressed input may grow to `bytes`, and past that only to `ratio` times its size.
+#[derive(Clone, Copy)]
+struct Expansion {
+    pub bytes: u64,
+    pub ratio: u64,
+}
+
+/// For lcov, which is streamed and can repeat itself a great deal.
+const STREAMED: Expansion = Expansion { bytes: 1 << 30, ratio: 5000 };
+/// For the formats that are held in memory.
+const HELD: Expansion = Expansion { bytes: 256 << 20, ratio: 200 };
+
+type Stream<'a> = Box<dyn Read + Send + 'a>;
+
+/// A file's content, with its start at hand.
+pub struct Content<'a> {
+    path: &'a Path,
+    stream: io::Chain<Cursor<Vec<u8>>, Stream<'a>>,
+    /// The bytes taken from the file, and those given out.
+    stored: Arc<AtomicU64>,
+    expanded: u64,
+    limit: Expansion,
+}
+
+impl<'a> Content<'a> {
+    pub fn open(path: &'a Path, progress: &'a dyn Progress) -> Result<Self> {
+        let source: Stream =
+            if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).in_file(path)?) };
+        let stored = Arc::new(AtomicU64::new(0));
+        let source = Box::new(Counted(source, progress, stored.clone()));
+        let raw = Self::new(path, source)?;
+        let plain = match raw.head() {
+            [0x1f, 0x8b, ..] => Self::new(path, Box::new(flate2::read::MultiGzDecoder::new(raw.stream)))?,
+            // The second form is a skippable frame, which pzstd writes first.
+            [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+                let mut decoder = zstd::Decoder::new(raw.stream).in_file(path)?;
+                decoder.window_log_max(31).in_file(path)?;
+                Self::new(path, Box::new(decoder))?
+            }
+            _ => raw,
+        };
+        let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain.stream);
+        Ok(Self { stored, ..Self::new(path, Box::new(decoder))? })
+    }
+
+    fn new(path: &'a Path, mut stream: Stream<'a>) -> Result<Self> {
+        let mut head = Vec::with_capacity(HEAD as usize);
+        stream.by_ref().take(HEAD).read_to_end(&mut head).map_err(|cause| unreadable(path, cause))?;
+        Ok(Self { path, stream: Cursor::new(head).chain(stream), stored: Arc::default(), expanded: 0, limit: STREAMED })
+    }
+
+    pub fn path(&self) -> &'a Path {
+        self.path
+    }
+
+    pub fn head(&self) -> &[u8] {
+        self.stream.get_ref().0.get_ref()
+    }
+
+    pub fn into_bytes(mut self) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.limit = HELD;
+        self.read_to_end(&mut bytes).map_err(|cause| unreadable(self.path, cause))?;
+        Ok(bytes)
+    }
+}
+
+impl Read for Content<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.stream.read(buffer)?;
+        self.expanded += count as u64;
+        let Expansion { bytes, ratio } = self.limit;
+        if self.expanded > bytes.max(ratio.saturating_mul(self.stored.load(Ordering::Relaxed))) {
+            let cause = format!("it expands past the limit of {} MiB and {ratio} times its size", bytes >> 20);
+            return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
+        }
+        Ok(count)
+    }
+}
+
+/// The whole of a file, or of stdin for `-`.
+pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
+    Content::open(path, &())?.into_bytes()
+}
+
+/// The whole of a small text file that a person may have saved in any encoding, with LF for each line end.
+pub fn read_text(path: &Path) -> Result<String> {
+    Ok(crate::text::from_bytes(&read_bytes(path)?).replace("\r\n", "\n").replace('\r', "\n"))
+}
+
+/// An error from a stream: the system's own, or a decompressor's complaint.
+pub fn unreadable(path: &Path, cause: io::Error) -> Error {
+    match cause.raw_os_error() {
+        Some(_) => Error::Io { path: path.to_owned(), cause },
+        None if cause.kind() == io::ErrorKind::FileTooLarge => {
+            Error::input(path, cause, "if the content is real, decompress the file first")
+        }
+        None => Error::input(
+            path,
+            format!("the compressed data is cut short or damaged: {cause}"),
+            "copy or write the file again",
+        ),
+    }
+}
+
+struct Counted<'a>(Stream<'a>, &'a dyn Progress, Arc<AtomicU64>);
+
+impl Read for Counted<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.0.read(buffer)?;
+        self.1.advance(count as u64);
+        self.2.fetch_add(count as u64, Ordering::Relaxed);
+        Ok(count)
+    }
+}

@@ -1,0 +1,171 @@
+//! Which tests hit which lines, as groups of lines that exactly the same tests hit.
+
+use bstr::{BStr, BString, ByteSlice};
+use rayon::prelude::*;
+use roaring::RoaringBitmap;
+
+/// Neighbouring lines of one group.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Run {
+    /// The first line.
+    pub start: u32,
+    /// The line after the last.
+    pub end: u32,
+    /// The group.
+    pub group: u32,
+}
+
+/// A source file that some test hits.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct SourceFile {
+    pub(crate) path: BString,
+    pub(crate) runs: Vec<Run>,
+}
+
+impl SourceFile {
+    /// The path, with forward slashes.
+    pub fn path(&self) -> &BStr {
+        self.path.as_bstr()
+    }
+
+    /// The lines that are hit, in order.
+    pub fn runs(&self) -> &[Run] {
+        &self.runs
+    }
+
+    /// Adds a run after the others.
+    pub(crate) fn push(&mut self, run: Run) {
+        match self.runs.last_mut() {
+            Some(last) if last.end == run.start && last.group == run.group => last.end = run.end,
+            _ => self.runs.push(run),
+        }
+    }
+}
+
+/// Per-test line coverage.
+///
+/// Tests and files are sorted by name, and groups are numbered in the order of their first lines. So equal coverage
+/// is equal in every byte, however it was put together.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Coverage {
+    pub tests: Vec<String>,
+    pub(crate) files: Vec<SourceFile>,
+    /// For each test, the groups that it hits.
+    pub(crate) groups_of: Vec<RoaringBitmap>,
+    /// For each group, how many tests hit it.
+    pub(crate) sharing: Vec<u32>,
+}
+
+impl Coverage {
+    /// The tests' names. A test's id is its place here.
+    pub fn tests(&self) -> &[String] {
+        &self.tests
+    }
+
+    /// The id of the test with this name.
+    pub fn test_id(&self, name: &str) -> Option<usize> {
+        self.tests.binary_search_by(|test| test.as_str().cmp(name)).ok()
+    }
+
+    /// The files with at least one hit.
+    pub fn files(&self) -> &[SourceFile] {
+        &self.files
+    }
+
+    /// The file with this path.
+    pub fn file(&self, path: &[u8]) -> Option<&SourceFile> {
+        self.files.binary_search_by(|file| file.path.as_bytes().cmp(path)).ok().map(|at| &self.files[at])
+    }
+
+    /// The groups that a test hits.
+    pub fn groups_of(&self, test: usize) -> &RoaringBitmap {
+        &self.groups_of[test]
+    }
+
+    /// For each group, how many tests hit it.
+    pub fn sharing(&self) -> &[u32] {
+        &self.sharing
+    }
+
+    /// For each group, how many lines it has.
+    pub fn group_sizes(&self) -> Vec<u64> {
+        let mut sizes = vec![0; self.sharing.len()];
+        for run in self.files.iter().flat_map(|file| &file.runs) {
+            sizes[run.group as usize] += u64::from(run.end - run.start);
+        }
+        sizes
+    }
+
+    /// The runs of lines that a test hits, file by file.
+    pub fn lines_of(&self, test: usize) -> impl Iterator<Item = (&BStr, Vec<Run>)> {
+        let groups = &self.groups_of[test];
+        self.files.iter().filter_map(|file| {
+            let runs: Vec<Run> = file.runs.iter().filter(|run| groups.contains(run.group)).copied().collect();
+            (!runs.is_empty()).then(|| (file.path(), runs))
+        })
+    }
+
+    /// Adds tests that hit nothing. Names that are here already are left as they are.
+    pub fn add_tests<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) {
+        let new = names.into_iter().filter(|name| self.test_id(name).is_none());
+        let mut columns: Vec<_> = new.map(|name| (name.clone(), RoaringBitmap::new())).collect();
+        if !columns.is_empty() {
+            columns.extend(self.take_columns());
+            self.set_columns(columns);
+        }
+    }
+
+    pub(super) fn take_columns(&mut self) -> impl Iterator<Item = (String, RoaringBitmap)> + use<> {
+        std::mem::take(&mut self.tests).into_iter().zip(std::mem::take(&mut self.groups_of))
+    }
+
+    /// Sorts the columns by name and unites those of one test.
+    pub(super) fn set_columns(&mut self, mut columns: Vec<(String, RoaringBitmap)>) {
+        columns.par_sort_by(|a, b| a.0.cmp(&b.0));
+        columns.dedup_by(|later, first| {
+            let same = later.0 == first.0;
+            if same {
+                first.1 = bitmap_of_sorted(&Vec::from_iter(&first.1 | &later.1));
+            }
+            same
+        });
+        (self.tests, self.groups_of) = columns.into_iter().unzip();
+    }
+}
+
+/// Builds a bitmap through plain bits where it is dense, which is several times quicker than pushing each id.
+pub(super) fn bitmap_of_sorted(ids: &[u32]) -> RoaringBitmap {
+    match ids.last() {
+        Some(&last) if is_dense(ids.len(), last as usize) => bitmap_through_bits(ids, last as usize + 1),
+        _ => RoaringBitmap::from_sorted_iter(ids.iter().copied()).expect("the ids are sorted"),
+    }
+}
+
+/// Builds a bitmap from distinct ids below `limit`, in any order.
+pub(super) fn bitmap_of(ids: &mut [u32], limit: usize) -> RoaringBitmap {
+    if is_dense(ids.len(), limit) {
+        return bitmap_through_bits(ids, limit);
+    }
+    ids.sort_unstable();
+    bitmap_of_sorted(ids)
+}
+
+fn is_dense(count: usize, limit: usize) -> bool {
+    count > limit / 128
+}
+
+fn bitmap_through_bits(ids: &[u32], limit: usize) -> RoaringBitmap {
+    let mut bits = vec![0u8; limit.div_ceil(8)];
+    for &id in ids {
+        bits[id as usize / 8] |= 1 << (id % 8);
+    }
+    RoaringBitmap::from_lsb0_bytes(0, &bits)
+}
+
+#[test]
+fn neighbouring_lines_of_one_group_are_one_run() {
+    let coverage = super::Index::of(&[("a", &[1, 2, 3, 4, 7, 8]), ("b", &[3, 4])]).coverage;
+    let runs = [(1, 3, 0), (3, 5, 1), (7, 9, 0)].map(|(start, end, group)| Run { start, end, group });
+    assert_eq!((coverage.files()[0].runs(), coverage.sharing()), (&runs[..], &[1, 2][..]));
+    assert_eq!(coverage.group_sizes(), [4, 2]);
+}
