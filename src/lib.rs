@@ -34,7 +34,9 @@ pub use ctsel_base::table::Format;
 pub use ctsel_config as config;
 pub use ctsel_core::change::{Change, Rules};
 pub use ctsel_core::cluster::{Job, Scheduler};
-pub use ctsel_core::index::{Coverage, CoverageBuilder, Index, LAST_LINE, Outcome, Run, SourceFile, Update};
+pub use ctsel_core::index::{
+    Coverage, CoverageBuilder, Index, LAST_LINE, Outcome, Run, SourceFile, Update,
+};
 pub use ctsel_core::plan::{
     ChangeReport, Comparison, ConfigReport, MOST_SHARDS, Move, Objective, Plan, PlannedTest, Reason,
 };
@@ -42,12 +44,12 @@ pub use ctsel_core::read::{Inputs, Loaded};
 #[cfg(feature = "html")]
 pub use ctsel_core::report::html_report;
 pub use ctsel_core::report::{
-    Audit, AuditedRun, Caught, Contained, Duplicates, Export, FlakyTest, LineExplanation, Lines, PastRun, Profile,
-    Reaching, Related, Role, SharedLines, Stats, TestExplanation,
+    Audit, AuditedRun, Caught, Contained, Duplicates, Export, FlakyTest, LineExplanation, Lines,
+    PastRun, Profile, Reaching, Related, Role, SharedLines, Stats, TestExplanation,
 };
 pub use ctsel_core::select::{
-    Baseline, Budget, Filters, Goal, MaxShared, Minimize, Options, Rotation, Shards, Together, rank, select,
-    select_changed,
+    Baseline, Budget, Filters, Goal, MaxShared, Minimize, Options, Rotation, Shards, Together,
+    rank, select, select_changed,
 };
 /// ```no_run
 /// use ctsel::data::{Options, Pipeline};

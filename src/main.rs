@@ -11,6 +11,11 @@ fn main() -> ExitCode {
     if !cfg!(windows) {
         return cli::main();
     }
-    let thread = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(cli::main).expect("a thread starts");
-    thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    let thread = std::thread::Builder::new()
+        .stack_size(STACK_BYTES)
+        .spawn(cli::main)
+        .expect("a thread starts");
+    thread
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

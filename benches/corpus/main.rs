@@ -33,15 +33,26 @@ struct Args {
 
 fn main() -> io::Result<()> {
     let args = Args::parse();
-    let corpus =
-        Corpus::new(Shape { suites: args.suites, lines: args.lines, seed: args.seed, short_tests: args.short_tests });
+    let corpus = Corpus::new(Shape {
+        suites: args.suites,
+        lines: args.lines,
+        seed: args.seed,
+        short_tests: args.short_tests,
+    });
     let folder = args.dir.join("cov");
     fs::create_dir_all(&folder)?;
     if args.one_file {
         let mut file = File::create(folder.join("all.info"))?;
-        (0..args.suites).try_for_each(|suite| file.write_all(corpus.tracefile(suite, args.missed).as_bytes()))?;
+        (0..args.suites).try_for_each(|suite| {
+            file.write_all(corpus.tracefile(suite, args.missed).as_bytes())
+        })?;
     } else {
-        let write = |suite| fs::write(folder.join(corpus.name(suite) + ".info"), corpus.tracefile(suite, args.missed));
+        let write = |suite| {
+            fs::write(
+                folder.join(corpus.name(suite) + ".info"),
+                corpus.tracefile(suite, args.missed),
+            )
+        };
         (0..args.suites).into_par_iter().try_for_each(write)?;
     }
     fs::write(args.dir.join("times.csv"), corpus.times_csv())

@@ -62,7 +62,9 @@ impl Corpus {
         let mut rng = Rng::with_seed(shape.seed);
         let file_count = shape.lines.div_ceil(LINES_PER_FILE);
         let areas = file_count.div_ceil(FILES_PER_AREA).max(6);
-        let breadth: Vec<f64> = (0..shape.suites).map(|_| log_normal(&mut rng, 0.9)).collect();
+        let breadth: Vec<f64> = (0..shape.suites)
+            .map(|_| log_normal(&mut rng, 0.9))
+            .collect();
         let sizes: Vec<f64> = (0..file_count).map(|_| log_normal(&mut rng, 0.7)).collect();
         let scale = shape.lines as f64 / sizes.iter().sum::<f64>();
         let mut visits = vec![Vec::new(); shape.suites];
@@ -70,30 +72,59 @@ impl Corpus {
         for (number, size) in sizes.into_iter().enumerate() {
             let area = number % areas;
             let order = if shape.short_tests {
-                neighbours(&mut rng, number * shape.suites / file_count, shape.suites, file_count)
+                neighbours(
+                    &mut rng,
+                    number * shape.suites / file_count,
+                    shape.suites,
+                    file_count,
+                )
             } else {
                 by_affinity(&mut rng, &breadth, |suite| suite % areas == area)
             };
-            let path = format!("src/area_{area:02}/module_{:02}/file_{number:05}.cc", number / areas / 8);
-            let file = File::new(&mut rng, path, (size * scale).round().max(1.0) as usize, &order);
+            let path = format!(
+                "src/area_{area:02}/module_{:02}/file_{number:05}.cc",
+                number / areas / 8
+            );
+            let file = File::new(
+                &mut rng,
+                path,
+                (size * scale).round().max(1.0) as usize,
+                &order,
+            );
             for (place, (suite, _)) in file.visitors.iter().enumerate() {
                 visits[*suite as usize].push((number, place));
             }
             files.push(file);
         }
-        let lengths: Vec<f64> = breadth.iter().map(|breadth| breadth.powf(0.8) * log_normal(&mut rng, 1.1)).collect();
-        let seconds =
-            if shape.short_tests { lengths.iter().map(|length| length / 50.0).collect() } else { fitted(&lengths) };
-        Self { files, visits, seconds }
+        let lengths: Vec<f64> = breadth
+            .iter()
+            .map(|breadth| breadth.powf(0.8) * log_normal(&mut rng, 1.1))
+            .collect();
+        let seconds = if shape.short_tests {
+            lengths.iter().map(|length| length / 50.0).collect()
+        } else {
+            fitted(&lengths)
+        };
+        Self {
+            files,
+            visits,
+            seconds,
+        }
     }
 
     pub fn name(&self, suite: usize) -> String {
-        format!("suite_{suite:0width$}", width = self.seconds.len().to_string().len())
+        format!(
+            "suite_{suite:0width$}",
+            width = self.seconds.len().to_string().len()
+        )
     }
 
     pub fn times_csv(&self) -> String {
-        let rows =
-            self.seconds.iter().enumerate().map(|(suite, seconds)| format!("{},{seconds:.6}\n", self.name(suite)));
+        let rows = self
+            .seconds
+            .iter()
+            .enumerate()
+            .map(|(suite, seconds)| format!("{},{seconds:.6}\n", self.name(suite)));
         rows.fold("test,seconds\n".into(), |csv, row| csv + &row)
     }
 
@@ -108,7 +139,11 @@ impl Corpus {
             for (lines, group) in &file.runs {
                 let is_hit = file.visitors[place].1[group / 64] >> (group % 64) & 1 == 1;
                 if is_hit || missed {
-                    let count = if is_hit { (rng.f64() * 12.0).exp() as u32 } else { 0 };
+                    let count = if is_hit {
+                        (rng.f64() * 12.0).exp() as u32
+                    } else {
+                        0
+                    };
                     for line in lines.clone() {
                         let _ = writeln!(text, "DA:{line},{count}");
                     }
@@ -124,22 +159,28 @@ impl Corpus {
 
 fn by_affinity(rng: &mut Rng, breadth: &[f64], is_at_home: impl Fn(usize) -> bool) -> Vec<u32> {
     let pull = |suite: usize| breadth[suite] * if is_at_home(suite) { 40.0 } else { 1.0 };
-    let mut keyed: Vec<(f64, u32)> =
-        (0..breadth.len()).map(|suite| (exponential(rng) / pull(suite), suite as u32)).collect();
+    let mut keyed: Vec<(f64, u32)> = (0..breadth.len())
+        .map(|suite| (exponential(rng) / pull(suite), suite as u32))
+        .collect();
     keyed.sort_by(|a, b| a.0.total_cmp(&b.0));
     keyed.into_iter().map(|(_, suite)| suite).collect()
 }
 
 fn neighbours(rng: &mut Rng, first: usize, suites: usize, files: usize) -> Vec<u32> {
-    let mut order: Vec<u32> =
-        (first..first + (8 * suites / files).clamp(1, suites)).map(|at| (at % suites) as u32).collect();
+    let mut order: Vec<u32> = (first..first + (8 * suites / files).clamp(1, suites))
+        .map(|at| (at % suites) as u32)
+        .collect();
     rng.shuffle(&mut order);
     order
 }
 
 /// Times from 3 s to 50 minutes, with the talk's mean.
 fn fitted(lengths: &[f64]) -> Vec<f64> {
-    let times = |scale: f64| lengths.iter().map(move |length| (length * scale).clamp(SHORTEST, LONGEST));
+    let times = |scale: f64| {
+        lengths
+            .iter()
+            .map(move |length| (length * scale).clamp(SHORTEST, LONGEST))
+    };
     let wanted = MEAN_SECONDS * lengths.len() as f64;
     times((0..50).fold(1.0, |scale, _| scale * wanted / times(scale).sum::<f64>())).collect()
 }
@@ -149,10 +190,13 @@ impl File {
         let groups = (lines as f64 / LINES_PER_GROUP * 1.3).ceil() as usize;
         let mut hits = vec![vec![0u64; groups.div_ceil(64)]; order.len()];
         for group in 0..groups {
-            let count = (sharing(rng.f64()) * order.len() as f64 / 1200.0).clamp(1.0, order.len() as f64) as usize;
+            let count = (sharing(rng.f64()) * order.len() as f64 / 1200.0)
+                .clamp(1.0, order.len() as f64) as usize;
             let mut front: Vec<usize> = (0..(count + count / 4 + 30).min(order.len())).collect();
             rng.shuffle(&mut front);
-            front[..count].iter().for_each(|&place| hits[place][group / 64] |= 1 << (group % 64));
+            front[..count]
+                .iter()
+                .for_each(|&place| hits[place][group / 64] |= 1 << (group % 64));
         }
         let (mut runs, mut line, mut left) = (Vec::new(), 1, lines as u32);
         while left > 0 {
@@ -161,7 +205,15 @@ impl File {
             runs.push((line..line + length, rng.usize(..groups)));
             (line, left) = (line + length, left - length);
         }
-        let visitors = order.iter().copied().zip(hits).filter(|(_, groups)| groups.iter().any(|&word| word != 0));
-        Self { path, runs, visitors: visitors.collect() }
+        let visitors = order
+            .iter()
+            .copied()
+            .zip(hits)
+            .filter(|(_, groups)| groups.iter().any(|&word| word != 0));
+        Self {
+            path,
+            runs,
+            visitors: visitors.collect(),
+        }
     }
 }

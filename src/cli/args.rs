@@ -60,13 +60,17 @@ impl InputArgs {
 
     pub fn read(&self, context: &Context) -> Result<&'static Index> {
         // Freeing a large index takes time, and the process ends with it.
-        Ok(Box::leak(Box::new(read(&self.inputs(context)?, context)?.index)))
+        Ok(Box::leak(Box::new(
+            read(&self.inputs(context)?, context)?.index,
+        )))
     }
 }
 
 /// The index in the working folder, or else beside `ctsel.toml`.
 fn default_index(config: &Config) -> Option<PathBuf> {
-    [DEFAULT_INDEX.into(), config.folder.join(DEFAULT_INDEX)].into_iter().find(|path| path.exists())
+    [DEFAULT_INDEX.into(), config.folder.join(DEFAULT_INDEX)]
+        .into_iter()
+        .find(|path| path.exists())
 }
 
 /// A flag replaces the whole of a lasting list.
@@ -75,7 +79,11 @@ pub(super) fn list(flag: &[String], lasting: &[String]) -> Vec<String> {
 }
 
 pub(super) fn read(inputs: &Inputs, context: &Context) -> Result<Loaded> {
-    let loaded = inputs.read(&context.console.bar("reading {wide_bar} {bytes}/{total_bytes}, {eta} left"))?;
+    let loaded = inputs.read(
+        &context
+            .console
+            .bar("reading {wide_bar} {bytes}/{total_bytes}, {eta} left"),
+    )?;
     context.console.warn(&loaded.warnings);
     context.console.summarise(&loaded.notes);
     Ok(loaded)
@@ -93,7 +101,11 @@ pub(super) struct OutputArgs {
 }
 
 impl OutputArgs {
-    pub fn write(&self, context: &Context, write: impl FnOnce(Format, &mut dyn Write) -> io::Result<()>) -> Result<()> {
+    pub fn write(
+        &self,
+        context: &Context,
+        write: impl FnOnce(Format, &mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         let format = self.format.or(context.config.format).unwrap_or_default();
         write_to(self.output.as_deref(), |out| write(format, out))
     }
@@ -123,19 +135,33 @@ fn age(index: &Index) -> Option<String> {
 }
 
 /// Writes to a file, or to stdout. An index or a database is never replaced by something else.
-pub(super) fn write_to(file: Option<&Path>, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub(super) fn write_to(
+    file: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     match file.filter(|file| *file != Path::new("-")) {
-        Some(file) if Index::is_at(file) => Err(Error::input(file, "-o would replace this index", "name another file")),
-        Some(file) if starts_with(file, SQLITE) => {
-            Err(Error::input(file, "-o would replace this database", "name another file"))
-        }
+        Some(file) if Index::is_at(file) => Err(Error::input(
+            file,
+            "-o would replace this index",
+            "name another file",
+        )),
+        Some(file) if starts_with(file, SQLITE) => Err(Error::input(
+            file,
+            "-o would replace this database",
+            "name another file",
+        )),
         Some(file) => write_atomically(file, write),
         None => {
             let stdout = io::stdout().lock();
-            let stdout: Box<dyn Write> =
-                if stdout.is_terminal() { Box::new(Terminal(stdout)) } else { Box::new(stdout) };
+            let stdout: Box<dyn Write> = if stdout.is_terminal() {
+                Box::new(Terminal(stdout))
+            } else {
+                Box::new(stdout)
+            };
             let mut out = BufWriter::with_capacity(1 << 16, stdout);
-            write(&mut out).and_then(|()| out.flush()).in_file(Path::new("stdout"))
+            write(&mut out)
+                .and_then(|()| out.flush())
+                .in_file(Path::new("stdout"))
         }
     }
 }
@@ -145,7 +171,12 @@ struct Terminal(io::StdoutLock<'static>);
 
 impl Write for Terminal {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        write!(self.0, "{}", from_bytes(bytes).split('\n').map(printable).format("\n")).map(|()| bytes.len())
+        write!(
+            self.0,
+            "{}",
+            from_bytes(bytes).split('\n').map(printable).format("\n")
+        )
+        .map(|()| bytes.len())
     }
 
     fn flush(&mut self) -> io::Result<()> {
@@ -153,7 +184,13 @@ impl Write for Terminal {
     }
 }
 
-pub(super) fn number_within(text: &str, range: std::ops::RangeInclusive<f64>) -> Result<f64, String> {
+pub(super) fn number_within(
+    text: &str,
+    range: std::ops::RangeInclusive<f64>,
+) -> Result<f64, String> {
     let hint = || format!("write a number from {} to {}", range.start(), range.end());
-    text.parse().ok().filter(|number| range.contains(number)).ok_or_else(hint)
+    text.parse()
+        .ok()
+        .filter(|number| range.contains(number))
+        .ok_or_else(hint)
 }

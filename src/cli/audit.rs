@@ -36,7 +36,11 @@ impl Check {
             )));
         }
         let mut runs = Vec::new();
-        for (path, results) in self.plans.iter().zip(self.results.chunks(self.results.len() / self.plans.len())) {
+        for (path, results) in self
+            .plans
+            .iter()
+            .zip(self.results.chunks(self.results.len() / self.plans.len()))
+        {
             let run = AuditedRun::new(&Plan::open(path)?, results)?;
             if !run.without_result.is_empty() {
                 let tests = counted(run.without_result.len(), "test");
@@ -49,7 +53,8 @@ impl Check {
             runs.push(run);
         }
         let audit = Audit::new(runs);
-        self.output.write(context, |format, out| audit.write(format, out))?;
+        self.output
+            .write(context, |format, out| audit.write(format, out))?;
         Ok(Verdict::of(audit.missed == 0))
     }
 }

@@ -29,7 +29,11 @@ impl ChangeArgs {
     }
 
     pub fn accepts(&self, plan: &Plan) -> bool {
-        !self.fail_on_gaps || plan.change.as_ref().is_none_or(|change| change.gaps.is_empty())
+        !self.fail_on_gaps
+            || plan
+                .change
+                .as_ref()
+                .is_none_or(|change| change.gaps.is_empty())
     }
 
     pub fn change(
@@ -42,7 +46,9 @@ impl ChangeArgs {
         if let Some(diff) = &self.diff {
             return Change::from_diff(diff, index, context.config.root.as_deref()).map(Some);
         }
-        let Some(revision) = &self.since else { return Ok(None) };
+        let Some(revision) = &self.since else {
+            return Ok(None);
+        };
         let root = context.config.project_root();
         let mut change = Change::since(revision, index, &root)?;
         let inputs = input.inputs(context)?;
@@ -60,13 +66,19 @@ impl ChangeArgs {
                 return false;
             }
             let file = root.join(file).canonicalize().unwrap_or_default();
-            let is_plan = || file.extension().is_some_and(|extension| extension == "json") && Plan::open(&file).is_ok();
+            let is_plan = || {
+                file.extension()
+                    .is_some_and(|extension| extension == "json")
+                    && Plan::open(&file).is_ok()
+            };
             // Deeper down, such a file may be data that tests read.
             let is_report = || {
-                file.parent().is_some_and(|folder| is_same_file(folder, &root) || is_same_file(folder, Path::new(".")))
-                    && ctsel_core::read::results::is_report(&file)
+                file.parent().is_some_and(|folder| {
+                    is_same_file(folder, &root) || is_same_file(folder, Path::new("."))
+                }) && ctsel_core::read::results::is_report(&file)
             };
-            own.iter().any(|own| file.starts_with(own) && !root.starts_with(own))
+            own.iter()
+                .any(|own| file.starts_with(own) && !root.starts_with(own))
                 || Index::is_at(&file)
                 || is_plan()
                 || is_report()

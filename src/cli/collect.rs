@@ -15,7 +15,9 @@ use super::{Context, Verdict};
 
 /// Run the suite, and record each test's coverage and time in an index
 #[derive(Args)]
-#[command(after_help = "Examples:\n  ctsel collect pytest\n  ctsel collect cargo-nextest --update -- --workspace")]
+#[command(
+    after_help = "Examples:\n  ctsel collect pytest\n  ctsel collect cargo-nextest --update -- --workspace"
+)]
 pub(super) struct Collect {
     runner: Kind,
     /// The index to write
@@ -39,12 +41,20 @@ impl Collect {
         // Hours of tests should not end in an index that cannot be written.
         ctsel_base::output::expect_writable(&self.output)?;
         catch_interruptions()?;
-        let bar = context.console.bar("collecting {wide_bar} {pos}/{len}, {eta} left");
-        let mut run = collect(self.runner, &self.runner_args.project(context, false)?, &bar)?;
+        let bar = context
+            .console
+            .bar("collecting {wide_bar} {pos}/{len}, {eta} left");
+        let mut run = collect(
+            self.runner,
+            &self.runner_args.project(context, false)?,
+            &bar,
+        )?;
         if self.second_order && !is_interrupted() {
             match collect(self.runner, &self.runner_args.project(context, true)?, &bar) {
                 Ok(second) => run.index.compare_orders(second.index),
-                Err(error) => run.warnings.push(format!("the second order is left out: {error}")),
+                Err(error) => run
+                    .warnings
+                    .push(format!("the second order is left out: {error}")),
             }
         }
         drop(bar);
@@ -54,8 +64,14 @@ impl Collect {
         let stored = (self.update || run.is_partial && Index::is_at(&self.output))
             .then(|| Stored::lock(&self.output))
             .transpose()?;
-        let all_tests = stored.as_ref().and_then(|stored| run.surviving_tests(stored.index.as_ref()?));
+        let all_tests = stored
+            .as_ref()
+            .and_then(|stored| run.surviving_tests(stored.index.as_ref()?));
         save(&self.output, stored, run.index, all_tests.as_ref(), context)?;
-        Ok(if is_interrupted() { Verdict::Interrupted } else { Verdict::Yes })
+        Ok(if is_interrupted() {
+            Verdict::Interrupted
+        } else {
+            Verdict::Yes
+        })
     }
 }

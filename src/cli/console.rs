@@ -14,7 +14,11 @@ pub(super) struct Console {
 
 /// Unlike `eprintln!`, this does not panic when nobody listens. No name in the message can steer a terminal.
 pub(super) fn tell(message: impl Display) {
-    let lines = message.to_string().split('\n').map(|line| printable(line).into_owned()).join("\n");
+    let lines = message
+        .to_string()
+        .split('\n')
+        .map(|line| printable(line).into_owned())
+        .join("\n");
     let _ = writeln!(std::io::stderr(), "{lines}");
 }
 
@@ -24,7 +28,9 @@ impl Console {
     }
 
     pub fn warn(&self, warnings: &[String]) {
-        warnings.iter().for_each(|warning| tell(format_args!("warning: {warning}")));
+        warnings
+            .iter()
+            .for_each(|warning| tell(format_args!("warning: {warning}")));
     }
 
     pub fn summarise(&self, lines: &[String]) {
@@ -33,7 +39,11 @@ impl Console {
 
     /// A bar that shows on a terminal only, and goes when it is dropped.
     pub fn bar(&self, template: &str) -> Bar {
-        let bar = if self.quiet { ProgressBar::hidden() } else { ProgressBar::no_length() };
+        let bar = if self.quiet {
+            ProgressBar::hidden()
+        } else {
+            ProgressBar::no_length()
+        };
         let style = ProgressStyle::with_template(template).expect("the template is valid");
         Bar(bar.with_style(style).with_finish(ProgressFinish::AndClear))
     }

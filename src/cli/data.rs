@@ -115,8 +115,19 @@ fn effort(text: &str) -> Result<f64, String> {
 
 impl SqlArgs {
     fn open(&self) -> Result<Pipeline> {
-        let limits = Limits { elements: self.elements.into(), paths: self.max_paths.into(), effort: self.effort };
-        Pipeline::open(&self.files, &Options { views: self.view.clone(), dialect: self.dialect, limits })
+        let limits = Limits {
+            elements: self.elements.into(),
+            paths: self.max_paths.into(),
+            effort: self.effort,
+        };
+        Pipeline::open(
+            &self.files,
+            &Options {
+                views: self.view.clone(),
+                dialect: self.dialect,
+                limits,
+            },
+        )
     }
 
     fn conclude(&self, context: &Context, report: &Report) -> Verdict {
@@ -126,7 +137,9 @@ impl SqlArgs {
     }
 
     fn print(&self, context: &Context, output: &OutputArgs, report: &Report) -> Result<Verdict> {
-        output.write(context, |format, out| report.write(format, out)).map(|()| self.conclude(context, report))
+        output
+            .write(context, |format, out| report.write(format, out))
+            .map(|()| self.conclude(context, report))
     }
 
     fn save(&self, context: &Context, folder: &FolderArgs, data: &TestData) -> Result<Verdict> {
@@ -141,10 +154,18 @@ impl Commands {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         match self.command {
             Command::Paths { sql, output } => sql.print(context, &output, &sql.open()?.paths()?),
-            Command::Generate { folder, sql } => sql.save(context, &folder, &sql.open()?.generate()?),
-            Command::Coverage { data, sql, output } => sql.print(context, &output, &sql.open()?.coverage(&data.data)?),
-            Command::Reduce { data, folder, sql } => sql.save(context, &folder, &sql.open()?.reduce(&data.data)?),
-            Command::Mutate { data, sql, output } => sql.print(context, &output, &sql.open()?.mutate(&data.data)?),
+            Command::Generate { folder, sql } => {
+                sql.save(context, &folder, &sql.open()?.generate()?)
+            }
+            Command::Coverage { data, sql, output } => {
+                sql.print(context, &output, &sql.open()?.coverage(&data.data)?)
+            }
+            Command::Reduce { data, folder, sql } => {
+                sql.save(context, &folder, &sql.open()?.reduce(&data.data)?)
+            }
+            Command::Mutate { data, sql, output } => {
+                sql.print(context, &output, &sql.open()?.mutate(&data.data)?)
+            }
         }
     }
 }

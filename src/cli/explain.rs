@@ -37,14 +37,23 @@ pub(super) struct Explain {
 
 impl Explain {
     pub fn run(self, context: &Context) -> Result<Verdict> {
-        let (plan, index) = (self.plan.as_ref().map(Plan::open).transpose()?, self.input.read(context)?);
+        let (plan, index) = (
+            self.plan.as_ref().map(Plan::open).transpose()?,
+            self.input.read(context)?,
+        );
         if let Some(test) = &self.test {
-            let explanation =
-                TestExplanation::new(index, test, &self.filters.filters(&self.input, index, context)?, plan.as_ref())?;
-            self.output.write(context, |format, out| explanation.write(format, out))?;
+            let explanation = TestExplanation::new(
+                index,
+                test,
+                &self.filters.filters(&self.input, index, context)?,
+                plan.as_ref(),
+            )?;
+            self.output
+                .write(context, |format, out| explanation.write(format, out))?;
         } else if let Some(place) = &self.line {
             let explanation = LineExplanation::new(index, place)?;
-            self.output.write(context, |format, out| explanation.write(format, out))?;
+            self.output
+                .write(context, |format, out| explanation.write(format, out))?;
             let mut summary = vec![format!(
                 "{} hit by {}",
                 counted(explanation.lines_hit, "line"),

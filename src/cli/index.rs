@@ -46,7 +46,9 @@ impl Build {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let mut inputs = self.input.given(context);
         let is_output = |path: &PathBuf| is_same_file(path, &self.output);
-        if inputs.coverage.iter().chain(&inputs.results).any(is_output) && !Index::is_at(&self.output) {
+        if inputs.coverage.iter().chain(&inputs.results).any(is_output)
+            && !Index::is_at(&self.output)
+        {
             return Err(would_replace_input(&self.output));
         }
         let only_retires = self.all_tests.is_some();
@@ -59,14 +61,25 @@ impl Build {
             ));
         }
         inputs.passed_over.push(self.output.clone());
-        let stored = self.update.then(|| Stored::lock(&self.output)).transpose()?;
+        let stored = self
+            .update
+            .then(|| Stored::lock(&self.output))
+            .transpose()?;
         let old = stored.as_ref().and_then(|stored| stored.index.as_ref());
-        inputs.known_tests = old.map(|old| old.coverage().tests().to_vec()).unwrap_or_default();
-        let Loaded { index: mut run, has_raw_coverage, .. } = read(&inputs, context)?;
+        inputs.known_tests = old
+            .map(|old| old.coverage().tests().to_vec())
+            .unwrap_or_default();
+        let Loaded {
+            index: mut run,
+            has_raw_coverage,
+            ..
+        } = read(&inputs, context)?;
         self.stamp(&mut run, has_raw_coverage, context)?;
         let all_tests = match &self.all_tests {
             Some(file) => Some(listed_tests(file, &inputs.known_tests)?),
-            None => self.prune.then(|| run.coverage().tests().iter().cloned().collect()),
+            None => self
+                .prune
+                .then(|| run.coverage().tests().iter().cloned().collect()),
         };
         save(&self.output, stored, run, all_tests.as_ref(), context)?;
         Ok(Verdict::Yes)
@@ -90,7 +103,9 @@ impl Build {
             return Ok(());
         };
         // A commit that git does not have here may still be known where the index is used.
-        let commit = git.and_then(|git| git.commit(revision)).unwrap_or_else(|_| revision.clone());
+        let commit = git
+            .and_then(|git| git.commit(revision))
+            .unwrap_or_else(|_| revision.clone());
         if let Some(own) = run.commit().filter(|own| *own != commit) {
             return Err(Error::usage(format!(
                 "this run is of commit {commit}, and an index among the inputs of commit {own}; use --update to fold in a later run"
@@ -102,8 +117,11 @@ impl Build {
 }
 
 fn listed_tests(file: &Path, known: &[String]) -> Result<BTreeSet<String>> {
-    let listed: BTreeSet<String> =
-        read_text(file)?.lines().flat_map(|name| [name, name.trim()]).map(String::from).collect();
+    let listed: BTreeSet<String> = read_text(file)?
+        .lines()
+        .flat_map(|name| [name, name.trim()])
+        .map(String::from)
+        .collect();
     if !known.is_empty() && !known.iter().any(|test| listed.contains(test)) {
         return Err(Error::input(
             file,
@@ -115,12 +133,18 @@ fn listed_tests(file: &Path, known: &[String]) -> Result<BTreeSet<String>> {
 }
 
 pub(super) fn stamp_checkout(run: &mut Index, context: &Context) {
-    let edited = context.config.root.as_ref().map(|root| run.set_checked_out(root)).unwrap_or_default();
+    let edited = context
+        .config
+        .root
+        .as_ref()
+        .map(|root| run.set_checked_out(root))
+        .unwrap_or_default();
     if !edited.is_empty() {
         let files = counted(edited.len(), "covered file");
-        context
-            .console
-            .warn(&[format!("{files} with uncommitted edits, so --since will select every test: {}", some_of(edited))]);
+        context.console.warn(&[format!(
+            "{files} with uncommitted edits, so --since will select every test: {}",
+            some_of(edited)
+        )]);
     }
 }
 
@@ -134,15 +158,20 @@ impl Stored {
     pub fn lock(path: &Path) -> Result<Self> {
         // The index itself is replaced by each update, so it cannot hold the lock.
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let lock =
-            real.with_file_name(format!("{UNFINISHED_PREFIX}{}.lock", real.file_name().unwrap_or_default().display()));
+        let lock = real.with_file_name(format!(
+            "{UNFINISHED_PREFIX}{}.lock",
+            real.file_name().unwrap_or_default().display()
+        ));
         let file = File::options()
             .create(true)
             .append(true)
             .open(&lock)
             .and_then(|file| file.lock().map(|()| file))
             .in_file(&lock)?;
-        Ok(Self { index: path.exists().then(|| Index::open(path)).transpose()?, _lock: file })
+        Ok(Self {
+            index: path.exists().then(|| Index::open(path)).transpose()?,
+            _lock: file,
+        })
     }
 }
 
@@ -156,7 +185,13 @@ pub(super) fn save(
 ) -> Result<()> {
     let mut summary = Vec::new();
     if let Some(mut old) = stored.as_mut().and_then(|stored| stored.index.take()) {
-        summary = old.update(index, Update { root: Some(&context.config.project_root()), all_tests });
+        summary = old.update(
+            index,
+            Update {
+                root: Some(&context.config.project_root()),
+                all_tests,
+            },
+        );
         index = old;
     }
     index.save(path)?;

@@ -37,11 +37,19 @@ pub(super) struct Jobs {
 impl Jobs {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         if self.scheduler == Scheduler::Kubernetes && self.image.is_none() {
-            context.console.warn(&["the Job names the image `tests`; give yours with --image".into()]);
+            context
+                .console
+                .warn(&["the Job names the image `tests`; give yours with --image".into()]);
         }
-        let job = Job { command: self.command, image: self.image, max_array_size: self.max_array_size };
+        let job = Job {
+            command: self.command,
+            image: self.image,
+            max_array_size: self.max_array_size,
+        };
         let definition = self.scheduler.definition(&Plan::open(&self.plan)?, &job)?;
-        write_to(self.output.as_deref(), |out| out.write_all(definition.as_bytes()))?;
+        write_to(self.output.as_deref(), |out| {
+            out.write_all(definition.as_bytes())
+        })?;
         Ok(Verdict::Yes)
     }
 }

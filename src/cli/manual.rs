@@ -8,7 +8,9 @@ use super::{Cli, Context, Verdict};
 
 /// Print a shell's completion script
 #[derive(Args)]
-#[command(after_help = "Example:\n  ctsel completions bash > ~/.local/share/bash-completion/completions/ctsel")]
+#[command(
+    after_help = "Example:\n  ctsel completions bash > ~/.local/share/bash-completion/completions/ctsel"
+)]
 pub(super) struct Completions {
     shell: clap_complete::Shell,
 }

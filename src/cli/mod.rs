@@ -124,12 +124,21 @@ pub fn main() -> ExitCode {
 /// Becomes another program, or where the system cannot do that, runs it.
 fn hand_over(command: &mut std::process::Command) -> ExitCode {
     #[cfg(unix)]
-    let status: std::io::Result<std::process::ExitStatus> = Err(std::os::unix::process::CommandExt::exec(command));
+    let status: std::io::Result<std::process::ExitStatus> =
+        Err(std::os::unix::process::CommandExt::exec(command));
     #[cfg(not(unix))]
     let status = command.status();
-    let status =
-        status.inspect_err(|cause| console::tell(format_args!("error: {}: {cause}", command.get_program().display())));
-    if status.is_ok_and(|status| status.success()) { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    let status = status.inspect_err(|cause| {
+        console::tell(format_args!(
+            "error: {}: {cause}",
+            command.get_program().display()
+        ))
+    });
+    if status.is_ok_and(|status| status.success()) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
+    }
 }
 
 fn run(matches: ArgMatches) -> Result<Verdict> {
@@ -139,10 +148,23 @@ fn run(matches: ArgMatches) -> Result<Verdict> {
     if let Some(root) = cli.root {
         config.root = Some(root.canonicalize().in_file(&root)?);
     }
-    let threads = cli.threads.or(config.threads).map_or(0, |threads| threads.get().into());
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build_global();
-    pool.map_err(|cause| Error::usage(format!("the threads could not be started: {cause}; lower --threads")))?;
-    let context = Context { config, console: console::Console::new(cli.quiet) };
+    let threads = cli
+        .threads
+        .or(config.threads)
+        .map_or(0, |threads| threads.get().into());
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .use_current_thread()
+        .build_global();
+    pool.map_err(|cause| {
+        Error::usage(format!(
+            "the threads could not be started: {cause}; lower --threads"
+        ))
+    })?;
+    let context = Context {
+        config,
+        console: console::Console::new(cli.quiet),
+    };
     match cli.command {
         Command::Select(command) => command.run(&context),
         Command::Rank(command) => command.run(&context),

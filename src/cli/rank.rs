@@ -30,10 +30,16 @@ impl Rank {
         let old = self.compare.as_ref().map(Plan::open).transpose()?;
         let index = self.input.read(context)?;
         let plan = ctsel::rank(index, &self.solve.options(&self.input, index, context)?)?;
-        let Some(old) = old else { return self.output.write_plan(context, index, &plan).map(|()| Verdict::Yes) };
+        let Some(old) = old else {
+            return self
+                .output
+                .write_plan(context, index, &plan)
+                .map(|()| Verdict::Yes);
+        };
         let changes = Comparison::new(&old, &plan);
         context.console.warn(&plan.warnings);
-        self.output.write(context, |format, out| changes.write(format, out))?;
+        self.output
+            .write(context, |format, out| changes.write(format, out))?;
         context.console.summarise(&[format!(
             "{} moved, {} appeared, {} went",
             changes.moved.len(),

@@ -30,10 +30,19 @@ pub(super) struct Report {
 impl Report {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let usual = Budget::Share(Share::percent(5.0).expect("5% is a share"));
-        let (budget, index) = (self.budget.or(context.config.budget).unwrap_or(usual), self.input.read(context)?);
-        let page = ctsel::html_report(index, budget, &self.solve.options(&self.input, index, context)?)?;
+        let (budget, index) = (
+            self.budget.or(context.config.budget).unwrap_or(usual),
+            self.input.read(context)?,
+        );
+        let page = ctsel::html_report(
+            index,
+            budget,
+            &self.solve.options(&self.input, index, context)?,
+        )?;
         write_to(Some(&self.output), |out| out.write_all(page.as_bytes()))?;
-        context.console.summarise(&[format!("wrote {}", self.output.display())]);
+        context
+            .console
+            .summarise(&[format!("wrote {}", self.output.display())]);
         Ok(Verdict::Yes)
     }
 }

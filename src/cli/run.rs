@@ -15,7 +15,9 @@ use super::{Context, Verdict, console};
 
 /// Run a plan's tests, and any that are new
 #[derive(Args)]
-#[command(after_help = "Examples:\n  ctsel run pytest plan.json -- -x\n  ctsel run go plan.json --shard slurm")]
+#[command(
+    after_help = "Examples:\n  ctsel run pytest plan.json -- -x\n  ctsel run go plan.json --shard slurm"
+)]
 pub(super) struct Run {
     runner: Kind,
     /// A plan that was written with --format json
@@ -33,27 +35,51 @@ pub(super) struct Run {
 impl Run {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let plan = Plan::open(&self.plan)?;
-        let shard = self.shard.map(|shard| shard.announce(&plan).map(|(shard, _)| shard)).transpose()?;
+        let shard = self
+            .shard
+            .map(|shard| shard.announce(&plan).map(|(shard, _)| shard))
+            .transpose()?;
         catch_interruptions()?;
-        let ran = match run(self.runner, &self.runner_args.project(context, false)?, &plan, shard, console::tell) {
+        let ran = match run(
+            self.runner,
+            &self.runner_args.project(context, false)?,
+            &plan,
+            shard,
+            console::tell,
+        ) {
             // Tests that do not build have failed.
             Err(Error::Runner(failure)) => {
                 console::tell(format_args!("error: {failure}"));
-                Ran { failed: true, ..Ran::default() }
+                Ran {
+                    failed: true,
+                    ..Ran::default()
+                }
             }
             other => other?,
         };
         if let Some(file) = &self.save_results {
             write_to(Some(file), |out| {
-                let mut table = csv::WriterBuilder::new().has_headers(false).from_writer(out);
+                let mut table = csv::WriterBuilder::new()
+                    .has_headers(false)
+                    .from_writer(out);
                 table.write_record(["test", "seconds", "status"])?;
                 let row = |entry: &ctsel_core::read::results::Entry| -> (String, _, Outcome) {
-                    (ctsel_base::text::as_cell(&entry.name), entry.time.map(|time| time.seconds()), entry.outcome)
+                    (
+                        ctsel_base::text::as_cell(&entry.name),
+                        entry.time.map(|time| time.seconds()),
+                        entry.outcome,
+                    )
                 };
-                ran.entries.iter().try_for_each(|entry| table.serialize(row(entry)))?;
+                ran.entries
+                    .iter()
+                    .try_for_each(|entry| table.serialize(row(entry)))?;
                 table.flush()
             })?;
         }
-        Ok(if is_interrupted() { Verdict::Interrupted } else { Verdict::of(!ran.failed) })
+        Ok(if is_interrupted() {
+            Verdict::Interrupted
+        } else {
+            Verdict::of(!ran.failed)
+        })
     }
 }

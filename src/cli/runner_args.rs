@@ -40,7 +40,11 @@ pub(super) struct RunnerArgs {
 impl RunnerArgs {
     pub fn project(&self, Context { config, .. }: &Context, reversed: bool) -> Result<Project> {
         let words = |name: &str, flag: &Option<String>, lasting: &Option<String>| {
-            let words = shlex::split(flag.as_ref().or(lasting.as_ref()).map_or("", String::as_str));
+            let words = shlex::split(
+                flag.as_ref()
+                    .or(lasting.as_ref())
+                    .map_or("", String::as_str),
+            );
             words.ok_or_else(|| Error::usage(format!("--{name} has a quote that is not closed")))
         };
         let settings = Settings {
@@ -48,11 +52,18 @@ impl RunnerArgs {
             tool: words("tool", &self.tool, &config.tool)?,
             list_command: words("list-command", &self.list_command, &config.list_command)?,
             run_command: words("run-command", &self.run_command, &config.run_command)?,
-            build_dir: self.build_dir.clone().or_else(|| Some(config.folder.join(config.build_dir.as_ref()?))),
+            build_dir: self
+                .build_dir
+                .clone()
+                .or_else(|| Some(config.folder.join(config.build_dir.as_ref()?))),
             jobs: self.jobs.or(config.jobs).map(|jobs| jobs.get().into()),
             reversed,
         };
-        Project::new(settings, config.root.as_deref(), &list(&self.strip_prefix, &config.strip_prefix))
+        Project::new(
+            settings,
+            config.root.as_deref(),
+            &list(&self.strip_prefix, &config.strip_prefix),
+        )
     }
 }
 
@@ -63,5 +74,6 @@ pub(super) fn catch_interruptions() -> Result<()> {
             std::process::exit(super::INTERRUPTED.into());
         }
     };
-    ctrlc::set_handler(on_signal).map_err(|cause| Error::usage(format!("signals cannot be caught: {cause}")))
+    ctrlc::set_handler(on_signal)
+        .map_err(|cause| Error::usage(format!("signals cannot be caught: {cause}")))
 }

@@ -47,11 +47,22 @@ pub(super) struct Select {
 impl Select {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let (config, index) = (&context.config, self.input.read(context)?);
-        let rotation = self.rotate.zip(self.night).map(|(nights, night)| Rotation { nights, night });
-        let options = Options { rotation, ..self.solve.options(&self.input, index, context)? };
-        let plan = match self.change.change(index, &self.input, &self.output, context)? {
+        let rotation = self
+            .rotate
+            .zip(self.night)
+            .map(|(nights, night)| Rotation { nights, night });
+        let options = Options {
+            rotation,
+            ..self.solve.options(&self.input, index, context)?
+        };
+        let plan = match self
+            .change
+            .change(index, &self.input, &self.output, context)?
+        {
             // A lasting budget is for the whole suite, and must not cut a change's tests unasked.
-            Some(change) => ctsel::select_changed(index, &change, &config.change, self.budget, &options)?,
+            Some(change) => {
+                ctsel::select_changed(index, &change, &config.change, self.budget, &options)?
+            }
             None => ctsel::select(index, self.goal(config), &options)?,
         };
         self.output.write_plan(context, index, &plan)?;
@@ -59,7 +70,9 @@ impl Select {
     }
 
     fn goal(&self, config: &Config) -> Goal {
-        let lasting_budget = config.budget.filter(|_| self.cover.is_none() && self.minimize.is_none());
+        let lasting_budget = config
+            .budget
+            .filter(|_| self.cover.is_none() && self.minimize.is_none());
         match self.budget.or(lasting_budget) {
             Some(budget) => Goal::Budget(budget),
             None => Goal::Cover(

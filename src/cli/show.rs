@@ -11,7 +11,9 @@ use super::{Context, Verdict};
 
 /// Print a stored plan in another format
 #[derive(Args)]
-#[command(after_help = "Example:\n  ctsel show plan.json --format markdown >> \"$GITHUB_STEP_SUMMARY\"")]
+#[command(
+    after_help = "Example:\n  ctsel show plan.json --format markdown >> \"$GITHUB_STEP_SUMMARY\""
+)]
 pub(super) struct Show {
     /// A plan that was written with --format json
     plan: PathBuf,
@@ -22,7 +24,8 @@ pub(super) struct Show {
 impl Show {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let plan = Plan::open(&self.plan)?;
-        self.output.write(context, |format, out| plan.write(format, out))?;
+        self.output
+            .write(context, |format, out| plan.write(format, out))?;
         Ok(Verdict::Yes)
     }
 }

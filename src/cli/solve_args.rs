@@ -42,21 +42,35 @@ pub(super) struct FilterArgs {
 impl FilterArgs {
     pub fn filters(&self, input: &InputArgs, index: &Index, context: &Context) -> Result<Filters> {
         let config = &context.config;
-        let folder = if self.baseline.is_empty() { &config.folder } else { Path::new("") };
+        let folder = if self.baseline.is_empty() {
+            &config.folder
+        } else {
+            Path::new("")
+        };
         let baseline = |name: String| {
             let file = folder.join(&name);
             if index.coverage().test_id(&name).is_some() || !file.exists() {
                 return Ok(Baseline::Test(name));
             }
-            let inputs = Inputs { coverage: vec![file], results: Vec::new(), ..input.inputs(context)? };
+            let inputs = Inputs {
+                coverage: vec![file],
+                results: Vec::new(),
+                ..input.inputs(context)?
+            };
             Ok(Baseline::Coverage(read(&inputs, context)?.index.coverage))
         };
         Ok(Filters {
             max_shared: self.max_shared.or(config.max_shared),
-            baselines: list(&self.baseline, &config.baseline).into_iter().map(baseline).collect::<Result<_>>()?,
+            baselines: list(&self.baseline, &config.baseline)
+                .into_iter()
+                .map(baseline)
+                .collect::<Result<_>>()?,
             include: list(&self.include, &config.include),
             exclude: list(&self.exclude, &config.exclude),
-            count_test_code: self.count_test_code.or(config.count_test_code).unwrap_or(false),
+            count_test_code: self
+                .count_test_code
+                .or(config.count_test_code)
+                .unwrap_or(false),
             always: list(&self.always, &config.always),
             never: list(&self.never, &config.never),
         })
@@ -87,7 +101,9 @@ impl FromStr for ShardCount {
         if text.eq_ignore_ascii_case("auto") {
             Ok(Self::Auto)
         } else {
-            text.parse().map(Self::Fixed).or(Err("write a number, or `auto`"))
+            text.parse()
+                .map(Self::Fixed)
+                .or(Err("write a number, or `auto`"))
         }
     }
 }
@@ -127,16 +143,26 @@ impl SolveArgs {
     fn shards(&self, config: &Config) -> Result<Shards> {
         // The flags that describe machines replace all that the file says of them.
         let is_flagged = self.shards.is_some() || !self.speeds.is_empty();
-        let (count, speeds) = if is_flagged { (self.shards, &self.speeds) } else { (config.shards, &config.speeds) };
+        let (count, speeds) = if is_flagged {
+            (self.shards, &self.speeds)
+        } else {
+            (config.shards, &config.speeds)
+        };
         match (count, speeds.len()) {
-            (Some(ShardCount::Auto), 0) => {
-                self.wall.or(config.wall).map(Shards::Within).ok_or_else(|| Error::usage("--shards auto needs --wall"))
+            (Some(ShardCount::Auto), 0) => self
+                .wall
+                .or(config.wall)
+                .map(Shards::Within)
+                .ok_or_else(|| Error::usage("--shards auto needs --wall")),
+            _ if self.wall.is_some() => {
+                Err(Error::usage("--wall needs --shards auto, with no --speeds"))
             }
-            _ if self.wall.is_some() => Err(Error::usage("--wall needs --shards auto, with no --speeds")),
             (None, 0) => Ok(Shards::Count(1)),
             (Some(ShardCount::Fixed(count)), 0) => Ok(Shards::Count(count)),
             (None, _) => Ok(Shards::Speeds(speeds.clone())),
-            (Some(ShardCount::Fixed(count)), given) if count == given => Ok(Shards::Speeds(speeds.clone())),
+            (Some(ShardCount::Fixed(count)), given) if count == given => {
+                Ok(Shards::Speeds(speeds.clone()))
+            }
             (_, given) => Err(Error::usage(format!(
                 "--speeds describes {given} machines; give that as --shards, or leave --shards out"
             ))),
@@ -146,7 +172,9 @@ impl SolveArgs {
     pub fn options(&self, input: &InputArgs, index: &Index, context: &Context) -> Result<Options> {
         let config = &context.config;
         let solver = match self.solver.or(config.solver).unwrap_or(SolverName::Best) {
-            SolverName::Best => Solver::Best { effort: self.effort.or(config.effort).unwrap_or(1.0) },
+            SolverName::Best => Solver::Best {
+                effort: self.effort.or(config.effort).unwrap_or(1.0),
+            },
             SolverName::Greedy => Solver::Greedy,
             SolverName::Simple => Solver::Simple,
         };
@@ -158,8 +186,12 @@ impl SolveArgs {
             filters: self.filters.filters(input, index, context)?,
             solver,
             shards: self.shards(config)?,
-            keep_together: together
-                .map(|together| (together, self.setup_time.or(config.setup_time).unwrap_or_default())),
+            keep_together: together.map(|together| {
+                (
+                    together,
+                    self.setup_time.or(config.setup_time).unwrap_or_default(),
+                )
+            }),
             rotation: None,
             depth: self.depth.or(config.depth).unwrap_or(1),
         })

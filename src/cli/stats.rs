@@ -24,7 +24,8 @@ impl Show {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let index = self.input.read(context)?;
         let stats = Stats::of(index, &self.filters.filters(&self.input, index, context)?)?;
-        self.output.write(context, |format, out| stats.write(format, out))?;
+        self.output
+            .write(context, |format, out| stats.write(format, out))?;
         Ok(Verdict::Yes)
     }
 }

@@ -32,15 +32,18 @@ int unused(void)
 fn project() -> Dir {
     let dir = Dir::new();
     let lcov = |hit: &[u32]| {
-        let records: String =
-            [4, 6, 7, 9, 12, 14, 17, 19].map(|line| format!("DA:{line},{}\n", u8::from(hit.contains(&line)))).concat();
+        let records: String = [4, 6, 7, 9, 12, 14, 17, 19]
+            .map(|line| format!("DA:{line},{}\n", u8::from(hit.contains(&line))))
+            .concat();
         format!("SF:src/a.c\n{records}end_of_record\n")
     };
     dir.write("cov/big.info", lcov(&[4, 6, 7]))
         .write("cov/small.info", lcov(&[4, 6, 9]))
         .write("cov/two.info", lcov(&[12, 14]));
-    dir.write("cov/far.info", section("src/b.c", [1])).write("times.csv", "big,2\nsmall,1\ntwo,3\nfar,0.5");
-    dir.write("src/a.c", SOURCE).ok("index cov --results times.csv");
+    dir.write("cov/far.info", section("src/b.c", [1]))
+        .write("times.csv", "big,2\nsmall,1\ntwo,3\nfar,0.5");
+    dir.write("src/a.c", SOURCE)
+        .ok("index cov --results times.csv");
     dir
 }
 
@@ -52,12 +55,19 @@ impl Dir {
             .set_modified_filename("b/src/a.c")
             .create_patch(SOURCE, &SOURCE.replacen(old, new, 1))
             .to_string();
-        self.write("d.diff", patch).json(&format!("select --diff d.diff {flags}"))
+        self.write("d.diff", patch)
+            .json(&format!("select --diff d.diff {flags}"))
     }
 }
 
 pub fn names(plan: &Value) -> String {
-    plan["tests"].as_array().unwrap().iter().map(|test| test["name"].as_str().unwrap()).collect::<Vec<_>>().join(" ")
+    plan["tests"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|test| test["name"].as_str().unwrap())
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[test]
@@ -70,11 +80,19 @@ fn each_kind_of_edit_selects_its_tests() {
         ("    return 2;", "    g();\n    return 2;", "two"),
         ("    return 2;\n", "", "two"),
         ("return 3", "return 4", "small"),
-        ("        return f(x,", "        x = 1;\n        return f(x,", "small big"),
+        (
+            "        return f(x,",
+            "        x = 1;\n        return f(x,",
+            "small big",
+        ),
         ("int second", "// Two.\nint second", ""),
         ("limit = 3", "limit = 4", "small big two far"),
     ] {
-        assert_eq!(names(&dir.edit(old, new, "--max-shared 1 --exclude src")), tests, "{new}");
+        assert_eq!(
+            names(&dir.edit(old, new, "--max-shared 1 --exclude src")),
+            tests,
+            "{new}"
+        );
     }
 }
 
@@ -82,7 +100,10 @@ fn each_kind_of_edit_selects_its_tests() {
 fn a_plan_says_why() {
     let dir = project();
     let test = &dir.edit("return 0", "return 1", "")["tests"][0];
-    assert_eq!([&test["reason"], &test["cause"]], ["changed_line", "src/a.c:9"]);
+    assert_eq!(
+        [&test["reason"], &test["cause"]],
+        ["changed_line", "src/a.c:9"]
+    );
     assert_eq!(
         dir.edit("limit = 3", "limit = 4", "")["change"]["everything"],
         json!(["src/a.c:2 stands outside any function"])
@@ -92,9 +113,17 @@ fn a_plan_says_why() {
 #[test]
 fn a_gap_is_reported_and_can_fail() {
     let dir = project();
-    assert_eq!(dir.edit("return 0", "return 1", "--fail-on-gaps")["change"]["gaps"], json!([]));
-    assert_eq!(dir.edit("return 3", "return 4", "")["change"]["gaps"], json!(["src/a.c:19"]));
-    dir.run("select --diff d.diff --fail-on-gaps").exits(1).says("src/a.c:19");
+    assert_eq!(
+        dir.edit("return 0", "return 1", "--fail-on-gaps")["change"]["gaps"],
+        json!([])
+    );
+    assert_eq!(
+        dir.edit("return 3", "return 4", "")["change"]["gaps"],
+        json!(["src/a.c:19"])
+    );
+    dir.run("select --diff d.diff --fail-on-gaps")
+        .exits(1)
+        .says("src/a.c:19");
 }
 
 #[test]
@@ -104,15 +133,22 @@ fn a_budget_covers_the_changed_lines_first_and_names_the_cut() {
         "static int limit = 4;\n\nint first(int x)\n{\n    if (x > limit)\n        return g(x,",
         "--budget 2.5s",
     );
-    assert_eq!((names(&plan), &plan["change"]["cut"]), ("big far".into(), &json!(["small", "two"])));
+    assert_eq!(
+        (names(&plan), &plan["change"]["cut"]),
+        ("big far".into(), &json!(["small", "two"]))
+    );
 }
 
 #[test]
 fn each_kind_of_file_is_accounted_for() {
     let dir = project();
-    dir.write("ctsel.toml", "[change]\nignore = [\"*.png\"]\ntests = { \"data/*.json\" = [\"tw*\"] }\n");
-    let edited =
-        |path: &str| format!("diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-a\n+b\n");
+    dir.write(
+        "ctsel.toml",
+        "[change]\nignore = [\"*.png\"]\ntests = { \"data/*.json\" = [\"tw*\"] }\n",
+    );
+    let edited = |path: &str| {
+        format!("diff --git a/{path} b/{path}\n--- a/{path}\n+++ b/{path}\n@@ -1 +1 @@\n-a\n+b\n")
+    };
     let all = 4;
     for (diff, tests) in [
         (edited("README.md"), 0),
@@ -139,12 +175,28 @@ fn each_kind_of_file_is_accounted_for() {
 #[test]
 fn failed_changed_and_uncovered_tests_are_always_selected() {
     let dir = Dir::new();
-    let tests = ["t/test_a.py::x", "t/test_a.py::y", "t/test_b.py::x", "t/test_b.py::y"];
-    dir.write("a.info", tests.map(|test| format!("TN:{test}\n{}", section("a.py", [1]))).concat());
-    dir.write("r.csv", "t/test_b.py::x,9,failed\nt/test_b.py::new,1,passed");
+    let tests = [
+        "t/test_a.py::x",
+        "t/test_a.py::y",
+        "t/test_b.py::x",
+        "t/test_b.py::y",
+    ];
+    dir.write(
+        "a.info",
+        tests
+            .map(|test| format!("TN:{test}\n{}", section("a.py", [1])))
+            .concat(),
+    );
+    dir.write(
+        "r.csv",
+        "t/test_b.py::x,9,failed\nt/test_b.py::new,1,passed",
+    );
     dir.write("d.diff", "--- a/t/test_a.py\n+++ b/t/test_a.py\n@@ -1 +1 @@\n-a\n+b\n--- /dev/null\n+++ b/t/test_c.py\n@@ -0,0 +1 @@\n+c\n");
     let plan = dir.json("select a.info --results r.csv --diff d.diff");
-    assert_eq!((&plan["left_out"], &plan["tests"][3]["reason"]), (&json!(["t/test_b.py::y"]), &json!("no_coverage")));
+    assert_eq!(
+        (&plan["left_out"], &plan["tests"][3]["reason"]),
+        (&json!(["t/test_b.py::y"]), &json!("no_coverage"))
+    );
     assert_eq!(plan["change"]["new_test_files"], json!(["t/test_c.py"]));
 }
 
@@ -155,11 +207,16 @@ fn a_cut_diff_or_one_for_another_version_is_refused() {
     let whole = dir.read("d.diff");
     for length in 1..whole.len() {
         dir.write("cut.diff", &whole[..length]);
-        assert!(Change::from_diff(dir.path("cut.diff"), &Default::default(), None).is_err(), "{length}");
+        assert!(
+            Change::from_diff(dir.path("cut.diff"), &Default::default(), None).is_err(),
+            "{length}"
+        );
     }
     dir.refuses("select --diff cut.diff", &["cut.diff:11:", "cut short"]);
-    dir.write("src/a.c", format!("\n\n{SOURCE}"))
-        .refuses("select --diff d.diff", &["d.diff:3:", "does not fit", "src/a.c"]);
+    dir.write("src/a.c", format!("\n\n{SOURCE}")).refuses(
+        "select --diff d.diff",
+        &["d.diff:3:", "does not fit", "src/a.c"],
+    );
 }
 
 #[test]
@@ -168,18 +225,37 @@ fn no_mutant_of_a_real_project_escapes() {
         let inputs = Inputs::new([fixture(&format!("{project}/per-test.info.zst"))])
             .with_results(fixture(&format!("{project}/{times}")));
         let (index, dir) = (inputs.read(&()).unwrap().index, Dir::new());
-        let mutants =
-            zstd::decode_all(std::fs::File::open(fixture(&format!("{project}/mutants.jsonl.zst"))).unwrap()).unwrap();
-        let mutants: Vec<Value> =
-            serde_json::Deserializer::from_slice(&mutants).into_iter().map(Result::unwrap).collect();
+        let mutants = zstd::decode_all(
+            std::fs::File::open(fixture(&format!("{project}/mutants.jsonl.zst"))).unwrap(),
+        )
+        .unwrap();
+        let mutants: Vec<Value> = serde_json::Deserializer::from_slice(&mutants)
+            .into_iter()
+            .map(Result::unwrap)
+            .collect();
         assert_eq!(mutants.len(), 60);
         for mutant in mutants {
-            let change =
-                Change::from_diff(dir.write("d.diff", mutant["diff"].as_str().unwrap()).path("d.diff"), &index, None)
-                    .unwrap();
-            let plan = ctsel::select_changed(&index, &change, &Rules::default(), None, &Options::default()).unwrap();
-            let failing: BTreeSet<&str> =
-                mutant["failing"].as_array().unwrap().iter().map(|test| test.as_str().unwrap()).collect();
+            let change = Change::from_diff(
+                dir.write("d.diff", mutant["diff"].as_str().unwrap())
+                    .path("d.diff"),
+                &index,
+                None,
+            )
+            .unwrap();
+            let plan = ctsel::select_changed(
+                &index,
+                &change,
+                &Rules::default(),
+                None,
+                &Options::default(),
+            )
+            .unwrap();
+            let failing: BTreeSet<&str> = mutant["failing"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|test| test.as_str().unwrap())
+                .collect();
             assert!(
                 failing.is_empty() || plan.tests.iter().any(|test| failing.contains(&*test.name)),
                 "{}",
@@ -192,16 +268,32 @@ fn no_mutant_of_a_real_project_escapes() {
 #[test]
 fn an_audit_tells_misses_from_flaky_failures() {
     let dir = project();
-    dir.write("plan.json", dir.edit("x > limit", "x < limit", "").to_string());
+    dir.write(
+        "plan.json",
+        dir.edit("x > limit", "x < limit", "").to_string(),
+    );
     dir.write("ok.csv", "small,1,passed\nbig,2,failed\ntwo,7,flaky")
         .write("bad.csv", "small,1,passed\nbig,2,passed\ntwo,7,failed");
     let run = &dir.json("audit plan.json --results ok.csv")["runs"][0];
     assert_eq!(
-        json!([run["caught"], run["flaky"], run["seconds_saved"], run["seconds_to_first_failure"]]),
+        json!([
+            run["caught"],
+            run["flaky"],
+            run["seconds_saved"],
+            run["seconds_to_first_failure"]
+        ]),
         json!([["big"], ["two"], 7.0, 3.0])
     );
-    assert!(dir.run("audit plan.json --results bad.csv").exits(1).stdout.contains("missed: two"));
-    let both = dir.run("audit plan.json plan.json --results ok.csv --results bad.csv --format json").exits(1).stdout;
+    assert!(
+        dir.run("audit plan.json --results bad.csv")
+            .exits(1)
+            .stdout
+            .contains("missed: two")
+    );
+    let both = dir
+        .run("audit plan.json plan.json --results ok.csv --results bad.csv --format json")
+        .exits(1)
+        .stdout;
     let caught = serde_json::from_str::<Value>(&both).unwrap()["by_budget"]
         .as_array()
         .unwrap()
@@ -215,10 +307,20 @@ fn an_audit_tells_misses_from_flaky_failures() {
 fn selected(file: &str, source: &str, old: &str, new: &str) -> String {
     let dir = Dir::new();
     for (test, mark) in [("one", '1'), ("two", '2')] {
-        let is_hit = |line: &str| line.rsplit_once("  hit ").is_some_and(|(_, marks)| marks.contains(mark));
+        let is_hit = |line: &str| {
+            line.rsplit_once("  hit ")
+                .is_some_and(|(_, marks)| marks.contains(mark))
+        };
         dir.write(
             &format!("cov/{test}.info"),
-            section(file, source.lines().zip(1..).filter(|(line, _)| is_hit(line)).map(|(_, number)| number)),
+            section(
+                file,
+                source
+                    .lines()
+                    .zip(1..)
+                    .filter(|(line, _)| is_hit(line))
+                    .map(|(_, number)| number),
+            ),
         );
     }
     let patch = diffy::DiffOptions::new()
@@ -226,8 +328,15 @@ fn selected(file: &str, source: &str, old: &str, new: &str) -> String {
         .set_modified_filename(file.to_owned())
         .create_patch(source, &source.replacen(old, new, 1))
         .to_string();
-    dir.write("cov/far.info", section("far.c", [1])).write(file, source).write("d.diff", patch);
-    let mut tests: Vec<String> = dir.ok("select cov --diff d.diff").stdout.lines().map(String::from).collect();
+    dir.write("cov/far.info", section("far.c", [1]))
+        .write(file, source)
+        .write("d.diff", patch);
+    let mut tests: Vec<String> = dir
+        .ok("select cov --diff d.diff")
+        .stdout
+        .lines()
+        .map(String::from)
+        .collect();
     tests.sort();
     tests.join(" ")
 }
@@ -242,7 +351,13 @@ fn an_edit_that_changes_who_reaches_a_line_selects_the_function() {
         ("src/a.go", go, "case 2", "case 2, 3", "one two"),
         ("src/a.rs", rust, "20,", "21,", "one"),
         ("src/a.rs", rust, "2 =>", "2 | 3 =>", "one two"),
-        ("src/a.rs", &rust.replace("fn f", "const fn f"), "20,", "21,", "far one two"),
+        (
+            "src/a.rs",
+            &rust.replace("fn f", "const fn f"),
+            "20,",
+            "21,",
+            "far one two",
+        ),
         ("src/a.py", python, "g()", "h()", "two"),
         ("src/a.py", python, "    y =", "        y =", "one two"),
         ("src/a.py", python, "y =", "len =", "one two"),
@@ -257,11 +372,19 @@ fn a_test_file_that_others_import_selects_their_tests() {
     let dir = Dir::new();
     dir.write(
         "a.info",
-        ["base", "sub", "far"].map(|file| format!("TN:t/test_{file}.py::x\n{}", section("a.py", [1]))).concat(),
+        ["base", "sub", "far"]
+            .map(|file| format!("TN:t/test_{file}.py::x\n{}", section("a.py", [1])))
+            .concat(),
     );
     dir.write("setup.py", "")
         .write("t/test_sub.py", "from .test_base import Base\n")
         .write("t/test_far.py", "def test_base(): pass\n");
-    dir.write("d.diff", "--- a/t/test_base.py\n+++ b/t/test_base.py\n@@ -1 +1 @@\n-a\n+b\n");
-    assert_eq!(dir.json("select a.info --diff d.diff")["left_out"], json!(["t/test_far.py::x"]));
+    dir.write(
+        "d.diff",
+        "--- a/t/test_base.py\n+++ b/t/test_base.py\n@@ -1 +1 @@\n-a\n+b\n",
+    );
+    assert_eq!(
+        dir.json("select a.info --diff d.diff")["left_out"],
+        json!(["t/test_far.py::x"])
+    );
 }

@@ -16,7 +16,10 @@ pub fn json_file(path: impl AsRef<Path>) -> Value {
 
 /// The folders in a fixture folder.
 pub fn cases(folder: &str) -> Vec<PathBuf> {
-    let mut cases: Vec<_> = fs::read_dir(fixture(folder)).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut cases: Vec<_> = fs::read_dir(fixture(folder))
+        .unwrap()
+        .map(|entry| entry.unwrap().path())
+        .collect();
     cases.retain(|case| case.is_dir());
     cases.sort();
     cases
@@ -41,7 +44,10 @@ impl Dir {
         let dir = Self::new();
         let mut times = String::from("test,seconds\n");
         for &(name, first, last, seconds) in tests {
-            dir.write(&format!("cov/{name}.info"), section("src/a.c", first..=last));
+            dir.write(
+                &format!("cov/{name}.info"),
+                section("src/a.c", first..=last),
+            );
             times += &format!("{name},{seconds}\n");
         }
         dir.write("times.csv", times);
@@ -56,7 +62,12 @@ impl Dir {
             .map(Result::unwrap)
             .filter(|entry| entry.file_type().is_file())
         {
-            let name = file.path().strip_prefix(fixture(folder)).unwrap().to_str().unwrap();
+            let name = file
+                .path()
+                .strip_prefix(fixture(folder))
+                .unwrap()
+                .to_str()
+                .unwrap();
             // A manifest under its own name would make Cargo leave the folder out of the package.
             dir.write(name.trim_end_matches(".in"), fs::read(file.path()).unwrap());
         }
@@ -73,7 +84,10 @@ impl Dir {
 
     /// Runs a shell script here, with `ctsel` on the path.
     pub fn shell(&self, script: &str) -> Ran {
-        let programs = Path::new(env!("CARGO_BIN_EXE_ctsel")).parent().unwrap().display();
+        let programs = Path::new(env!("CARGO_BIN_EXE_ctsel"))
+            .parent()
+            .unwrap()
+            .display();
         let path = format!("{programs}:{}", std::env::var("PATH").unwrap());
         Ran::of(
             Command::new("sh")
@@ -101,8 +115,13 @@ impl Dir {
     /// `ctsel` with the words of `line`, where `@` stands for the fixtures folder.
     pub fn command(&self, line: &str) -> Command {
         let mut command = assert_cmd::cargo::cargo_bin_cmd!("ctsel");
-        let word = |word: &str| word.strip_prefix('@').map_or_else(|| word.to_owned(), fixture);
-        command.current_dir(self.0.path()).args(line.split_whitespace().map(word));
+        let word = |word: &str| {
+            word.strip_prefix('@')
+                .map_or_else(|| word.to_owned(), fixture)
+        };
+        command
+            .current_dir(self.0.path())
+            .args(line.split_whitespace().map(word));
         command
     }
 
@@ -139,7 +158,11 @@ impl Ran {
     pub fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap();
         let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        Self { status: output.status.code().unwrap_or(-1), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            status: output.status.code().unwrap_or(-1),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -150,12 +173,19 @@ impl Ran {
 
     #[track_caller]
     pub fn says(&self, phrase: &str) {
-        assert!(self.stderr.contains(phrase), "`{phrase}` is not in:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(phrase),
+            "`{phrase}` is not in:\n{}",
+            self.stderr
+        );
     }
 }
 
 pub fn section(file: &str, lines: impl IntoIterator<Item = u32>) -> String {
-    let records: String = lines.into_iter().map(|line| format!("DA:{line},1\n")).collect();
+    let records: String = lines
+        .into_iter()
+        .map(|line| format!("DA:{line},1\n"))
+        .collect();
     format!("SF:{file}\n{records}end_of_record\n")
 }
 
@@ -166,5 +196,10 @@ pub fn counts(stats: &Value) -> [u64; 3] {
 
 pub fn seeded(cases: u32) -> proptest::test_runner::Config {
     let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
-    proptest::test_runner::Config { cases, rng_seed, failure_persistence: None, ..Default::default() }
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
 }

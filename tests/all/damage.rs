@@ -54,17 +54,34 @@ fn what_version_1_stored_opens_whole() {
         dir.ok("export @stored/version-1.idx").stdout.as_bytes(),
         std::fs::read(fixture("stored/version-1.info")).unwrap()
     );
-    let (stats, expected) =
-        (dir.json("stats @stored/version-1.idx"), json_file(fixture("stored/version-1-stats.json")));
-    expected.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(&stats[field], value, "{field}"));
-    let (shown, stored) = (dir.json("show @stored/plan-1.json"), json_file(fixture("stored/plan-1.json")));
-    stored.as_object().unwrap().iter().for_each(|(field, value)| assert_eq!(&shown[field], value, "{field}"));
+    let (stats, expected) = (
+        dir.json("stats @stored/version-1.idx"),
+        json_file(fixture("stored/version-1-stats.json")),
+    );
+    expected
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(field, value)| assert_eq!(&stats[field], value, "{field}"));
+    let (shown, stored) = (
+        dir.json("show @stored/plan-1.json"),
+        json_file(fixture("stored/plan-1.json")),
+    );
+    stored
+        .as_object()
+        .unwrap()
+        .iter()
+        .for_each(|(field, value)| assert_eq!(&shown[field], value, "{field}"));
 }
 
 /// `start` and then `piece`, over and over for this many MiB, compressed.
 fn bomb(start: &str, piece: &str, mebibytes: usize) -> Vec<u8> {
     let frame = |text: &str| zstd::encode_all(text.as_bytes(), 1).unwrap();
-    [frame(start), frame(&piece.repeat((1 << 20) / piece.len())).repeat(mebibytes)].concat()
+    [
+        frame(start),
+        frame(&piece.repeat((1 << 20) / piece.len())).repeat(mebibytes),
+    ]
+    .concat()
 }
 
 #[test]
@@ -75,11 +92,20 @@ fn input_past_a_limit_is_refused() {
         (bomb("<testsuite>", " ", 50_000), "--results", "200 times"),
         (format!("TN:{}\n", "a".repeat(2 << 20)).into(), "", "1 MiB"),
         ("<testsuite>".repeat(5000).into(), "--results", "1000"),
-        (format!("{{\"a\":{{\"statementMap\":{}", "[".repeat(5000)).into(), "", "Istanbul"),
-        ("SF:a.c\nDA:2147483648,1\nend_of_record".into(), "", "2,147,483,647"),
+        (
+            format!("{{\"a\":{{\"statementMap\":{}", "[".repeat(5000)).into(),
+            "",
+            "Istanbul",
+        ),
+        (
+            "SF:a.c\nDA:2147483648,1\nend_of_record".into(),
+            "",
+            "2,147,483,647",
+        ),
         ("mode: set\na.go:1.1,2000000000.1 1 1\n".into(), "", "limit"),
     ] {
-        dir.write("input", content).refuses(&format!("stats {flag} input"), &["input", limit]);
+        dir.write("input", content)
+            .refuses(&format!("stats {flag} input"), &["input", limit]);
     }
 }
 
@@ -89,16 +115,30 @@ fn ctsel_reads_its_own_csv_back() {
     let names = ["=1+1", "'=quoted", "'plain", "-x", "@a, \"b\""];
     dir.write(
         "a.info",
-        names.iter().zip(1..).map(|(name, line)| format!("TN:{name}\n{}", section("a.c", [line]))).collect::<String>(),
+        names
+            .iter()
+            .zip(1..)
+            .map(|(name, line)| format!("TN:{name}\n{}", section("a.c", [line])))
+            .collect::<String>(),
     );
-    dir.write("1.csv", "-x,3\n'plain,1").ok("rank a.info --results 1.csv --format csv -o 2.csv");
-    assert_eq!(dir.json("rank a.info --results 2.csv"), dir.json("rank a.info --results 1.csv"));
+    dir.write("1.csv", "-x,3\n'plain,1")
+        .ok("rank a.info --results 1.csv --format csv -o 2.csv");
+    assert_eq!(
+        dir.json("rank a.info --results 2.csv"),
+        dir.json("rank a.info --results 1.csv")
+    );
 }
 
 #[test]
 fn no_name_steers_a_terminal() {
     let dir = Dir::new();
-    dir.write("a.info", format!("TN:a\x1b[2J\n{}TN:blank\x1b[2J\n", section("b\x1b[2J.c", [1])));
+    dir.write(
+        "a.info",
+        format!(
+            "TN:a\x1b[2J\n{}TN:blank\x1b[2J\n",
+            section("b\x1b[2J.c", [1])
+        ),
+    );
     for command in [
         "rank a.info",
         "rank a.info --format table",
@@ -107,7 +147,10 @@ fn no_name_steers_a_terminal() {
         "stats no\x1b[2J",
     ] {
         let ran = dir.run(command);
-        assert!(!ran.stdout.contains('\x1b') && !ran.stderr.contains('\x1b'), "{command}");
+        assert!(
+            !ran.stdout.contains('\x1b') && !ran.stderr.contains('\x1b'),
+            "{command}"
+        );
     }
 }
 
@@ -118,7 +161,12 @@ fn a_closed_pipe_is_no_error() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         ctsel
-            .args(["rank", &fixture("click/per-test.info.zst"), "--format", format])
+            .args([
+                "rank",
+                &fixture("click/per-test.info.zst"),
+                "--format",
+                format,
+            ])
             .stdout(writer.try_clone().unwrap())
             .stderr(writer);
         assert!(ctsel.status().unwrap().success(), "{format}");
@@ -137,7 +185,11 @@ fn a_loop_of_links_and_an_unwritable_place_are_named() {
 
 #[test]
 fn a_later_format_asks_for_an_upgrade() {
-    let (dir, mut index) = (Dir::new(), std::fs::read(fixture("stored/version-1.idx")).unwrap());
+    let (dir, mut index) = (
+        Dir::new(),
+        std::fs::read(fixture("stored/version-1.idx")).unwrap(),
+    );
     (&mut index[8..]).write_all(&99u32.to_le_bytes()).unwrap();
-    dir.write("ctsel.idx", index).refuses("stats", &["ctsel.idx", "upgrade"]);
+    dir.write("ctsel.idx", index)
+        .refuses("stats", &["ctsel.idx", "upgrade"]);
 }

@@ -15,10 +15,20 @@ fn every_help_has_an_example() {
         .lines()
         .take_while(|line| !line.is_empty())
         .filter(|line| !line.starts_with("   "));
-    for command in commands.filter_map(|line| line.split_whitespace().next()).filter(|command| *command != "help") {
-        assert!(dir.ok(&format!("{command} --help")).stdout.contains(&format!("\n  ctsel {command}")), "{command}");
+    for command in commands
+        .filter_map(|line| line.split_whitespace().next())
+        .filter(|command| *command != "help")
+    {
         assert!(
-            dir.ok("manual").stdout.contains(&format!("ctsel\\-{command}"))
+            dir.ok(&format!("{command} --help"))
+                .stdout
+                .contains(&format!("\n  ctsel {command}")),
+            "{command}"
+        );
+        assert!(
+            dir.ok("manual")
+                .stdout
+                .contains(&format!("ctsel\\-{command}"))
                 && dir.ok("completions zsh").stdout.contains(command)
         );
     }
@@ -27,12 +37,17 @@ fn every_help_has_an_example() {
 /// The code blocks of a page in one language.
 fn blocks(page: &str, language: &str) -> Vec<String> {
     let text = fs::read_to_string(fixture(&format!("../{page}"))).unwrap();
-    text.split(&format!("```{language}\n")).skip(1).map(|rest| rest.split("```").next().unwrap().to_owned()).collect()
+    text.split(&format!("```{language}\n"))
+        .skip(1)
+        .map(|rest| rest.split("```").next().unwrap().to_owned())
+        .collect()
 }
 
 #[test]
 fn the_first_command_of_the_readme_works() {
-    let command = blocks("README.md", "sh")[0].replace("cargo run --release -- ", "").replace("fixtures/", "@");
+    let command = blocks("README.md", "sh")[0]
+        .replace("cargo run --release -- ", "")
+        .replace("fixtures/", "@");
     Dir::new().ok(&command).says("optimal");
 }
 
@@ -49,7 +64,8 @@ fn every_example_of_settings_is_accepted() {
 #[test]
 fn the_examples_of_a_model_and_of_rules_are_accepted() {
     let (dir, files) = (Dir::new(), blocks("docs/gate.md", "toml"));
-    dir.write("model", &blocks("docs/matrix.md", "pict")[0]).ok("matrix generate model --effort 0");
+    dir.write("model", &blocks("docs/matrix.md", "pict")[0])
+        .ok("matrix generate model --effort 0");
     dir.write("rules.toml", &files[0])
         .write("dimensions.toml", &files[1])
         .run("matrix check --rules rules.toml")
@@ -85,7 +101,10 @@ mod with_tools {
         };
         dir.write(".gitignore", "*.idx\n*.json\n*.html\n*.info\n*.xml\n");
         if page.ends_with("java.md") {
-            dir.write(".mvn/maven.config", format!("--offline -Dmaven.repo.local={}", tools("maven-repo")));
+            dir.write(
+                ".mvn/maven.config",
+                format!("--offline -Dmaven.repo.local={}", tools("maven-repo")),
+            );
         }
         dir.shell("git init -q; git add -A; git -c user.name=a -c user.email=a@example.com commit -qm start; git update-ref refs/remotes/origin/main HEAD").exits(0);
         if !page.starts_with("docs/runners/") {
@@ -100,16 +119,27 @@ mod with_tools {
     fn every_command_of_the_manual_runs() {
         let pages = walkdir::WalkDir::new(fixture("../docs"))
             .into_iter()
-            .map(|entry| entry.unwrap().path().to_str().unwrap().split("/../").last().unwrap().to_owned());
-        for page in pages
-            .chain(["README.md".into()])
-            .filter(|page| page.ends_with(".md") && !NOT_RUN.contains(&&**page) && !page.ends_with("workflows.md"))
-        {
+            .map(|entry| {
+                entry
+                    .unwrap()
+                    .path()
+                    .to_str()
+                    .unwrap()
+                    .split("/../")
+                    .last()
+                    .unwrap()
+                    .to_owned()
+            });
+        for page in pages.chain(["README.md".into()]).filter(|page| {
+            page.ends_with(".md") && !NOT_RUN.contains(&&**page) && !page.ends_with("workflows.md")
+        }) {
             // What is left out builds ctsel or downloads JaCoCo.
             let script: Vec<String> = blocks(&page, "sh")
                 .concat()
                 .lines()
-                .filter(|line| !line.starts_with("cargo ") && !line.starts_with("mvn dependency:get"))
+                .filter(|line| {
+                    !line.starts_with("cargo ") && !line.starts_with("mvn dependency:get")
+                })
                 .map(String::from)
                 .collect();
             if !script.is_empty() {
@@ -122,8 +152,10 @@ mod with_tools {
     #[test]
     #[ignore = "needs actionlint and a Slurm cluster"]
     fn the_workflows_work() {
-        let (dir, scripts) =
-            (Dir::with_tests(&[("a", 1, 2, 1.0), ("b", 2, 3, 1.0)]), blocks("docs/workflows.md", "sh"));
+        let (dir, scripts) = (
+            Dir::with_tests(&[("a", 1, 2, 1.0), ("b", 2, 3, 1.0)]),
+            blocks("docs/workflows.md", "sh"),
+        );
         dir.write("nightly.sh", &scripts[0])
             .write("node.sh", &scripts[1])
             .write("pull.yml", &blocks("docs/workflows.md", "yaml")[0]);

@@ -8,16 +8,26 @@ use crate::runners::{node_project, tools};
 impl Dir {
     /// Commits the project, and records it with a script.
     fn record(&self, script: &str) -> &Self {
-        self.write(".gitignore", "node_modules\ntarget\nCargo.lock\n*.idx\n.coverage\n.pytest_cache\n");
-        self.shell(&format!("git init -q; {COMMIT}; {script}")).exits(0);
+        self.write(
+            ".gitignore",
+            "node_modules\ntarget\nCargo.lock\n*.idx\n.coverage\n.pytest_cache\n",
+        );
+        self.shell(&format!("git init -q; {COMMIT}; {script}"))
+            .exits(0);
         self
     }
 
     /// The tests that an edit selects, in the order of their names.
     fn selected_by(&self, file: &str, old: &str, new: &str) -> String {
-        let selected = self.replace(file, old, new).ok("select --since HEAD").stdout;
+        let selected = self
+            .replace(file, old, new)
+            .ok("select --since HEAD")
+            .stdout;
         self.replace(file, new, old);
-        let mut names: Vec<_> = selected.lines().map(|test| test.rsplit([':', '/']).next().unwrap()).collect();
+        let mut names: Vec<_> = selected
+            .lines()
+            .map(|test| test.rsplit([':', '/']).next().unwrap())
+            .collect();
         names.sort();
         names.join(" ")
     }
@@ -26,7 +36,8 @@ impl Dir {
 fn python(functions: &[&str], tests: &str) -> Dir {
     let dir = Dir::new();
     let function = |name: &&str| format!("def {name}():\n    return '{name}'\n\n\n");
-    dir.write("lib.py", functions.iter().map(function).collect::<String>()).write("test_lib.py", tests);
+    dir.write("lib.py", functions.iter().map(function).collect::<String>())
+        .write("test_lib.py", tests);
     dir
 }
 
@@ -64,18 +75,37 @@ def test_killed():
 
 def test_later(): lib.own()
 "#;
-    let dir = python(&["forked", "spawned", "from_server", "pooled", "served", "own"], tests);
+    let dir = python(
+        &[
+            "forked",
+            "spawned",
+            "from_server",
+            "pooled",
+            "served",
+            "own",
+        ],
+        tests,
+    );
     dir.record("ctsel collect pytest");
-    assert_eq!(dir.json("stats")["stale_tests"], serde_json::json!(["test_lib.py::test_killed"]));
+    assert_eq!(
+        dir.json("stats")["stale_tests"],
+        serde_json::json!(["test_lib.py::test_killed"])
+    );
     let selected = |function: &str| dir.selected_by("lib.py", &format!("'{function}'"), "None");
-    assert_eq!(["forked", "spawned"].map(selected), ["test_a test_killed", "test_b test_killed"]);
+    assert_eq!(
+        ["forked", "spawned"].map(selected),
+        ["test_a test_killed", "test_b test_killed"]
+    );
     assert!(selected("from_server").contains("test_d") && selected("pooled").contains("test_f"));
 }
 
 #[test]
 #[ignore = "needs git, pytest and coverage.py"]
 fn a_word_that_decides_who_comes_to_a_line_of_python_is_no_small_edit() {
-    let dir = python(&[], "import lib\ndef test_both(): lib.f(1, 1)\ndef test_none(): lib.f(0, 0)\n");
+    let dir = python(
+        &[],
+        "import lib\ndef test_both(): lib.f(1, 1)\ndef test_none(): lib.f(0, 0)\n",
+    );
     dir.write("lib.py", "def f(a, b):\n    if not a:\n        a = 0\n    elif b:\n        pass\n    return (\n        a\n        and b > 0\n    )\n");
     dir.record("ctsel collect pytest");
     let edits = [("b > 0", "b > 1"), ("and b", "or b"), ("elif b", "if b")];
@@ -94,9 +124,16 @@ fn java_that_throws_or_runs_as_its_class_loads_serves_its_tests() {
     let tests = "package toy; import org.junit.jupiter.api.*; class ZoneTest { @Test void parses() { Zone.parse(\"1\"); } \
         @Test void rejects() { Fare.baseFare(1); Assertions.assertThrows(Exception.class, () -> Zone.parse(\" 1\")); } }";
     let file = "src/main/java/toy/Zone.java";
-    dir.write(file, source).write("src/test/java/toy/ZoneTest.java", tests);
-    dir.record(&format!("ctsel collect maven -- --offline -Dmaven.repo.local={}", tools("maven-repo")));
-    assert_eq!(dir.selected_by(file, "(text);", "(text.trim());"), "toy.ZoneTest#parses toy.ZoneTest#rejects");
+    dir.write(file, source)
+        .write("src/test/java/toy/ZoneTest.java", tests);
+    dir.record(&format!(
+        "ctsel collect maven -- --offline -Dmaven.repo.local={}",
+        tools("maven-repo")
+    ));
+    assert_eq!(
+        dir.selected_by(file, "(text);", "(text.trim());"),
+        "toy.ZoneTest#parses toy.ZoneTest#rejects"
+    );
     assert_eq!(dir.selected_by(file, "(5)", "(6)").split(' ').count(), 6);
 }
 
@@ -107,9 +144,17 @@ fn a_line_of_rust_serves_the_test_that_panics_there() {
     let source = "pub fn sum(text: &str) -> i32 {\n    let mut sum = 0;\n    for part in text.split(',') {\n        \
         let k: i32 = part.parse().unwrap();\n        if k > 0 {\n            sum += k;\n        }\n    }\n    sum\n}\n\
         #[test]\nfn good() {\n    sum(\"1\");\n}\n#[test]\n#[should_panic]\nfn bad() {\n    sum(\" 1\");\n}\n";
-    dir.write("Cargo.toml", "[package]\nname = 'a'\nversion = '0.1.0'\nedition = '2021'\n").write("src/lib.rs", source);
+    dir.write(
+        "Cargo.toml",
+        "[package]\nname = 'a'\nversion = '0.1.0'\nedition = '2021'\n",
+    )
+    .write("src/lib.rs", source);
     assert_eq!(
-        dir.record("ctsel collect cargo-nextest").selected_by("src/lib.rs", "part.parse", "part.trim().parse"),
+        dir.record("ctsel collect cargo-nextest").selected_by(
+            "src/lib.rs",
+            "part.parse",
+            "part.trim().parse"
+        ),
         "bad good"
     );
 }
@@ -133,12 +178,24 @@ def test_a(wide, narrow): pass
 def test_b(wide, narrow): pass
 def test_c(): lib.own()
 "#;
-    for script in ["ctsel collect pytest", "python -m pytest --cov=. --cov-context=test; ctsel index .coverage"] {
+    for script in [
+        "ctsel collect pytest",
+        "python -m pytest --cov=. --cov-context=test; ctsel index .coverage",
+    ] {
         let dir = python(&["opened", "closed", "fresh", "own"], tests);
         dir.record(script);
-        let selected =
-            ["'opened'", "'closed'", "'fresh'", "'own'"].map(|value| dir.selected_by("lib.py", value, "None"));
-        assert_eq!(selected, ["test_a test_b test_c", "test_a test_b test_c", "test_a test_b", "test_c"], "{script}");
+        let selected = ["'opened'", "'closed'", "'fresh'", "'own'"]
+            .map(|value| dir.selected_by("lib.py", value, "None"));
+        assert_eq!(
+            selected,
+            [
+                "test_a test_b test_c",
+                "test_a test_b test_c",
+                "test_a test_b",
+                "test_c"
+            ],
+            "{script}"
+        );
     }
 }
 
@@ -146,8 +203,14 @@ def test_c(): lib.own()
 #[ignore = "needs git and jest"]
 fn a_line_of_javascript_is_more_than_its_closure() {
     let dir = node_project();
-    dir.write("jest.config.js", "module.exports = { roots: ['test', 'src'] };");
-    dir.write("src/ok.js", "exports.ok = function (on, all) {\n  return on &&\n    all.some((x) => x > 1);\n};\n");
+    dir.write(
+        "jest.config.js",
+        "module.exports = { roots: ['test', 'src'] };",
+    );
+    dir.write(
+        "src/ok.js",
+        "exports.ok = function (on, all) {\n  return on &&\n    all.some((x) => x > 1);\n};\n",
+    );
     for (test, all) in [("empty", "[]"), ("full", "[2]")] {
         dir.write(
             &format!("test/{test}.test.js"),
@@ -155,7 +218,8 @@ fn a_line_of_javascript_is_more_than_its_closure() {
         );
     }
     assert_eq!(
-        dir.record("ctsel collect jest").selected_by("src/ok.js", "some", "every"),
+        dir.record("ctsel collect jest")
+            .selected_by("src/ok.js", "some", "every"),
         "empty.test.js full.test.js"
     );
 }
@@ -171,22 +235,40 @@ fn a_line_of_go_is_more_than_its_closure() {
         .write("m.go", source)
         .write("m_test.go", tests)
         .record("ctsel collect go");
-    assert_eq!(dir.selected_by("m.go", "}, n)", "}, n+1)"), "TestTwo TestZero");
+    assert_eq!(
+        dir.selected_by("m.go", "}, n)", "}, n+1)"),
+        "TestTwo TestZero"
+    );
 }
 
 #[test]
 #[ignore = "needs git, cargo-nextest and llvm-cov"]
 fn a_procedural_macro_serves_the_tests_of_its_users() {
     let dir = Dir::new();
-    let package = |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
+    let package =
+        |name| format!("[package]\nname = '{name}'\nversion = '0.1.0'\nedition = '2021'\n");
     let source = "fn base() -> u8 {\n    40\n}\n#[proc_macro]\npub fn answer(_: proc_macro::TokenStream) -> proc_macro::TokenStream {\n    \
         (base() + 2).to_string().parse().unwrap()\n}\n#[test]\nfn own() {\n    base();\n}\n";
-    dir.write("Cargo.toml", package("app") + "[workspace]\n[dependencies]\nmac = { path = 'mac' }\n");
-    dir.write("src/lib.rs", "#[test]\nfn user() {\n    assert_eq!(mac::answer!(), 42);\n}\n");
-    dir.write("mac/Cargo.toml", package("mac") + "[lib]\nproc-macro = true\n").write("mac/src/lib.rs", source);
+    dir.write(
+        "Cargo.toml",
+        package("app") + "[workspace]\n[dependencies]\nmac = { path = 'mac' }\n",
+    );
+    dir.write(
+        "src/lib.rs",
+        "#[test]\nfn user() {\n    assert_eq!(mac::answer!(), 42);\n}\n",
+    );
+    dir.write(
+        "mac/Cargo.toml",
+        package("mac") + "[lib]\nproc-macro = true\n",
+    )
+    .write("mac/src/lib.rs", source);
     dir.record("ctsel collect cargo-nextest -- --workspace");
     assert_eq!(
-        [("+ 2", "+ 3"), ("40", "41")].map(|(old, new)| dir.selected_by("mac/src/lib.rs", old, new)),
+        [("+ 2", "+ 3"), ("40", "41")].map(|(old, new)| dir.selected_by(
+            "mac/src/lib.rs",
+            old,
+            new
+        )),
         ["own user"; 2]
     );
 }
@@ -204,8 +286,20 @@ fn a_fixture_of_ctest_serves_the_tests_that_require_it() {
         add_test(NAME DeathTest COMMAND t)\n\
         set_tests_properties(setup PROPERTIES FIXTURES_SETUP f)\n\
         set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f LABELS unit)\nset_tests_properties(other PROPERTIES LABELS unit)\n";
-    dir.write("CMakeLists.txt", project).record("ctsel collect ctest");
-    assert_eq!(dir.selected_by("t.c", "0 * 1", "0 * 2"), "DeathTest setup user");
-    assert_eq!(dir.plan(&["user"], &["setup", "other"]).ran("ctest", "-- -L unit", 0), ["setup", "user"]);
-    assert_eq!(dir.plan(&["other"], &["setup", "user"]).ran("ctest", "-- -L unit", 0), ["other"]);
+    dir.write("CMakeLists.txt", project)
+        .record("ctsel collect ctest");
+    assert_eq!(
+        dir.selected_by("t.c", "0 * 1", "0 * 2"),
+        "DeathTest setup user"
+    );
+    assert_eq!(
+        dir.plan(&["user"], &["setup", "other"])
+            .ran("ctest", "-- -L unit", 0),
+        ["setup", "user"]
+    );
+    assert_eq!(
+        dir.plan(&["other"], &["setup", "user"])
+            .ran("ctest", "-- -L unit", 0),
+        ["other"]
+    );
 }

@@ -11,7 +11,9 @@ fn every_producer_gives_its_counts() {
     let (dir, cases) = (Dir::new(), cases("producers"));
     assert_eq!(cases.len(), 20);
     for case in cases {
-        let stats = Ran::of(dir.command("stats --format json").arg(case.join("cov"))).exits(0).stdout;
+        let stats = Ran::of(dir.command("stats --format json").arg(case.join("cov")))
+            .exits(0)
+            .stdout;
         assert_eq!(
             counts(&serde_json::from_str(&stats).unwrap()),
             counts(&json_file(case.join("expected.json"))),
@@ -23,8 +25,13 @@ fn every_producer_gives_its_counts() {
 #[test]
 fn llvm_json_gives_the_lines_of_its_lcov() {
     let lines = |case: &str| {
-        let text = Dir::new().ok(&format!("export @producers/{case}/cov")).stdout;
-        let mut tests: Vec<String> = text.split("TN:").map(|test| test.lines().skip(1).collect()).collect();
+        let text = Dir::new()
+            .ok(&format!("export @producers/{case}/cov"))
+            .stdout;
+        let mut tests: Vec<String> = text
+            .split("TN:")
+            .map(|test| test.lines().skip(1).collect())
+            .collect();
         tests.sort();
         tests
     };
@@ -34,8 +41,12 @@ fn llvm_json_gives_the_lines_of_its_lcov() {
 #[test]
 fn a_database_gives_what_its_lcov_gives() {
     let dir = Dir::new();
-    let [database, lcov] = ["coverage.sqlite.zst", "per-test.info.zst"]
-        .map(|file| dir.ok(&format!("export @networkx/{file} --results @networkx/junit.xml.zst")).stdout);
+    let [database, lcov] = ["coverage.sqlite.zst", "per-test.info.zst"].map(|file| {
+        dir.ok(&format!(
+            "export @networkx/{file} --results @networkx/junit.xml.zst"
+        ))
+        .stdout
+    });
     assert!(database == lcov);
 }
 
@@ -49,11 +60,14 @@ fn a_cut_file_of_any_format_is_refused() {
         "go126-whole-suite/cov/all.out",
         "coveragepy-sqlite-arcs/cov/coverage.sqlite",
     ] {
-        let (whole, name) =
-            (fs::read(fixture(&format!("producers/{file}"))).unwrap(), file.rsplit('/').next().unwrap());
+        let (whole, name) = (
+            fs::read(fixture(&format!("producers/{file}"))).unwrap(),
+            file.rsplit('/').next().unwrap(),
+        );
         for length in [0, 3, 30, whole.len() / 2, whole.len() - 5] {
             let dir = Dir::with_tests(&[("other", 1, 1, 1.0)]);
-            dir.write(&format!("cov/{name}"), &whole[..length]).refuses("stats cov", &[name]);
+            dir.write(&format!("cov/{name}"), &whole[..length])
+                .refuses("stats cov", &[name]);
         }
     }
 }
@@ -62,7 +76,9 @@ fn a_cut_file_of_any_format_is_refused() {
 fn no_entity_is_loaded() {
     let dir = Dir::new();
     let report = "<!DOCTYPE coverage [<!ENTITY x SYSTEM \"name.txt\">]><coverage><class filename=\"&x;\"/></coverage>";
-    dir.write("name.txt", "a.c").write("a.xml", report).refuses("stats a.xml", &["a.xml:1:", "entity"]);
+    dir.write("name.txt", "a.c")
+        .write("a.xml", report)
+        .refuses("stats a.xml", &["a.xml:1:", "entity"]);
 }
 
 #[test]
@@ -76,18 +92,26 @@ fn testwise_coverage_brings_its_times() {
                 .to_string(),
         )
         .json("stats a.json");
-    assert_eq!((counts(&stats), &stats["seconds"]), ([3, 4, 2], &json!(3.0)));
-    dir.write("a.json", json!({"tests": [test("a", "9-2")]}).to_string()).refuses("stats a.json", &["a.json", "9-2"]);
+    assert_eq!(
+        (counts(&stats), &stats["seconds"]),
+        ([3, 4, 2], &json!(3.0))
+    );
+    dir.write("a.json", json!({"tests": [test("a", "9-2")]}).to_string())
+        .refuses("stats a.json", &["a.json", "9-2"]);
 }
 
 #[test]
 fn paths_of_other_checkouts_become_relative() {
     let dir = Dir::new();
     dir.write("src/lib.rs", "").write("Cargo.toml", "");
-    dir.write("cov/here.info", section(dir.path("src/lib.rs").to_str().unwrap(), [1]));
+    dir.write(
+        "cov/here.info",
+        section(dir.path("src/lib.rs").to_str().unwrap(), [1]),
+    );
     dir.write(
         "cov/there.info",
-        section("/ci/job-7/src/lib.rs", [1]) + &section("/ci/.cargo/registry/src/dep/src/lib.rs", [1]),
+        section("/ci/job-7/src/lib.rs", [1])
+            + &section("/ci/.cargo/registry/src/dep/src/lib.rs", [1]),
     );
     dir.write("cov/windows.info", section("C:\\agent\\src\\lib.rs", [1]));
     assert_eq!(counts(&dir.json("stats cov")), [3, 2, 2]);
@@ -96,20 +120,35 @@ fn paths_of_other_checkouts_become_relative() {
 #[test]
 fn prefixes_are_stripped_from_coverage_and_from_indexes() {
     let dir = Dir::new();
-    dir.write("cov/a.info", section("/one/x.c", [1, 2])).write("cov/b.info", section("/two/x.c", [2]));
+    dir.write("cov/a.info", section("/one/x.c", [1, 2]))
+        .write("cov/b.info", section("/two/x.c", [2]));
     dir.ok("index cov");
     for input in ["cov", "ctsel.idx"] {
         assert_eq!(counts(&dir.json(&format!("stats {input}"))), [2, 3, 2]);
-        assert_eq!(counts(&dir.json(&format!("stats {input} --strip-prefix /one --strip-prefix /two/"))), [2, 2, 2]);
+        assert_eq!(
+            counts(&dir.json(&format!(
+                "stats {input} --strip-prefix /one --strip-prefix /two/"
+            ))),
+            [2, 2, 2]
+        );
     }
 }
 
 #[test]
 fn different_versions_of_a_file_are_refused() {
     for (first, second) in [
-        ("SF:a.c\nVER:1\nDA:1,1\nend_of_record\n", "SF:a.c\nVER:2\nDA:1,1\nend_of_record\n"),
-        ("SF:a.c\nDA:1,1,one\nend_of_record\n", "SF:a.c\nDA:1,0,two\nend_of_record\n"),
-        ("mode: set\na.c:1.1,2.2 1 1\n", "mode: set\na.c:1.1,3.2 1 1\n"),
+        (
+            "SF:a.c\nVER:1\nDA:1,1\nend_of_record\n",
+            "SF:a.c\nVER:2\nDA:1,1\nend_of_record\n",
+        ),
+        (
+            "SF:a.c\nDA:1,1,one\nend_of_record\n",
+            "SF:a.c\nDA:1,0,two\nend_of_record\n",
+        ),
+        (
+            "mode: set\na.c:1.1,2.2 1 1\n",
+            "mode: set\na.c:1.1,3.2 1 1\n",
+        ),
     ] {
         let dir = Dir::new();
         dir.write("one", first)
@@ -132,8 +171,15 @@ fn an_export_reads_back_and_suits_the_lcov_crate() {
     assert!(dir.read("ctsel.idx") == dir.read("again.idx"));
     dir.ok("select --budget 2% --format json -o plan.json");
     dir.ok("export --plan plan.json -o planned.info");
-    assert_eq!(dir.json("stats planned.info")["lines_hit"], json_file(dir.path("plan.json"))["lines_covered"]);
-    assert!(lcov::Reader::open_file(dir.path("planned.info")).unwrap().all(|record| record.is_ok()));
+    assert_eq!(
+        dir.json("stats planned.info")["lines_hit"],
+        json_file(dir.path("plan.json"))["lines_covered"]
+    );
+    assert!(
+        lcov::Reader::open_file(dir.path("planned.info"))
+            .unwrap()
+            .all(|record| record.is_ok())
+    );
 }
 
 #[test]
@@ -141,7 +187,9 @@ fn a_file_that_the_project_lacks_is_not_taken_for_a_namesake() {
     let dir = Dir::new();
     dir.write("util.py", "").write("setup.py", "").write(
         "a.info",
-        section("/ci/app/gen/util.py", [1]) + &section("/ci/app/util.py", [1]) + &section("/ci/app/gone.py", [1]),
+        section("/ci/app/gen/util.py", [1])
+            + &section("/ci/app/util.py", [1])
+            + &section("/ci/app/gone.py", [1]),
     );
     let exported = dir.ok("export a.info").stdout;
     assert_eq!(
@@ -154,7 +202,9 @@ fn a_file_that_the_project_lacks_is_not_taken_for_a_namesake() {
 fn words_of_other_formats_in_names_mislead_nothing() {
     let dir = Dir::new();
     let file = json!({"a.js": {"statementMap": {"0": {"start": {"line": 1}}}, "fnMap": {"0": {"name": "Action"}}, "s": {"0": 1}}});
-    dir.write("cov/kf::a.json", file.to_string()).write("times.csv", "kf::a,2");
+    dir.write("cov/kf::a.json", file.to_string())
+        .write("times.csv", "kf::a,2");
     assert_eq!(dir.json("stats cov --results times.csv")["seconds"], 2.0);
-    dir.write("times.csv", "test,time (\u{b5}s)\na,2").refuses("stats cov --results times.csv", &["times.csv"]);
+    dir.write("times.csv", "test,time (\u{b5}s)\na,2")
+        .refuses("stats cov --results times.csv", &["times.csv"]);
 }

@@ -12,7 +12,10 @@ fn indexed() -> Dir {
 fn an_index_answers_as_its_inputs_do() {
     let dir = indexed();
     for command in ["select --budget 2s", "rank", "stats"] {
-        assert_eq!(dir.json(command), dir.json(&format!("{command} cov --results times.csv")));
+        assert_eq!(
+            dir.json(command),
+            dir.json(&format!("{command} cov --results times.csv"))
+        );
     }
 }
 
@@ -24,7 +27,10 @@ fn every_cut_and_every_changed_byte_is_refused() {
         let mut changed = whole.clone();
         changed[at] ^= 1;
         for bytes in [&whole[..at], &changed] {
-            assert!(Index::open(dir.write("bad.idx", bytes).path("bad.idx")).is_err(), "byte {at}");
+            assert!(
+                Index::open(dir.write("bad.idx", bytes).path("bad.idx")).is_err(),
+                "byte {at}"
+            );
         }
     }
     dir.refuses("stats bad.idx", &["bad.idx", "damaged"]);
@@ -35,8 +41,12 @@ fn a_failed_run_harms_no_file() {
     let dir = indexed();
     let before = dir.read("ctsel.idx");
     dir.refuses("select -o ctsel.idx", &["would replace"]);
-    dir.refuses("index cov --results times.csv -o times.csv", &["would replace"]);
-    dir.write("cov/c.info", "SF:a.c\nDA:1,").refuses("index cov", &["c.info:2:"]);
+    dir.refuses(
+        "index cov --results times.csv -o times.csv",
+        &["would replace"],
+    );
+    dir.write("cov/c.info", "SF:a.c\nDA:1,")
+        .refuses("index cov", &["c.info:2:"]);
     assert_eq!(dir.read("ctsel.idx"), before);
 }
 
@@ -53,15 +63,23 @@ fn an_index_in_its_input_folder_is_replaced_not_merged() {
 #[test]
 fn a_kill_at_any_moment_of_an_update_leaves_a_whole_index() {
     let dir = Dir::new();
-    dir.write("new.info", crate::common::section("new.py", [1])).ok("index @networkx/per-test.info.zst -o old.idx");
+    dir.write("new.info", crate::common::section("new.py", [1]))
+        .ok("index @networkx/per-test.info.zst -o old.idx");
     let start = || {
         let mut update = std::process::Command::new(env!("CARGO_BIN_EXE_ctsel"));
         dir.write("ctsel.idx", dir.read("old.idx"));
-        update.args(["index", "--update", "new.info", "--quiet"]).current_dir(dir.path("")).spawn().unwrap()
+        update
+            .args(["index", "--update", "new.info", "--quiet"])
+            .current_dir(dir.path(""))
+            .spawn()
+            .unwrap()
     };
     let began = std::time::Instant::now();
     assert!(start().wait().unwrap().success());
-    let (whole_time, versions) = (began.elapsed(), [dir.read("old.idx"), dir.read("ctsel.idx")]);
+    let (whole_time, versions) = (
+        began.elapsed(),
+        [dir.read("old.idx"), dir.read("ctsel.idx")],
+    );
     for step in 0..20 {
         let mut update = start();
         std::thread::sleep(whole_time * step / 18);
@@ -87,17 +105,25 @@ fn a_write_that_runs_out_of_room_leaves_the_old_index() {
 #[test]
 fn no_command_writes_over_what_it_reads() {
     let dir = indexed();
-    dir.write("model", "a: 1, 2\nb: 1, 2")
-        .write("runs.db", std::fs::read(crate::common::fixture("stored/runs-1.db")).unwrap());
+    dir.write("model", "a: 1, 2\nb: 1, 2").write(
+        "runs.db",
+        std::fs::read(crate::common::fixture("stored/runs-1.db")).unwrap(),
+    );
     dir.ok("rank --format json -o plan.json");
     for (line, file) in [
         ("rank cov/a.info -o cov/../cov/a.info", "cov/a.info"),
         ("report --results times.csv -o times.csv", "times.csv"),
         ("export --plan plan.json -o plan.json", "plan.json"),
-        ("run command plan.json --save-results plan.json", "plan.json"),
+        (
+            "run command plan.json --save-results plan.json",
+            "plan.json",
+        ),
         ("matrix generate model -o model", "model"),
         ("matrix coverage times.csv --extend times.csv", "times.csv"),
-        ("matrix check --rules model times.csv --github model", "model"),
+        (
+            "matrix check --rules model times.csv --github model",
+            "model",
+        ),
         ("matrix generate model -o runs.db", "runs.db"),
     ] {
         let before = dir.read(file);

@@ -12,7 +12,11 @@ fn every_form_gives_its_expected_answer() {
         match expected["error"].as_str() {
             Some(file) => ran.exits(2).says(file),
             None => {
-                assert_eq!(counts(&serde_json::from_str(&ran.exits(0).stdout).unwrap()), counts(&expected), "{case:?}")
+                assert_eq!(
+                    counts(&serde_json::from_str(&ran.exits(0).stdout).unwrap()),
+                    counts(&expected),
+                    "{case:?}"
+                )
             }
         }
     }
@@ -23,7 +27,9 @@ fn large_tracefile() -> String {
     let test = |test: u32| {
         format!(
             "TN:t{test}\n{}",
-            (0..40).map(|file| section(&format!("f{file}.c"), test..test + 500)).collect::<String>()
+            (0..40)
+                .map(|file| section(&format!("f{file}.c"), test..test + 500))
+                .collect::<String>()
         )
     };
     (1..=12).map(test).collect()
@@ -34,8 +40,12 @@ fn spelling_and_compression_do_not_matter() {
     let (dir, text) = (Dir::new(), large_tracefile());
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(text.as_bytes()).unwrap();
-    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    dir.write("plain.info", &text).ok("index plain.info -o plain.idx");
+    let utf16: Vec<u8> = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    dir.write("plain.info", &text)
+        .ok("index plain.info -o plain.idx");
     assert_eq!(counts(&dir.json("stats plain.idx")), [12, 40 * 511, 23]);
     let forms = [
         gzip.finish().unwrap(),
@@ -47,8 +57,12 @@ fn spelling_and_compression_do_not_matter() {
         text.to_lowercase().into(),
     ];
     for (number, form) in forms.iter().enumerate() {
-        dir.write("form", form).ok("index form -o form.idx --threads 3");
-        assert!(dir.read("form.idx") == dir.read("plain.idx"), "form {number}");
+        dir.write("form", form)
+            .ok("index form -o form.idx --threads 3");
+        assert!(
+            dir.read("form.idx") == dir.read("plain.idx"),
+            "form {number}"
+        );
     }
 }
 
@@ -58,9 +72,10 @@ fn the_first_fault_of_a_large_file_is_told_with_its_line() {
     for at in [100_007, 200_007] {
         lines[at - 1] = "DA:12,x".into();
     }
-    Dir::new()
-        .write("all.info", lines.join("\n"))
-        .refuses("stats all.info --threads 4", &["all.info:100007:", "12,x", "hint:"]);
+    Dir::new().write("all.info", lines.join("\n")).refuses(
+        "stats all.info --threads 4",
+        &["all.info:100007:", "12,x", "hint:"],
+    );
 }
 
 #[test]
@@ -74,8 +89,11 @@ fn cut_compressed_data_is_refused() {
 #[test]
 fn a_folder_may_hold_other_files_but_no_broken_tracefile() {
     let dir = Dir::with_tests(&[("a", 1, 2, 1.0)]);
-    dir.write("cov/notes.txt", "hello").ok("stats cov").says("notes.txt: skipped");
-    dir.write("cov/b.info", "hello").refuses("stats cov", &["b.info:1:"]);
+    dir.write("cov/notes.txt", "hello")
+        .ok("stats cov")
+        .says("notes.txt: skipped");
+    dir.write("cov/b.info", "hello")
+        .refuses("stats cov", &["b.info:1:"]);
     dir.refuses("stats missing", &["missing"]);
     dir.refuses("stats times.csv", &["times.csv", "--results"]);
 }
@@ -86,5 +104,6 @@ fn files_that_collapse_into_one_test_are_pointed_out() {
     for file in ["cov/a.info", "cov/b.info"] {
         dir.write(file, format!("TN:all\n{}", section("a.c", [1])));
     }
-    dir.ok("stats cov").says("2 files name the same test, `all`");
+    dir.ok("stats cov")
+        .says("2 files name the same test, `all`");
 }

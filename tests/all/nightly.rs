@@ -26,9 +26,11 @@ fn an_update_refreshes_its_tests_and_keeps_the_others() {
         .write("new/d.info", section("src/d.c", [1]))
         .ok("index --update new");
     assert_eq!(counts(&dir.json("stats")), [4, 12, 3]);
-    dir.write("list.txt", "a\nb\nd\n").ok("index --update new --all-tests list.txt");
+    dir.write("list.txt", "a\nb\nd\n")
+        .ok("index --update new --all-tests list.txt");
     assert_eq!(counts(&dir.json("stats")), [3, 12, 3]);
-    dir.write("list.txt", "x\n").refuses("index --update new --all-tests list.txt", &["list.txt"]);
+    dir.write("list.txt", "x\n")
+        .refuses("index --update new --all-tests list.txt", &["list.txt"]);
     dir.ok("index --update new --prune");
     assert_eq!(counts(&dir.json("stats")), [2, 3, 2]);
 }
@@ -40,7 +42,11 @@ fn the_same_run_counts_once_even_after_a_later_one() {
         .write("new.csv", "a,5")
         .ok("index --update new --results new.csv");
     let before = dir.read("ctsel.idx");
-    for again in ["new --results new.csv", "cov --results times.csv", "--results new.csv"] {
+    for again in [
+        "new --results new.csv",
+        "cov --results times.csv",
+        "--results new.csv",
+    ] {
         dir.ok(&format!("index --update {again}")).says("already");
         assert!(dir.read("ctsel.idx") == before);
     }
@@ -59,12 +65,17 @@ fn a_failed_test_keeps_the_coverage_of_its_last_pass() {
 fn time_is_the_median_of_recent_runs_in_the_order_of_their_timestamps() {
     let dir = indexed("");
     for day in (1..=31).rev() {
-        let report =
-            format!("<testsuite timestamp='2026-01-{day:02}T00:00:00'><testcase name='a' time='{day}'/></testsuite>");
-        dir.write("r.xml", report).ok("index --update --results r.xml");
+        let report = format!(
+            "<testsuite timestamp='2026-01-{day:02}T00:00:00'><testcase name='a' time='{day}'/></testsuite>"
+        );
+        dir.write("r.xml", report)
+            .ok("index --update --results r.xml");
     }
     let stats = dir.json("stats");
-    assert_eq!((&stats["seconds"], &stats["runs"]), (&json!(26.5 + 2.0), &json!(31)));
+    assert_eq!(
+        (&stats["seconds"], &stats["runs"]),
+        (&json!(26.5 + 2.0), &json!(31))
+    );
     dir.ok("rank").says("days old");
 }
 
@@ -84,7 +95,10 @@ fn a_flaky_failure_is_listed_and_moves_nothing() {
     dir.update_results("c,1,failed\nb,1,flaky", "--commit one");
     assert_eq!(dir.names("rank"), "a b c");
     let flaky = |name| json!({"name": name, "flaky_runs": 1, "runs": 2, "rate": 0.5});
-    assert_eq!(dir.json("stats")["flaky_tests"], json!([flaky("b"), flaky("c")]));
+    assert_eq!(
+        dir.json("stats")["flaky_tests"],
+        json!([flaky("b"), flaky("c")])
+    );
     dir.update_results("c,1,failed", "--commit two");
     assert_eq!(dir.names("rank"), "c b a");
 }
@@ -92,17 +106,29 @@ fn a_flaky_failure_is_listed_and_moves_nothing() {
 #[test]
 fn goals_count_what_is_always_hit_and_changes_what_was_ever_hit() {
     let dir = indexed("--commit one");
-    dir.write("again/b.info", section("src/a.c", (11..=15).chain([30]))).ok("index --update again --commit one");
+    dir.write("again/b.info", section("src/a.c", (11..=15).chain([30])))
+        .ok("index --update again --commit one");
     let stats = dir.json("stats");
-    assert_eq!([&stats["lines_hit"], &stats["unstable_lines"], &stats["unstable_tests"]], [15, 5, 1]);
-    dir.write("d.diff", "--- a/src/a.c\n+++ b/src/a.c\n@@ -30 +30 @@\n-  x();\n+  y();\n");
+    assert_eq!(
+        [
+            &stats["lines_hit"],
+            &stats["unstable_lines"],
+            &stats["unstable_tests"]
+        ],
+        [15, 5, 1]
+    );
+    dir.write(
+        "d.diff",
+        "--- a/src/a.c\n+++ b/src/a.c\n@@ -30 +30 @@\n-  x();\n+  y();\n",
+    );
     assert_eq!(dir.names("select --diff d.diff"), "b");
 }
 
 #[test]
 fn indexes_of_different_commits_do_not_merge_and_an_update_marks_tests_stale() {
     let dir = indexed("--commit one");
-    dir.write("new/a.info", section("src/a.c", 1..=2)).ok("index new -o two.idx --commit two");
+    dir.write("new/a.info", section("src/a.c", 1..=2))
+        .ok("index new -o two.idx --commit two");
     dir.refuses("stats ctsel.idx two.idx", &["two.idx", "--update"]);
     dir.ok("index --update two.idx");
     assert_eq!(dir.json("stats")["stale_tests"], json!(["b", "c"]));
@@ -129,7 +155,10 @@ fn merged_nodes_answer_as_one_index_does() {
     dir.ok("index cov/a.info --results 0.csv -o 0.idx");
     dir.ok("index cov/b.info cov/c.info --results 1.csv -o 1.idx");
     dir.ok("index 1.idx 0.idx");
-    assert_eq!(dir.json("rank --shards 2"), dir.json("rank --shards 2 cov --results times.csv"));
+    assert_eq!(
+        dir.json("rank --shards 2"),
+        dir.json("rank --shards 2 cov --results times.csv")
+    );
 }
 
 #[test]
@@ -137,14 +166,33 @@ fn a_rotation_runs_every_test_or_names_the_budget_for_that() {
     let dir = Dir::new();
     dir.ok("index @click/per-test.info.zst --results @click/durations.csv");
     let tests_in_a_round = |budget: &str| {
-        let nights = (7..11)
-            .map(|night| dir.ok(&format!("select --budget {budget} --shards 2 --rotate 4 --night {night}")).stdout);
-        nights.collect::<String>().lines().collect::<BTreeSet<_>>().len()
+        let nights = (7..11).map(|night| {
+            dir.ok(&format!(
+                "select --budget {budget} --shards 2 --rotate 4 --night {night}"
+            ))
+            .stdout
+        });
+        nights
+            .collect::<String>()
+            .lines()
+            .collect::<BTreeSet<_>>()
+            .len()
     };
-    let told = dir.ok("select --budget 5% --shards 2 --rotate 4 --night 1").stderr;
-    let needed = told.split_once("needs a --budget of ").unwrap().1.lines().next().unwrap();
+    let told = dir
+        .ok("select --budget 5% --shards 2 --rotate 4 --night 1")
+        .stderr;
+    let needed = told
+        .split_once("needs a --budget of ")
+        .unwrap()
+        .1
+        .lines()
+        .next()
+        .unwrap();
     assert!(tests_in_a_round("5%") < 761);
-    assert_eq!([tests_in_a_round(needed), tests_in_a_round("25%")], [761; 2]);
+    assert_eq!(
+        [tests_in_a_round(needed), tests_in_a_round("25%")],
+        [761; 2]
+    );
 }
 
 #[test]
@@ -155,17 +203,27 @@ fn a_comparison_shows_what_moved_appeared_and_went() {
         .write("new/d.info", section("src/d.c", [1]))
         .ok("index --update new");
     assert_eq!(
-        dir.ok("rank --compare old.json --never c --solver greedy --format csv").stdout,
+        dir.ok("rank --compare old.json --never c --solver greedy --format csv")
+            .stdout,
         "change,from,to,name\nappeared,,2,d\nwent,3,,c\nmoved,1,3,a\nmoved,2,1,b\n"
     );
 }
 
 impl Dir {
     /// Folds in one test's run on a day of January.
-    fn update_dated(&self, test: &str, line: u32, day: u8, child: &str, flags: &str) -> crate::common::Ran {
+    fn update_dated(
+        &self,
+        test: &str,
+        line: u32,
+        day: u8,
+        child: &str,
+        flags: &str,
+    ) -> crate::common::Ran {
         self.write("r.xml", format!("<testsuite timestamp='2026-01-{day:02}T00:00:00'><testcase name='{test}' time='1'>{child}</testcase></testsuite>"));
         self.write(&format!("{test}.info"), section("src/a.c", [line]))
-            .ok(&format!("index --update {test}.info --results r.xml {flags}"))
+            .ok(&format!(
+                "index --update {test}.info --results r.xml {flags}"
+            ))
     }
 
     fn tests_at(&self, line: u32) -> String {
@@ -177,10 +235,15 @@ impl Dir {
 fn a_late_run_refreshes_only_the_tests_that_have_nothing_later() {
     let dir = indexed("");
     dir.update_dated("a", 31, 5, "", "");
-    dir.update_dated("b", 32, 3, "", "").says("1 test refreshed");
-    dir.update_dated("a", 33, 4, "", "").says("kept the coverage of a later run");
+    dir.update_dated("b", 32, 3, "", "")
+        .says("1 test refreshed");
+    dir.update_dated("a", 33, 4, "", "")
+        .says("kept the coverage of a later run");
     dir.update_dated("a", 34, 2, "<failure/>", "");
-    assert_eq!([31, 32, 33, 34, 11].map(|line| dir.tests_at(line)), ["a", "b", "", "", ""]);
+    assert_eq!(
+        [31, 32, 33, 34, 11].map(|line| dir.tests_at(line)),
+        ["a", "b", "", "", ""]
+    );
 }
 
 #[test]
@@ -196,7 +259,9 @@ fn pruning_by_an_old_run_spares_newer_tests() {
 fn another_version_of_a_file_makes_its_kept_tests_stale() {
     let dir = Dir::new();
     let version = |number| format!("SF:a.c\nVER:{number}\nDA:1,1\nend_of_record\n");
-    dir.write("a.info", version(1)).write("c.info", section("c.c", [1])).ok("index a.info c.info");
+    dir.write("a.info", version(1))
+        .write("c.info", section("c.c", [1]))
+        .ok("index a.info c.info");
     dir.write("b.info", version(2)).ok("index --update b.info");
     assert_eq!(dir.json("stats")["stale_tests"], json!(["a"]));
 }
@@ -204,7 +269,8 @@ fn another_version_of_a_file_makes_its_kept_tests_stale() {
 #[test]
 fn a_test_that_now_hits_nothing_loses_its_lines() {
     let dir = indexed("");
-    dir.write("b.info", format!("TN:b\nTN:d\n{}", section("src/d.c", [1]))).ok("index --update b.info");
+    dir.write("b.info", format!("TN:b\nTN:d\n{}", section("src/d.c", [1])))
+        .ok("index --update b.info");
     assert_eq!(dir.tests_at(11), "");
 }
 
@@ -212,7 +278,8 @@ fn a_test_that_now_hits_nothing_loses_its_lines() {
 fn a_failure_does_not_change_who_gets_spare_time() {
     let dir = Dir::with_tests(&[("a", 1, 2, 1.0), ("b", 1, 1, 1.0), ("c", 1, 1, 1.0)]);
     assert_eq!(
-        dir.write("r.csv", "a,1,passed\nb,1,passed\nc,1,failed").names("select cov --results r.csv --budget 2s"),
+        dir.write("r.csv", "a,1,passed\nb,1,passed\nc,1,failed")
+            .names("select cov --results r.csv --budget 2s"),
         "a b"
     );
 }

@@ -3,8 +3,12 @@ use serde_json::json;
 use crate::common::{Dir, section};
 
 fn suite() -> Dir {
-    let dir =
-        Dir::with_tests(&[("broad", 1, 10, 4.0), ("twin", 1, 9, 4.0), ("tail", 9, 14, 4.0), ("start", 1, 2, 3.0)]);
+    let dir = Dir::with_tests(&[
+        ("broad", 1, 10, 4.0),
+        ("twin", 1, 9, 4.0),
+        ("tail", 9, 14, 4.0),
+        ("start", 1, 2, 3.0),
+    ]);
     dir.ok("index cov --results times.csv");
     dir
 }
@@ -12,20 +16,34 @@ fn suite() -> Dir {
 #[test]
 fn the_greedy_sees_overlap_and_the_simple_solver_does_not() {
     let dir = suite();
-    assert_eq!(dir.names("select --budget 8s --solver greedy"), "broad tail");
-    assert_eq!(dir.names("select --budget 8s --solver simple"), "broad twin");
+    assert_eq!(
+        dir.names("select --budget 8s --solver greedy"),
+        "broad tail"
+    );
+    assert_eq!(
+        dir.names("select --budget 8s --solver simple"),
+        "broad twin"
+    );
     assert_eq!(dir.names("rank --solver greedy"), "broad tail start twin");
 }
 
 #[test]
 fn one_large_test_beats_a_greedy_start() {
     let dir = Dir::with_tests(&[("tiny", 1, 2, 1.0), ("large", 3, 12, 10.0)]);
-    assert_eq!(dir.names("select cov --results times.csv --budget 10s --solver greedy"), "large");
+    assert_eq!(
+        dir.names("select cov --results times.csv --budget 10s --solver greedy"),
+        "large"
+    );
 }
 
 #[test]
 fn a_cover_minimises_what_it_is_told_to_and_keeps_nothing_redundant() {
-    let dir = Dir::with_tests(&[("all", 1, 8, 9.0), ("left", 1, 4, 2.0), ("right", 5, 8, 2.0), ("bit", 1, 1, 0.1)]);
+    let dir = Dir::with_tests(&[
+        ("all", 1, 8, 9.0),
+        ("left", 1, 4, 2.0),
+        ("right", 5, 8, 2.0),
+        ("bit", 1, 1, 0.1),
+    ]);
     dir.ok("index cov --results times.csv");
     assert_eq!(dir.names("select --solver greedy"), "left right");
     assert_eq!(dir.names("select --minimize tests"), "all");
@@ -43,7 +61,11 @@ fn filters_set_lines_aside() {
         ("--baseline boot.info", 11),
         ("--never tail", 10),
     ] {
-        assert_eq!(dir.json(&format!("select {filter}"))["lines_total"], lines, "{filter}");
+        assert_eq!(
+            dir.json(&format!("select {filter}"))["lines_total"],
+            lines,
+            "{filter}"
+        );
     }
     dir.refuses("select --exclude src", &["--exclude"]);
     dir.refuses("select --include *.h", &["--include"]);
@@ -53,18 +75,32 @@ fn filters_set_lines_aside() {
 #[test]
 fn test_code_is_recognised_below_the_root_only() {
     let dir = Dir::new();
-    let files = ["/home/ci/tests/app/src/testing.py", "/home/ci/tests/app/tests/a.py", "/usr/include/a.h"];
+    let files = [
+        "/home/ci/tests/app/src/testing.py",
+        "/home/ci/tests/app/tests/a.py",
+        "/usr/include/a.h",
+    ];
     dir.write("a.info", files.map(|file| section(file, [1])).concat());
     assert_eq!(dir.json("select a.info")["lines_total"], 2);
-    dir.ok("select a.info").says("1 line set aside as test code");
-    assert_eq!(dir.json("select a.info --count-test-code")["lines_total"], 3);
+    dir.ok("select a.info")
+        .says("1 line set aside as test code");
+    assert_eq!(
+        dir.json("select a.info --count-test-code")["lines_total"],
+        3
+    );
 }
 
 #[test]
 fn always_and_never_are_obeyed() {
     let dir = suite();
-    assert_eq!(dir.json("select --always tw* --never broad")["left_out"], json!(["broad", "start"]));
-    assert_eq!(dir.json("rank --always start")["tests"][0]["reason"], "always");
+    assert_eq!(
+        dir.json("select --always tw* --never broad")["left_out"],
+        json!(["broad", "start"])
+    );
+    assert_eq!(
+        dir.json("rank --always start")["tests"][0]["reason"],
+        "always"
+    );
     dir.refuses("select --budget 5s --always t*", &["--always", "8.00s"]);
     dir.refuses("select --always twins", &["did you mean `twin`"]);
 }
@@ -74,14 +110,20 @@ fn spare_time_goes_first_to_tests_without_lines() {
     let dir = suite();
     dir.write("more.csv", "broad,4\nblank,3");
     let plan = dir.json("select ctsel.idx --results more.csv --budget 11s");
-    assert_eq!([&plan["tests"][2]["name"], &plan["tests"][2]["reason"]], ["blank", "spare_time"]);
+    assert_eq!(
+        [&plan["tests"][2]["name"], &plan["tests"][2]["reason"]],
+        ["blank", "spare_time"]
+    );
     assert_eq!(plan["tests_without_lines"], json!(["blank"]));
 }
 
 #[test]
 fn each_shard_gets_the_budget() {
     let plan = suite().json("select --budget 4s --shards 2");
-    assert_eq!((&plan["lines_covered"], &plan["shard_seconds"]), (&json!(14), &json!([4.0, 4.0])));
+    assert_eq!(
+        (&plan["lines_covered"], &plan["shard_seconds"]),
+        (&json!(14), &json!([4.0, 4.0]))
+    );
 }
 
 #[test]
@@ -96,10 +138,14 @@ fn budgets_that_make_no_sense_are_refused() {
 #[test]
 fn flags_win_over_the_config_file() {
     let dir = suite();
-    dir.write("ctsel.toml", "budget = \"4s\"\nnever = \"broad\"\nmax-shared = 3\n");
+    dir.write(
+        "ctsel.toml",
+        "budget = \"4s\"\nnever = \"broad\"\nmax-shared = 3\n",
+    );
     assert_eq!(dir.names("select"), "twin");
     assert_eq!(dir.names("select --cover 100% --never twin"), "broad tail");
-    dir.write("ctsel.toml", "\nbugdet = \"4s\"\n").refuses("select", &["ctsel.toml:2:", "bugdet"]);
+    dir.write("ctsel.toml", "\nbugdet = \"4s\"\n")
+        .refuses("select", &["ctsel.toml:2:", "bugdet"]);
 }
 
 #[test]
@@ -110,7 +156,11 @@ fn names_stay_text_in_every_format() {
         dir.ok("rank a.info --format csv").stdout,
         "name,seconds,new_lines,shard,reason\n\"'=1+1, \"\"x\"\"\",0,1,0,coverage\n"
     );
-    assert!(dir.ok("rank a.info --format table").stdout.contains("\n=1+1, \"x\" "));
+    assert!(
+        dir.ok("rank a.info --format table")
+            .stdout
+            .contains("\n=1+1, \"x\" ")
+    );
     assert_eq!(dir.ok("rank a.info -o plan.txt").stdout, "");
     assert_eq!(dir.read("plan.txt"), b"=1+1, \"x\"\n");
 }
@@ -121,14 +171,23 @@ fn the_summary_and_the_json_say_how_good_a_plan_is() {
     dir.ok("index cov --results times.csv");
     let plan = dir.json("select --budget 10s");
     assert_eq!(
-        json!([plan["lines_covered"], plan["objective"], plan["bound"], plan["optimal"]]),
+        json!([
+            plan["lines_covered"],
+            plan["objective"],
+            plan["bound"],
+            plan["optimal"]
+        ]),
         json!([10, "lines", 10, true])
     );
     dir.ok("select --budget 10s").says("\noptimal\n");
     // The bound pools the two machines, on which only two of the tests fit.
-    dir.ok("select --budget 8s --shards 2").says("within 41.67% of optimal: no such selection has more than 17 lines");
+    dir.ok("select --budget 8s --shards 2")
+        .says("within 41.67% of optimal: no such selection has more than 17 lines");
     let greedy = dir.json("select --budget 10s --solver greedy");
-    assert_eq!(json!([greedy["lines_covered"], greedy["bound"], greedy["optimal"]]), json!([7, null, null]));
+    assert_eq!(
+        json!([greedy["lines_covered"], greedy["bound"], greedy["optimal"]]),
+        json!([7, null, null])
+    );
     dir.refuses("select --effort 0", &["--effort"]);
 }
 
@@ -142,7 +201,11 @@ fn depth_covers_lines_again_where_it_can() {
 
 #[test]
 fn a_ranking_values_a_second_hit() {
-    let dir = Dir::with_tests(&[("first", 1, 100, 1.0), ("again", 1, 99, 1.0), ("slow", 101, 101, 1.0)]);
+    let dir = Dir::with_tests(&[
+        ("first", 1, 100, 1.0),
+        ("again", 1, 99, 1.0),
+        ("slow", 101, 101, 1.0),
+    ]);
     assert_eq!(dir.names("rank cov"), "first again slow");
     assert_eq!(dir.names("rank cov --solver greedy"), "first slow again");
 }

@@ -14,11 +14,16 @@ type Line = (String, u32);
 type Suite = Vec<(u64, Vec<(u8, u32, u32)>)>;
 
 fn suites(most_tests: usize) -> impl Strategy<Value = Suite> {
-    vec((1..50u64, vec((0..3u8, 1..200u32, 1..40u32), 1..5)), 1..most_tests)
+    vec(
+        (1..50u64, vec((0..3u8, 1..200u32, 1..40u32), 1..5)),
+        1..most_tests,
+    )
 }
 
 fn lines_of(suite: &Suite) -> BTreeMap<String, BTreeSet<Line>> {
-    let lines = |&(file, start, length)| (start..start + length).map(move |line| (format!("f{file}.c"), line));
+    let lines = |&(file, start, length)| {
+        (start..start + length).map(move |line| (format!("f{file}.c"), line))
+    };
     suite
         .iter()
         .enumerate()
@@ -32,36 +37,67 @@ fn write(suite: &Suite) -> (Dir, Inputs) {
     for (test, (micros, runs)) in suite.iter().enumerate() {
         times += &format!("t{test},{}\n", *micros as f64 / 1e6);
         for &(file, start, length) in runs {
-            files[length as usize % 5] +=
-                &format!("TN:t{test}\n{}", section(&format!("f{file}.c"), start..start + length));
+            files[length as usize % 5] += &format!(
+                "TN:t{test}\n{}",
+                section(&format!("f{file}.c"), start..start + length)
+            );
         }
     }
     let dir = Dir::new();
-    let paths =
-        files.iter().enumerate().map(|(at, text)| dir.write(&format!("{at}.info"), text).path(&format!("{at}.info")));
+    let paths = files.iter().enumerate().map(|(at, text)| {
+        dir.write(&format!("{at}.info"), text)
+            .path(&format!("{at}.info"))
+    });
     let inputs = Inputs::new(paths).with_results(dir.write("times.csv", times).path("times.csv"));
     (dir, inputs)
 }
 
 fn read(inputs: &Inputs, threads: usize) -> Index {
-    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| inputs.read(&()).unwrap().index)
+    rayon::ThreadPoolBuilder::new()
+        .num_threads(threads)
+        .build()
+        .unwrap()
+        .install(|| inputs.read(&()).unwrap().index)
 }
 
 fn recount(suite: &Suite, plan: &Plan) {
     let lines = lines_of(suite);
     let (mut covered, mut loads) = (BTreeSet::new(), vec![Micros(0); plan.shards]);
     for test in &plan.tests {
-        assert_eq!(test.time.0, suite[test.name[1..].parse::<usize>().unwrap()].0);
-        assert_eq!(test.new_lines, lines[&test.name].iter().filter(|&line| covered.insert(line)).count() as u64);
+        assert_eq!(
+            test.time.0,
+            suite[test.name[1..].parse::<usize>().unwrap()].0
+        );
+        assert_eq!(
+            test.new_lines,
+            lines[&test.name]
+                .iter()
+                .filter(|&line| covered.insert(line))
+                .count() as u64
+        );
         loads[test.shard].0 += test.time.0;
     }
-    assert_eq!((plan.time, &plan.shard_times), (loads.iter().copied().sum(), &loads));
+    assert_eq!(
+        (plan.time, &plan.shard_times),
+        (loads.iter().copied().sum(), &loads)
+    );
     assert_eq!(plan.lines_covered, covered.len() as u64);
-    assert_eq!(plan.lines_total, lines.values().flatten().collect::<BTreeSet<_>>().len() as u64);
-    let mut named: Vec<_> = plan.tests.iter().map(|test| &test.name).chain(&plan.left_out).collect();
+    assert_eq!(
+        plan.lines_total,
+        lines.values().flatten().collect::<BTreeSet<_>>().len() as u64
+    );
+    let mut named: Vec<_> = plan
+        .tests
+        .iter()
+        .map(|test| &test.name)
+        .chain(&plan.left_out)
+        .collect();
     named.sort();
     assert!(named.into_iter().eq(lines.keys()));
-    assert_eq!(loads.iter().filter(|load| load.0 > 0).count(), plan.shards.min(plan.tests.len()));
+    assert_eq!(
+        loads.iter().filter(|load| load.0 > 0).count(),
+        plan.shards.min(plan.tests.len())
+    );
 }
 
 proptest! {

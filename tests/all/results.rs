@@ -23,14 +23,30 @@ fn check_report(case: &Path, report: &str, zero: f64) {
     let (expected, dir) = (json_file(case.join("expected.json")), Dir::new());
     let Some(seconds) = expected["seconds"].as_object() else {
         let error = times(Inputs::default().with_results(case.join(report))).unwrap_err();
-        return assert!(error.to_string().contains(expected["error"].as_str().unwrap()));
+        return assert!(
+            error
+                .to_string()
+                .contains(expected["error"].as_str().unwrap())
+        );
     };
     let builder = ctsel::CoverageBuilder::default();
-    seconds.keys().for_each(|test| builder.add(test, [("a.c", [1])]));
-    ctsel::Index::from(builder.finish()).save(dir.path("ctsel.idx")).unwrap();
-    let rounded = |seconds: f64| if seconds == 0.0 { zero } else { Micros::from_seconds(seconds).seconds() };
-    let expected: BTreeMap<_, _> =
-        seconds.iter().map(|(test, seconds)| (test.clone(), rounded(seconds.as_f64().unwrap()))).collect();
+    seconds
+        .keys()
+        .for_each(|test| builder.add(test, [("a.c", [1])]));
+    ctsel::Index::from(builder.finish())
+        .save(dir.path("ctsel.idx"))
+        .unwrap();
+    let rounded = |seconds: f64| {
+        if seconds == 0.0 {
+            zero
+        } else {
+            Micros::from_seconds(seconds).seconds()
+        }
+    };
+    let expected: BTreeMap<_, _> = seconds
+        .iter()
+        .map(|(test, seconds)| (test.clone(), rounded(seconds.as_f64().unwrap())))
+        .collect();
     assert_eq!(
         times(Inputs::new([dir.path("ctsel.idx")]).with_results(case.join(report))).unwrap(),
         expected,
@@ -41,7 +57,12 @@ fn check_report(case: &Path, report: &str, zero: f64) {
 #[test]
 fn every_report_holds_its_expected_times() {
     for case in cases("junit").into_iter().chain(cases("producers")) {
-        let is_go = case.file_name().unwrap().to_str().unwrap().starts_with("go126");
+        let is_go = case
+            .file_name()
+            .unwrap()
+            .to_str()
+            .unwrap()
+            .starts_with("go126");
         check_report(&case, "report.xml", if is_go { 0.005 } else { 0.0005 });
     }
     check_report(fixture("producers/go126").as_ref(), "go-test.json", 0.005);
@@ -58,21 +79,54 @@ fn joined(case: &str, report: &str) -> BTreeMap<String, f64> {
 #[test]
 fn each_runner_joins_with_no_option() {
     for (case, report, test, seconds) in [
-        ("coveragepy-sqlite-lines", "report.xml", "tests/test_fare.py::test_child[night|a::b c]", 0.002),
-        ("gcc-lcov116", "report.xml", "fare.child (night+1)", 0.088029),
-        ("gcc-lcov116-merged", "report.xml", "fare_child__night_1_", 0.088029),
+        (
+            "coveragepy-sqlite-lines",
+            "report.xml",
+            "tests/test_fare.py::test_child[night|a::b c]",
+            0.002,
+        ),
+        (
+            "gcc-lcov116",
+            "report.xml",
+            "fare.child (night+1)",
+            0.088029,
+        ),
+        (
+            "gcc-lcov116-merged",
+            "report.xml",
+            "fare_child__night_1_",
+            0.088029,
+        ),
         ("rust-llvm-lcov", "report.xml", "fare::riders::child", 0.033),
         ("rust-llvm-json", "report.xml", "fare.riders.child", 0.033),
-        ("go126", "report.xml", "example.test/fare/trip/TestChild", 0.005),
-        ("go126", "go-test.json", "example.test/fare/TestChildNight", 0.04),
-        ("jacoco", "report.xml", "toy.FareTest#halfPrice(int)", 0.1865),
+        (
+            "go126",
+            "report.xml",
+            "example.test/fare/trip/TestChild",
+            0.005,
+        ),
+        (
+            "go126",
+            "go-test.json",
+            "example.test/fare/TestChildNight",
+            0.04,
+        ),
+        (
+            "jacoco",
+            "report.xml",
+            "toy.FareTest#halfPrice(int)",
+            0.1865,
+        ),
         ("jest-lcov", "report.xml", "child_night", 0.431),
         ("vitest-lcov", "report.xml", "child", 0.002586),
     ] {
         let times = joined(case, report);
         assert_eq!((times.len(), times[test]), (4, seconds), "{case}");
     }
-    assert_eq!(joined("coveragepy-sqlite-test-function", "report.xml")["test_fare.test_child"], 0.004);
+    assert_eq!(
+        joined("coveragepy-sqlite-test-function", "report.xml")["test_fare.test_child"],
+        0.004
+    );
 }
 
 #[test]
@@ -86,17 +140,34 @@ fn a_report_that_omits_the_files_joins_nothing() {
 }
 
 fn report(cases: &[(&str, &str)]) -> String {
-    let cases: String =
-        cases.iter().map(|(class, name)| format!("<testcase classname='{class}' name='{name}' time='1'/>")).collect();
+    let cases: String = cases
+        .iter()
+        .map(|(class, name)| format!("<testcase classname='{class}' name='{name}' time='1'/>"))
+        .collect();
     format!("<testsuite>{cases}</testsuite>")
 }
 
 #[test]
 fn nothing_is_joined_on_a_guess() {
-    let dir = Dir::with_tests(&[("check", 1, 1, 0.0), ("alone", 2, 2, 0.0), ("test_add", 3, 3, 0.0)]);
-    dir.write("r.xml", report(&[("A", "check"), ("B", "check"), ("A", "alone"), ("test_adds", "test_adds")]));
+    let dir = Dir::with_tests(&[
+        ("check", 1, 1, 0.0),
+        ("alone", 2, 2, 0.0),
+        ("test_add", 3, 3, 0.0),
+    ]);
+    dir.write(
+        "r.xml",
+        report(&[
+            ("A", "check"),
+            ("B", "check"),
+            ("A", "alone"),
+            ("test_adds", "test_adds"),
+        ]),
+    );
     let known = times(Inputs::new([dir.path("cov")]).with_results(dir.path("r.xml"))).unwrap();
-    assert_eq!(Vec::from_iter(known.keys()), ["A::check", "B::check", "alone", "test_adds"]);
+    assert_eq!(
+        Vec::from_iter(known.keys()),
+        ["A::check", "B::check", "alone", "test_adds"]
+    );
     let ran = dir.ok("stats cov --results r.xml");
     ran.says("1 of 4 tests matched");
     ran.says("is near `check`");
@@ -105,10 +176,17 @@ fn nothing_is_joined_on_a_guess() {
 #[test]
 fn a_pytest_result_without_coverage_gets_a_node_id() {
     let dir = Dir::new();
-    dir.write("a.info", format!("TN:t/v1.2/test_a.py::test_x\n{}", section("a.py", [1])));
+    dir.write(
+        "a.info",
+        format!("TN:t/v1.2/test_a.py::test_x\n{}", section("a.py", [1])),
+    );
     dir.write(
         "r.xml",
-        report(&[("t.v1.2.test_a", "test_x"), ("t.v1.2.test_a.lower", "test_y"), ("t.test_b.TestB", "test_z[a.b]")]),
+        report(&[
+            ("t.v1.2.test_a", "test_x"),
+            ("t.v1.2.test_a.lower", "test_y"),
+            ("t.test_b.TestB", "test_z[a.b]"),
+        ]),
     );
     assert_eq!(
         dir.names("rank a.info --results r.xml"),
@@ -119,9 +197,17 @@ fn a_pytest_result_without_coverage_gets_a_node_id() {
 #[test]
 fn every_real_test_that_ran_gets_its_time() {
     for (project, skipped) in [("click", 21), ("jinja2", 0), ("networkx", 262)] {
-        let stats = Dir::new().json(&format!("stats @{project}/per-test.info.zst --results @{project}/junit.xml.zst"));
-        let tests = json_file(fixture(&format!("{project}/facts.json")))["tests"].as_u64().unwrap();
-        assert_eq!([&stats["tests"], &stats["tests_with_time"]], [tests, tests - skipped], "{project}");
+        let stats = Dir::new().json(&format!(
+            "stats @{project}/per-test.info.zst --results @{project}/junit.xml.zst"
+        ));
+        let tests = json_file(fixture(&format!("{project}/facts.json")))["tests"]
+            .as_u64()
+            .unwrap();
+        assert_eq!(
+            [&stats["tests"], &stats["tests_with_time"]],
+            [tests, tests - skipped],
+            "{project}"
+        );
     }
 }
 
@@ -130,6 +216,8 @@ fn cut_go_events_are_refused() {
     let events = std::fs::read_to_string(fixture("producers/go126/go-test.json")).unwrap();
     let whole_lines: String = events.split_inclusive('\n').take(8).collect();
     for cut in [&whole_lines[..], &events[..whole_lines.len() + 30]] {
-        Dir::new().write("go.json", cut).refuses("stats --results go.json", &["go.json", "cut short"]);
+        Dir::new()
+            .write("go.json", cut)
+            .refuses("stats --results go.json", &["go.json", "cut short"]);
     }
 }

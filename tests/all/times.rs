@@ -17,7 +17,11 @@ fn tables_read_alike_however_they_are_saved() {
         "test,seconds\na,1\nb,2\ntest,seconds\na,0.5\n",
     ] {
         let plan = dir.write("t.csv", table).json("rank cov --results t.csv");
-        assert_eq!([&plan["tests"][0]["seconds"], &plan["tests"][1]["seconds"]], [1.5, 2.0], "{table}");
+        assert_eq!(
+            [&plan["tests"][0]["seconds"], &plan["tests"][1]["seconds"]],
+            [1.5, 2.0],
+            "{table}"
+        );
         assert_eq!(plan["seconds"], 3.5, "{table}");
     }
 }
@@ -36,13 +40,16 @@ fn bad_rows_are_refused_with_their_line() {
         dir.write("t.csv", format!("test,seconds\r\na,1\r\n\r\n{row}\r\n"))
             .refuses("rank cov --results t.csv", &["t.csv:4:", cause]);
     }
-    dir.write("t.csv", "test,seconds\nx,1\n").refuses("rank cov --results t.csv", &["t.csv", "`x`"]);
+    dir.write("t.csv", "test,seconds\nx,1\n")
+        .refuses("rank cov --results t.csv", &["t.csv", "`x`"]);
 }
 
 #[test]
 fn the_median_counts_across_reports_and_for_tests_without_a_time() {
     let dir = Dir::with_tests(&[("a", 1, 1, 0.0), ("b", 2, 2, 0.0), ("c", 3, 3, 0.0)]);
-    dir.write("r/1.csv", "a,1\nb,7").write("r/2.csv", "a,50").write("r/3.csv", "a,2");
+    dir.write("r/1.csv", "a,1\nb,7")
+        .write("r/2.csv", "a,50")
+        .write("r/3.csv", "a,2");
     assert_eq!(dir.json("rank cov --results r")["seconds"], 2.0 + 7.0 + 2.0);
     dir.ok("rank cov --results r").says("1 test with no time");
 }
@@ -57,14 +64,27 @@ fn without_times_only_a_budget_in_time_is_refused() {
 #[test]
 fn what_may_be_misread_is_refused() {
     for (table, phrases) in [
-        ("test,seconds,note\na,1,\"slow\nb,2,\n", ["t.csv:2", "not closed"]),
-        ("test,seconds,note\na,1,\"slow\nb,2,\"quick\n", ["t.csv:2", "not closed"]),
+        (
+            "test,seconds,note\na,1,\"slow\nb,2,\n",
+            ["t.csv:2", "not closed"],
+        ),
+        (
+            "test,seconds,note\na,1,\"slow\nb,2,\"quick\n",
+            ["t.csv:2", "not closed"],
+        ),
         ("test;seconds\na;3,25\nb;1.500\n", ["t.csv:3", "thousands"]),
     ] {
-        two_tests().write("t.csv", table).refuses("rank cov --results t.csv", &phrases);
+        two_tests()
+            .write("t.csv", table)
+            .refuses("rank cov --results t.csv", &phrases);
     }
     let closed = "test,seconds,note\na,1,\"two \"\"\r\nlines\"\nb,2,5\" disk";
-    assert_eq!(two_tests().write("t.csv", closed).json("rank cov --results t.csv")["seconds"], 3.0);
+    assert_eq!(
+        two_tests()
+            .write("t.csv", closed)
+            .json("rank cov --results t.csv")["seconds"],
+        3.0
+    );
 }
 
 #[test]
@@ -88,6 +108,8 @@ fn an_audit_sees_a_failure_however_it_is_reported() {
         (not_run("Unable to find executable"), 1),
         (not_run("SKIP_RETURN_CODE=77"), 0),
     ] {
-        dir.write("report", report).run("audit plan.json --results report").exits(status);
+        dir.write("report", report)
+            .run("audit plan.json --results report")
+            .exits(status);
     }
 }

@@ -6,7 +6,9 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize};
 
 /// A time, in microseconds.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
 pub struct Micros(pub u64);
 
 impl Micros {
@@ -39,7 +41,12 @@ impl fmt::Display for Micros {
             1_000..1_000_000 => write!(f, "{:.1}ms", self.0 as f64 / 1e3),
             _ if whole < 60 => write!(f, "{:.2}s", self.seconds()),
             _ if whole < 3600 => write!(f, "{}m{:02}s", whole / 60, whole % 60),
-            _ => write!(f, "{}h{:02}m", (whole + 30) / 3600, (whole + 30) % 3600 / 60),
+            _ => write!(
+                f,
+                "{}h{:02}m",
+                (whole + 30) / 3600,
+                (whole + 30) % 3600 / 60
+            ),
         }
     }
 }
@@ -81,7 +88,10 @@ pub mod as_seconds {
         }
 
         pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Micros>, D::Error> {
-            Ok(Vec::deserialize(input)?.into_iter().map(Micros::from_seconds).collect())
+            Ok(Vec::deserialize(input)?
+                .into_iter()
+                .map(Micros::from_seconds)
+                .collect())
         }
     }
 }
@@ -94,7 +104,9 @@ pub struct Share {
 
 impl Share {
     /// 100%.
-    pub const ALL: Self = Self { billionths: 1_000_000_000 };
+    pub const ALL: Self = Self {
+        billionths: 1_000_000_000,
+    };
 
     /// The share for a percentage, if it is above 0 and at most 100.
     pub fn percent(percent: f64) -> Option<Self> {
@@ -107,7 +119,8 @@ impl Share {
     }
 
     pub fn ceil_of(self, whole: u64) -> u64 {
-        (u128::from(whole) * u128::from(self.billionths)).div_ceil(Self::ALL.billionths.into()) as u64
+        (u128::from(whole) * u128::from(self.billionths)).div_ceil(Self::ALL.billionths.into())
+            as u64
     }
 }
 
@@ -125,7 +138,9 @@ impl FromStr for Share {
             .strip_suffix('%')
             .and_then(|number| number.trim().parse().ok())
             .and_then(Self::percent)
-            .ok_or_else(|| format!("`{text}` is not a share; write one above 0% and at most 100%, like 95%"))
+            .ok_or_else(|| {
+                format!("`{text}` is not a share; write one above 0% and at most 100%, like 95%")
+            })
     }
 }
 
@@ -140,7 +155,13 @@ mod tests {
 
     #[test]
     fn times_parse_as_documented() {
-        for (text, seconds) in [("90s", 90.0), ("1.5h", 5400.0), ("1h30m", 5400.0), ("0.008s", 0.008), ("10M", 600.0)] {
+        for (text, seconds) in [
+            ("90s", 90.0),
+            ("1.5h", 5400.0),
+            ("1h30m", 5400.0),
+            ("0.008s", 0.008),
+            ("10M", 600.0),
+        ] {
             assert_eq!(text.parse(), Ok(Micros::from_seconds(seconds)), "{text}");
         }
         for text in ["", "60", "0s", "-1h", "soon", "1e9"] {
@@ -151,7 +172,10 @@ mod tests {
     #[test]
     fn shares_are_exact() {
         let share: Share = "7%".parse().unwrap();
-        assert_eq!((share.floor_of(100), share.ceil_of(100), share.ceil_of(101)), (7, 7, 8));
+        assert_eq!(
+            (share.floor_of(100), share.ceil_of(100), share.ceil_of(101)),
+            (7, 7, 8)
+        );
         for text in ["0%", "101%", "nan%", "-5%", "50"] {
             assert!(text.parse::<Share>().is_err(), "{text}");
         }

@@ -28,7 +28,14 @@ const FIXED_NAMES: &[&str] = &[
     "coverage.out",
     ".coverage",
 ];
-const SKIPPED: &[&str] = &[".git", "lcov-report", ".DS_Store", "Thumbs.db", ".gitignore", ".gitkeep"];
+const SKIPPED: &[&str] = &[
+    ".git",
+    "lcov-report",
+    ".DS_Store",
+    "Thumbs.db",
+    ".gitignore",
+    ".gitkeep",
+];
 
 /// One file to read.
 #[derive(Debug, Clone)]
@@ -47,15 +54,23 @@ impl InputFile {
     /// The extension in lower case, less that of any compression.
     pub fn extension(&self) -> String {
         let name = name_of(&self.path).to_lowercase();
-        uncompressed(&name).rsplit_once('.').map(|(_, extension)| extension.to_owned()).unwrap_or_default()
+        uncompressed(&name)
+            .rsplit_once('.')
+            .map(|(_, extension)| extension.to_owned())
+            .unwrap_or_default()
     }
 }
 
 /// Every file in or below `paths`, sorted, except an `unwanted` one that merely lies in a folder.
 pub fn discover(paths: &[PathBuf], unwanted: &[PathBuf]) -> Result<Vec<InputFile>> {
-    let unwanted: Vec<PathBuf> = unwanted.iter().filter_map(|path| fs::canonicalize(path).ok()).collect();
+    let unwanted: Vec<PathBuf> = unwanted
+        .iter()
+        .filter_map(|path| fs::canonicalize(path).ok())
+        .collect();
     let is_unwanted = |path: &Path| {
-        let mut namesakes = unwanted.iter().filter(|other| other.file_name() == path.file_name());
+        let mut namesakes = unwanted
+            .iter()
+            .filter(|other| other.file_name() == path.file_name());
         namesakes.any(|other| fs::canonicalize(path).is_ok_and(|real| real == *other))
     };
     let mut files = Vec::new();
@@ -73,12 +88,25 @@ pub fn discover(paths: &[PathBuf], unwanted: &[PathBuf]) -> Result<Vec<InputFile
             continue;
         }
         let before = files.len();
-        for entry in WalkDir::new(given).follow_links(true).into_iter().filter_entry(is_wanted) {
+        for entry in WalkDir::new(given)
+            .follow_links(true)
+            .into_iter()
+            .filter_entry(is_wanted)
+        {
             let entry = entry.map_err(|error| walk_error(given, error))?;
             if entry.file_type().is_file() && !is_unwanted(entry.path()) {
-                let size = entry.metadata().map_err(|error| walk_error(given, error))?.len();
+                let size = entry
+                    .metadata()
+                    .map_err(|error| walk_error(given, error))?
+                    .len();
                 let test = test_name(entry.path(), given);
-                files.push(InputFile { path: entry.into_path(), test, size, in_folder: true, is_one_test: false });
+                files.push(InputFile {
+                    path: entry.into_path(),
+                    test,
+                    size,
+                    in_folder: true,
+                    is_one_test: false,
+                });
             }
         }
         if files.len() == before {
@@ -96,14 +124,21 @@ pub fn discover(paths: &[PathBuf], unwanted: &[PathBuf]) -> Result<Vec<InputFile
 
 fn is_wanted(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0 || !(SKIPPED.contains(&&*name) || name.starts_with(UNFINISHED_PREFIX) || name.starts_with("._"))
+    entry.depth() == 0
+        || !(SKIPPED.contains(&&*name)
+            || name.starts_with(UNFINISHED_PREFIX)
+            || name.starts_with("._"))
 }
 
 fn walk_error(folder: &Path, error: walkdir::Error) -> Error {
     let path = error.path().unwrap_or(folder).to_owned();
     match error.into_io_error() {
         Some(cause) => Error::Io { path, cause },
-        None => Error::input(&path, "this link leads back to a folder above it", "remove the link"),
+        None => Error::input(
+            &path,
+            "this link leads back to a folder above it",
+            "remove the link",
+        ),
     }
 }
 
@@ -113,18 +148,40 @@ fn name_of(path: &Path) -> String {
 
 fn uncompressed(name: &str) -> &str {
     match name.rsplit_once('.') {
-        Some((rest, last)) if ["gz", "zst"].iter().any(|known| last.eq_ignore_ascii_case(known)) => rest,
+        Some((rest, last))
+            if ["gz", "zst"]
+                .iter()
+                .any(|known| last.eq_ignore_ascii_case(known)) =>
+        {
+            rest
+        }
         _ => name,
     }
 }
 
 fn test_name(path: &Path, folder: &Path) -> String {
-    let below = path.strip_prefix(folder).unwrap_or(path).parent().unwrap_or(Path::new(""));
-    let folders = below.iter().map(|part| text::from_bytes(part.as_encoded_bytes())).join("/");
+    let below = path
+        .strip_prefix(folder)
+        .unwrap_or(path)
+        .parent()
+        .unwrap_or(Path::new(""));
+    let folders = below
+        .iter()
+        .map(|part| text::from_bytes(part.as_encoded_bytes()))
+        .join("/");
     let full_name = name_of(path);
     let name = uncompressed(&full_name);
-    let stem = name.rsplit_once('.').map(|(stem, _)| stem).filter(|stem| !stem.is_empty()).unwrap_or(name);
-    match (FIXED_NAMES.iter().any(|fixed| fixed.eq_ignore_ascii_case(name)), folders.is_empty()) {
+    let stem = name
+        .rsplit_once('.')
+        .map(|(stem, _)| stem)
+        .filter(|stem| !stem.is_empty())
+        .unwrap_or(name);
+    match (
+        FIXED_NAMES
+            .iter()
+            .any(|fixed| fixed.eq_ignore_ascii_case(name)),
+        folders.is_empty(),
+    ) {
         (true, false) => folders,
         (true, true) if folder.file_name().is_some() => name_of(folder),
         (_, true) => stem.to_owned(),

@@ -7,7 +7,8 @@ use std::{fmt, io};
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The hint for a file that a tool left damaged.
-pub const REWRITE: &str = "write the file again; the tool that wrote it may have been stopped, or the disk full";
+pub const REWRITE: &str =
+    "write the file again; the tool that wrote it may have been stopped, or the disk full";
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -84,7 +85,10 @@ pub trait IoContext<T> {
 
 impl<T> IoContext<T> for io::Result<T> {
     fn in_file(self, path: &Path) -> Result<T> {
-        self.map_err(|cause| Error::Io { path: path.to_owned(), cause })
+        self.map_err(|cause| Error::Io {
+            path: path.to_owned(),
+            cause,
+        })
     }
 }
 

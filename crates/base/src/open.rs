@@ -24,9 +24,15 @@ struct Expansion {
 }
 
 /// For lcov, which is streamed and can repeat itself a great deal.
-const STREAMED: Expansion = Expansion { bytes: 1 << 30, ratio: 5000 };
+const STREAMED: Expansion = Expansion {
+    bytes: 1 << 30,
+    ratio: 5000,
+};
 /// For the formats that are held in memory.
-const HELD: Expansion = Expansion { bytes: 256 << 20, ratio: 200 };
+const HELD: Expansion = Expansion {
+    bytes: 256 << 20,
+    ratio: 200,
+};
 
 type Stream<'a> = Box<dyn Read + Send + 'a>;
 
@@ -42,13 +48,19 @@ pub struct Content<'a> {
 
 impl<'a> Content<'a> {
     pub fn open(path: &'a Path, progress: &'a dyn Progress) -> Result<Self> {
-        let source: Stream =
-            if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).in_file(path)?) };
+        let source: Stream = if path == "-" {
+            Box::new(io::stdin())
+        } else {
+            Box::new(File::open(path).in_file(path)?)
+        };
         let stored = Arc::new(AtomicU64::new(0));
         let source = Box::new(Counted(source, progress, stored.clone()));
         let raw = Self::new(path, source)?;
         let plain = match raw.head() {
-            [0x1f, 0x8b, ..] => Self::new(path, Box::new(flate2::read::MultiGzDecoder::new(raw.stream)))?,
+            [0x1f, 0x8b, ..] => Self::new(
+                path,
+                Box::new(flate2::read::MultiGzDecoder::new(raw.stream)),
+            )?,
             // The second form is a skippable frame, which pzstd writes first.
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
                 let mut decoder = zstd::Decoder::new(raw.stream).in_file(path)?;
@@ -57,14 +69,30 @@ impl<'a> Content<'a> {
             }
             _ => raw,
         };
-        let decoder = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(plain.stream);
-        Ok(Self { stored, ..Self::new(path, Box::new(decoder))? })
+        let decoder = DecodeReaderBytesBuilder::new()
+            .utf8_passthru(true)
+            .strip_bom(true)
+            .build(plain.stream);
+        Ok(Self {
+            stored,
+            ..Self::new(path, Box::new(decoder))?
+        })
     }
 
     fn new(path: &'a Path, mut stream: Stream<'a>) -> Result<Self> {
         let mut head = Vec::with_capacity(HEAD as usize);
-        stream.by_ref().take(HEAD).read_to_end(&mut head).map_err(|cause| unreadable(path, cause))?;
-        Ok(Self { path, stream: Cursor::new(head).chain(stream), stored: Arc::default(), expanded: 0, limit: STREAMED })
+        stream
+            .by_ref()
+            .take(HEAD)
+            .read_to_end(&mut head)
+            .map_err(|cause| unreadable(path, cause))?;
+        Ok(Self {
+            path,
+            stream: Cursor::new(head).chain(stream),
+            stored: Arc::default(),
+            expanded: 0,
+            limit: STREAMED,
+        })
     }
 
     pub fn path(&self) -> &'a Path {
@@ -78,7 +106,8 @@ impl<'a> Content<'a> {
     pub fn into_bytes(mut self) -> Result<Vec<u8>> {
         let mut bytes = Vec::new();
         self.limit = HELD;
-        self.read_to_end(&mut bytes).map_err(|cause| unreadable(self.path, cause))?;
+        self.read_to_end(&mut bytes)
+            .map_err(|cause| unreadable(self.path, cause))?;
         Ok(bytes)
     }
 }
@@ -89,7 +118,10 @@ impl Read for Content<'_> {
         self.expanded += count as u64;
         let Expansion { bytes, ratio } = self.limit;
         if self.expanded > bytes.max(ratio.saturating_mul(self.stored.load(Ordering::Relaxed))) {
-            let cause = format!("it expands past the limit of {} MiB and {ratio} times its size", bytes >> 20);
+            let cause = format!(
+                "it expands past the limit of {} MiB and {ratio} times its size",
+                bytes >> 20
+            );
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, cause));
         }
         Ok(count)
@@ -103,16 +135,23 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 
 /// The whole of a small text file that a person may have saved in any encoding, with LF for each line end.
 pub fn read_text(path: &Path) -> Result<String> {
-    Ok(crate::text::from_bytes(&read_bytes(path)?).replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(crate::text::from_bytes(&read_bytes(path)?)
+        .replace("\r\n", "\n")
+        .replace('\r', "\n"))
 }
 
 /// An error from a stream: the system's own, or a decompressor's complaint.
 pub fn unreadable(path: &Path, cause: io::Error) -> Error {
     match cause.raw_os_error() {
-        Some(_) => Error::Io { path: path.to_owned(), cause },
-        None if cause.kind() == io::ErrorKind::FileTooLarge => {
-            Error::input(path, cause, "if the content is real, decompress the file first")
-        }
+        Some(_) => Error::Io {
+            path: path.to_owned(),
+            cause,
+        },
+        None if cause.kind() == io::ErrorKind::FileTooLarge => Error::input(
+            path,
+            cause,
+            "if the content is real, decompress the file first",
+        ),
         None => Error::input(
             path,
             format!("the compressed data is cut short or damaged: {cause}"),

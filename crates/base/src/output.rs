@@ -10,20 +10,31 @@ use crate::error::{IoContext, Result};
 pub const UNFINISHED_PREFIX: &str = ".ctsel-";
 
 /// Writes `path` through a temporary file beside it, so that a failure leaves the old file whole.
-pub fn write_atomically(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+pub fn write_atomically(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<()> {
     replace(path, write).in_file(path)
 }
 
 /// Fails as writing `path` later would for lack of a folder or of permission.
 pub fn expect_writable(path: &Path) -> Result<()> {
-    let folder = std::path::absolute(path).in_file(path)?.parent().unwrap_or(path).to_owned();
+    let folder = std::path::absolute(path)
+        .in_file(path)?
+        .parent()
+        .unwrap_or(path)
+        .to_owned();
     tempfile::tempfile_in(&folder).map(drop).in_file(&folder)
 }
 
 /// Whether `path` is a plain file with these first bytes, as stored.
 pub fn starts_with(path: &Path, sign: &[u8]) -> bool {
     let mut start = vec![0; sign.len()];
-    path.is_file() && File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == sign
+    path.is_file()
+        && File::open(path)
+            .and_then(|mut file| file.read_exact(&mut start))
+            .is_ok()
+        && start == sign
 }
 
 fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
@@ -41,7 +52,9 @@ fn replace(path: &Path, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) ->
     let target = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = target.parent().unwrap_or(&target);
     // `create_new` gives the usual permissions, where a temporary file would be private.
-    let draft = tempfile::Builder::new().prefix(UNFINISHED_PREFIX).make_in(folder, |path| File::create_new(path))?;
+    let draft = tempfile::Builder::new()
+        .prefix(UNFINISHED_PREFIX)
+        .make_in(folder, |path| File::create_new(path))?;
     if let Some(old) = old {
         draft.as_file().set_permissions(old.permissions())?;
     }

@@ -39,7 +39,10 @@ pub fn find(names: impl IntoIterator<Item = impl AsRef<str>>) -> Option<PathBuf>
     let folders = std::env::split_paths(&std::env::var_os("PATH")?).collect_vec();
     names.into_iter().find_map(|name| {
         let file = format!("{}{}", name.as_ref(), std::env::consts::EXE_SUFFIX);
-        folders.iter().map(|folder| folder.join(&file)).find(|path| path.is_file())
+        folders
+            .iter()
+            .map(|folder| folder.join(&file))
+            .find(|path| path.is_file())
     })
 }
 
@@ -75,15 +78,28 @@ impl Call<'_> {
     /// Keeps what it prints. Files, unlike pipes, are not held open by what it leaves running.
     pub fn capture(self) -> Result<Ended> {
         let scratch = std::env::temp_dir();
-        let pair = || tempfile::tempfile().and_then(|file| Ok((file.try_clone()?, file))).in_file(&scratch);
+        let pair = || {
+            tempfile::tempfile()
+                .and_then(|file| Ok((file.try_clone()?, file)))
+                .in_file(&scratch)
+        };
         let ((out, mut own_out), (err, mut own_err)) = (pair()?, pair()?);
         self.0.stdin(Stdio::null()).stdout(out).stderr(err);
         let start = Instant::now();
         let status = self.show()?;
-        let mut ended =
-            Ended { status, time: Micros(start.elapsed().as_micros() as u64), stdout: Vec::new(), stderr: Vec::new() };
-        for (file, bytes) in [(&mut own_out, &mut ended.stdout), (&mut own_err, &mut ended.stderr)] {
-            file.rewind().and_then(|()| file.read_to_end(bytes)).in_file(&scratch)?;
+        let mut ended = Ended {
+            status,
+            time: Micros(start.elapsed().as_micros() as u64),
+            stdout: Vec::new(),
+            stderr: Vec::new(),
+        };
+        for (file, bytes) in [
+            (&mut own_out, &mut ended.stdout),
+            (&mut own_err, &mut ended.stderr),
+        ] {
+            file.rewind()
+                .and_then(|()| file.read_to_end(bytes))
+                .in_file(&scratch)?;
         }
         Ok(ended)
     }
@@ -91,7 +107,11 @@ impl Call<'_> {
     /// What it prints, if it succeeds at `doing`.
     pub fn output(self, doing: &str) -> Result<Vec<u8>> {
         let ended = self.capture()?;
-        if ended.status.success() { Ok(ended.stdout) } else { Err(ended.failure(doing)) }
+        if ended.status.success() {
+            Ok(ended.stdout)
+        } else {
+            Err(ended.failure(doing))
+        }
     }
 
     fn spawn(self) -> Result<Child> {
@@ -107,8 +127,13 @@ impl Call<'_> {
 
 impl Ended {
     pub fn failure(&self, doing: &str) -> Error {
-        let last_lines =
-            |text: &[u8]| text.trim_ascii_end().lines().tail(30).map(|line| format!("\n  {}", line.as_bstr())).join("");
+        let last_lines = |text: &[u8]| {
+            text.trim_ascii_end()
+                .lines()
+                .tail(30)
+                .map(|line| format!("\n  {}", line.as_bstr()))
+                .join("")
+        };
         Error::Runner(format!(
             "{doing} failed ({}){}{}",
             self.status,
@@ -135,13 +160,18 @@ fn wait(child: &mut Child, was_interrupted: bool) -> io::Result<ExitStatus> {
             }
         }
         // The pause is a small part of the time so far, so that short tests are timed well.
-        std::thread::sleep((start.elapsed() / 50).clamp(Duration::from_micros(100), Duration::from_millis(20)));
+        std::thread::sleep(
+            (start.elapsed() / 50).clamp(Duration::from_micros(100), Duration::from_millis(20)),
+        );
     }
 }
 
 #[cfg(unix)]
 fn ask_to_stop(child: &mut Child) -> io::Result<()> {
-    Ok(rustix::process::kill_process(rustix::process::Pid::from_child(child), rustix::process::Signal::INT)?)
+    Ok(rustix::process::kill_process(
+        rustix::process::Pid::from_child(child),
+        rustix::process::Signal::INT,
+    )?)
 }
 
 #[cfg(not(unix))]
@@ -155,9 +185,14 @@ pub fn side_by_side<T: Sync, R: Send>(
     jobs: Option<usize>,
     job: impl Fn(usize, &T) -> Result<R> + Sync,
 ) -> Result<Vec<R>> {
-    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs.unwrap_or_else(rayon::current_num_threads)).build();
-    let pool =
-        pool.map_err(|cause| Error::usage(format!("the threads could not be started: {cause}; lower --jobs")))?;
+    let pool = rayon::ThreadPoolBuilder::new()
+        .num_threads(jobs.unwrap_or_else(rayon::current_num_threads))
+        .build();
+    let pool = pool.map_err(|cause| {
+        Error::usage(format!(
+            "the threads could not be started: {cause}; lower --jobs"
+        ))
+    })?;
     pool.install(|| {
         items
             .iter()
@@ -171,5 +206,11 @@ pub fn side_by_side<T: Sync, R: Send>(
 
 /// The number after `marker` in a tool's `--version`.
 pub fn major_version(text: &str, marker: &str) -> Option<u32> {
-    text.split_once(marker)?.1.trim_start().split('.').next()?.parse().ok()
+    text.split_once(marker)?
+        .1
+        .trim_start()
+        .split('.')
+        .next()?
+        .parse()
+        .ok()
 }

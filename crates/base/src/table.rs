@@ -51,7 +51,11 @@ pub fn markdown(text: &str) -> String {
 
 /// The same as code, in which GitHub and GitLab find no mention or link either.
 pub fn markdown_code(text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("<code>{}</code>", markdown(text)) }
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!("<code>{}</code>", markdown(text))
+    }
 }
 
 /// Rows under a header.
@@ -74,7 +78,11 @@ impl Table {
 
     /// Prints it and a blank line, unless it is empty.
     pub fn write_section(self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        if self.rows.is_empty() { Ok(()) } else { self.write(format, out).and_then(|()| writeln!(out)) }
+        if self.rows.is_empty() {
+            Ok(())
+        } else {
+            self.write(format, out).and_then(|()| writeln!(out))
+        }
     }
 
     fn write_csv(mut self, out: &mut dyn Write) -> io::Result<()> {
@@ -82,28 +90,55 @@ impl Table {
         let mut writer = csv::Writer::from_writer(Vec::new());
         writer.write_record(&self.header)?;
         for row in &mut self.rows {
-            self.text_columns.iter().for_each(|&column| row[column] = as_cell(&row[column]));
+            self.text_columns
+                .iter()
+                .for_each(|&column| row[column] = as_cell(&row[column]));
             writer.write_record(&*row)?;
         }
-        out.write_all(&writer.into_inner().map_err(csv::IntoInnerError::into_error)?)
+        out.write_all(
+            &writer
+                .into_inner()
+                .map_err(csv::IntoInnerError::into_error)?,
+        )
     }
 
     fn write_markdown(self, out: &mut dyn Write) -> io::Result<()> {
         let is_text = |column: usize| self.text_columns.contains(&column);
-        writeln!(out, "| {} |", self.header.iter().map(|title| title.replace('_', " ")).join(" | "))?;
+        writeln!(
+            out,
+            "| {} |",
+            self.header
+                .iter()
+                .map(|title| title.replace('_', " "))
+                .join(" | ")
+        )?;
         writeln!(
             out,
             "|{}|",
-            (0..self.header.len()).map(|column| if is_text(column) { "---" } else { "--:" }).join("|")
+            (0..self.header.len())
+                .map(|column| if is_text(column) { "---" } else { "--:" })
+                .join("|")
         )?;
-        let cell = |(column, cell): (usize, &String)| if is_text(column) { markdown_code(cell) } else { cell.clone() };
-        self.rows.iter().try_for_each(|row| writeln!(out, "| {} |", row.iter().enumerate().map(cell).join(" | ")))
+        let cell = |(column, cell): (usize, &String)| {
+            if is_text(column) {
+                markdown_code(cell)
+            } else {
+                cell.clone()
+            }
+        };
+        self.rows.iter().try_for_each(|row| {
+            writeln!(out, "| {} |", row.iter().enumerate().map(cell).join(" | "))
+        })
     }
 
     fn write_aligned(self, out: &mut dyn Write) -> io::Result<()> {
         let mut table = comfy_table::Table::new();
         table.load_style(presets::NOTHING).set_header(self.header);
-        table.add_rows(self.rows.iter().map(|row| row.iter().map(|cell| printable(cell))));
+        table.add_rows(
+            self.rows
+                .iter()
+                .map(|row| row.iter().map(|cell| printable(cell))),
+        );
         for (at, column) in table.column_iter_mut().enumerate() {
             column.set_padding((0, 2));
             if !self.text_columns.contains(&at) {

@@ -23,7 +23,13 @@ pub fn printable(name: &str) -> Cow<'_, str> {
     if !name.contains(steers) {
         return name.into();
     }
-    let spell = |c: char| if steers(c) { c.escape_default().to_string() } else { c.to_string() };
+    let spell = |c: char| {
+        if steers(c) {
+            c.escape_default().to_string()
+        } else {
+            c.to_string()
+        }
+    };
     name.chars().map(spell).collect::<String>().into()
 }
 
@@ -31,25 +37,39 @@ pub fn printable(name: &str) -> Cow<'_, str> {
 pub fn excerpt(bytes: &[u8]) -> String {
     const LONGEST: usize = 60;
     let more = if bytes.len() > LONGEST { "..." } else { "" };
-    format!("`{}{more}`", printable(&from_bytes(&bytes[..bytes.len().min(LONGEST)])))
+    format!(
+        "`{}{more}`",
+        printable(&from_bytes(&bytes[..bytes.len().min(LONGEST)]))
+    )
 }
 
 /// The number of the line that holds the byte at `offset`, counted from 1.
 pub fn line_at(text: &[u8], offset: usize) -> u64 {
     let ends = memchr::memchr2_iter(b'\n', b'\r', &text[..offset.min(text.len())]);
-    ends.filter(|&end| !text[end..].starts_with(b"\r\n")).count() as u64 + 1
+    ends.filter(|&end| !text[end..].starts_with(b"\r\n"))
+        .count() as u64
+        + 1
 }
 
 /// `1234567` as `1,234,567`.
 pub fn grouped(number: u64) -> String {
     let digits = number.to_string();
-    digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).join(",")
+    digits
+        .as_bytes()
+        .rchunks(3)
+        .rev()
+        .map(String::from_utf8_lossy)
+        .join(",")
 }
 
 /// `1 test`, `2 tests`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
-    format!("{} {noun}{}", grouped(count), if count == 1 { "" } else { "s" })
+    format!(
+        "{} {noun}{}",
+        grouped(count),
+        if count == 1 { "" } else { "s" }
+    )
 }
 
 /// A share, rounded down, so that only the whole reads `100%`.
@@ -74,7 +94,11 @@ const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
 /// Text for a CSV cell. [`from_cell`] undoes it.
 pub fn as_cell(text: &str) -> String {
-    if text.trim_start_matches('\'').starts_with(FORMULA_STARTS) { format!("'{text}") } else { text.to_owned() }
+    if text.trim_start_matches('\'').starts_with(FORMULA_STARTS) {
+        format!("'{text}")
+    } else {
+        text.to_owned()
+    }
 }
 
 /// A CSV field in quotes, for writers that decide for themselves which fields need them.
@@ -83,7 +107,9 @@ pub fn quoted_field(text: &str) -> String {
 }
 
 pub fn from_cell(cell: &str) -> &str {
-    cell.strip_prefix('\'').filter(|rest| rest.trim_start_matches('\'').starts_with(FORMULA_STARTS)).unwrap_or(cell)
+    cell.strip_prefix('\'')
+        .filter(|rest| rest.trim_start_matches('\'').starts_with(FORMULA_STARTS))
+        .unwrap_or(cell)
 }
 
 /// The first few of many names.
@@ -115,7 +141,9 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// `; did you mean ...?`, or nothing.
 pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(name, candidates).map(|near| format!("; did you mean `{}`?", printable(near))).unwrap_or_default()
+    nearest(name, candidates)
+        .map(|near| format!("; did you mean `{}`?", printable(near)))
+        .unwrap_or_default()
 }
 
 #[cfg(test)]
@@ -131,7 +159,10 @@ mod tests {
 
     #[test]
     fn lines_end_in_any_of_three_ways() {
-        assert_eq!([0, 2, 4, 5, 7, 99].map(|offset| line_at(b"a\nb\r\nc\rd", offset)), [1, 2, 2, 3, 4, 4]);
+        assert_eq!(
+            [0, 2, 4, 5, 7, 99].map(|offset| line_at(b"a\nb\r\nc\rd", offset)),
+            [1, 2, 2, 3, 4, 4]
+        );
     }
 
     #[test]

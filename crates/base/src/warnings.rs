@@ -29,10 +29,17 @@ impl Warnings {
     }
 
     pub fn into_lines(self) -> impl Iterator<Item = String> {
-        self.0.into_inner().into_iter().map(|(kind, ((path, line), count))| {
-            let line = line.map(|line| format!(":{line}")).unwrap_or_default();
-            let more = if count > 1 { format!(" ({} more like it)", grouped(count - 1)) } else { String::new() };
-            format!("{}{line}: {kind}{more}", path.display())
-        })
+        self.0
+            .into_inner()
+            .into_iter()
+            .map(|(kind, ((path, line), count))| {
+                let line = line.map(|line| format!(":{line}")).unwrap_or_default();
+                let more = if count > 1 {
+                    format!(" ({} more like it)", grouped(count - 1))
+                } else {
+                    String::new()
+                };
+                format!("{}{line}: {kind}{more}", path.display())
+            })
     }
 }

@@ -22,7 +22,10 @@ pub enum Step<'a> {
 
 impl<'a> Element<'a> {
     pub fn get(&self, name: &str) -> Result<Option<Cow<'a, str>>, String> {
-        let attribute = self.0.try_get_attribute(name).map_err(|error| error.to_string())?;
+        let attribute = self
+            .0
+            .try_get_attribute(name)
+            .map_err(|error| error.to_string())?;
         let value = attribute.map(|attribute| attribute.normalized_value(XmlVersion::Implicit1_0));
         value.transpose().map_err(|error| {
             format!("the attribute `{name}` holds a stray `&`, or an entity, which is never loaded ({error})")
@@ -30,15 +33,18 @@ impl<'a> Element<'a> {
     }
 
     pub fn required(&self, name: &str) -> Result<Cow<'a, str>, String> {
-        self.get(name)?.ok_or_else(|| format!("<{}> lacks the attribute `{name}`", self.0.name().0))
+        self.get(name)?
+            .ok_or_else(|| format!("<{}> lacks the attribute `{name}`", self.0.name().0))
     }
 
     pub fn number<T: std::str::FromStr>(&self, name: &str) -> Result<T, String> {
         let value = self.required(name)?;
-        value
-            .trim()
-            .parse()
-            .map_err(|_| format!("`{name}` is {}, which is not a valid number", excerpt(value.as_bytes())))
+        value.trim().parse().map_err(|_| {
+            format!(
+                "`{name}` is {}, which is not a valid number",
+                excerpt(value.as_bytes())
+            )
+        })
     }
 }
 
@@ -58,27 +64,33 @@ pub fn root(head: &[u8]) -> Option<String> {
 }
 
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map(Cow::Borrowed).unwrap_or_else(|_| {
-        match quick_xml::Reader::from_reader(bytes).read_event() {
-            Ok(Event::Decl(declaration)) if let Some(encoding) = declaration.encoder() => {
-                encoding.output_encoding().decode(bytes).0
-            }
-            _ => bytes.to_str_lossy(),
-        }
-    })
+    str::from_utf8(bytes)
+        .map(Cow::Borrowed)
+        .unwrap_or_else(
+            |_| match quick_xml::Reader::from_reader(bytes).read_event() {
+                Ok(Event::Decl(declaration)) if let Some(encoding) = declaration.encoder() => {
+                    encoding.output_encoding().decode(bytes).0
+                }
+                _ => bytes.to_str_lossy(),
+            },
+        )
 }
 
 /// Calls `visit` for every step. What it returns as an error is told with the line.
-pub fn walk(path: &Path, bytes: &[u8], mut visit: impl FnMut(Step) -> Result<(), String>) -> Result<()> {
+pub fn walk(
+    path: &Path,
+    bytes: &[u8],
+    mut visit: impl FnMut(Step) -> Result<(), String>,
+) -> Result<()> {
     let document = decode(bytes);
     let mut reader = quick_xml::Reader::from_str(&document);
     reader.config_mut().allow_dangling_amp = true;
     let (mut depth, mut has_root) = (0usize, false);
     loop {
         let visited = match reader.read_event() {
-            Ok(Event::Start(_)) if depth == DEEPEST_XML => {
-                Err(format!("elements nest deeper than the limit of {DEEPEST_XML}"))
-            }
+            Ok(Event::Start(_)) if depth == DEEPEST_XML => Err(format!(
+                "elements nest deeper than the limit of {DEEPEST_XML}"
+            )),
             Ok(Event::Start(element)) => {
                 (depth, has_root) = (depth + 1, true);
                 visit(Step::Open(element.name().0, Element(&element)))
@@ -96,17 +108,27 @@ pub fn walk(path: &Path, bytes: &[u8], mut visit: impl FnMut(Step) -> Result<(),
             Ok(Event::CData(content)) => visit(Step::Text(&content)),
             Ok(Event::GeneralRef(name)) => {
                 let written = format!("&{};", &*name);
-                visit(Step::Text(&quick_xml::escape::unescape(&written).unwrap_or(Cow::Borrowed(&written))))
+                visit(Step::Text(
+                    &quick_xml::escape::unescape(&written).unwrap_or(Cow::Borrowed(&written)),
+                ))
             }
-            Ok(Event::Eof) if depth > 0 => {
-                Err(format!("the file is cut short: {} still open", text::counted(depth, "element")))
+            Ok(Event::Eof) if depth > 0 => Err(format!(
+                "the file is cut short: {} still open",
+                text::counted(depth, "element")
+            )),
+            Ok(Event::Eof) if !has_root => {
+                Err("the file is empty or cut short: it holds no XML element".into())
             }
-            Ok(Event::Eof) if !has_root => Err("the file is empty or cut short: it holds no XML element".into()),
             Ok(Event::Eof) => return Ok(()),
             Ok(_) => Ok(()),
             Err(error) => Err(format!("the XML is cut short or damaged: {error}")),
         };
-        let line = || text::line_at(document.as_bytes(), reader.buffer_position().saturating_sub(1) as usize);
+        let line = || {
+            text::line_at(
+                document.as_bytes(),
+                reader.buffer_position().saturating_sub(1) as usize,
+            )
+        };
         visited.map_err(|cause| crate::error::damaged_or_too_large(path, cause).at_line(line()))?;
     }
 }

@@ -27,30 +27,54 @@ impl Relations {
     /// `... Parameter A` and `... Parameter B`, as cDep writes it, does too.
     pub fn open(aliases: Option<&Path>, dependencies: Option<&Path>) -> Result<Self> {
         let read = |path: Option<&Path>| path.map_or(Ok(Vec::new()), pairs);
-        Ok(Self { aliases: read(aliases)?.into_iter().collect(), dependencies: read(dependencies)? })
+        Ok(Self {
+            aliases: read(aliases)?.into_iter().collect(),
+            dependencies: read(dependencies)?,
+        })
     }
 
     pub(super) fn present_name<'a>(&'a self, name: &'a str) -> &'a str {
-        let names = std::iter::successors(Some(name), |name| self.aliases.get(*name).map(String::as_str));
+        let names = std::iter::successors(Some(name), |name| {
+            self.aliases.get(*name).map(String::as_str)
+        });
         names.take(DEEPEST_REFERENCE).last().unwrap_or(name)
     }
 }
 
 fn pairs(path: &Path) -> Result<Vec<(String, String)>> {
     let text = read_text(path)?;
-    let rows = text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty() && !line.starts_with('#'));
+    let rows = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty() && !line.starts_with('#'));
     let mut rows = rows
         .map(|(line, number)| {
-            (line.split(['\t', ',', ';']).map(|cell| cell.trim().trim_matches('"')).collect_vec(), number)
+            (
+                line.split(['\t', ',', ';'])
+                    .map(|cell| cell.trim().trim_matches('"'))
+                    .collect_vec(),
+                number,
+            )
         })
         .peekable();
-    let column =
-        |(cells, _): &(Vec<&str>, u64)| cells.iter().position(|cell| cell.to_lowercase().ends_with("parameter a"));
-    let first = rows.peek().and_then(column).inspect(|_| drop(rows.next())).unwrap_or(0);
+    let column = |(cells, _): &(Vec<&str>, u64)| {
+        cells
+            .iter()
+            .position(|cell| cell.to_lowercase().ends_with("parameter a"))
+    };
+    let first = rows
+        .peek()
+        .and_then(column)
+        .inspect(|_| drop(rows.next()))
+        .unwrap_or(0);
     let pair = |(cells, number): (Vec<&str>, u64)| match cells.get(first..first + 2) {
         Some([a, b]) if !a.is_empty() && !b.is_empty() => Ok((a.to_string(), b.to_string())),
-        _ => Err(Error::input(path, "this line does not have two names", "write two names, with a tab between")
-            .at_line(number)),
+        _ => Err(Error::input(
+            path,
+            "this line does not have two names",
+            "write two names, with a tab between",
+        )
+        .at_line(number)),
     };
     rows.map(pair).collect()
 }
@@ -65,7 +89,9 @@ fn references(value: &str) -> impl Iterator<Item = (std::ops::Range<usize>, &str
         let inside = value[start + 2..].split_once('}')?.0;
         let (name, fallback) = inside
             .split_once(':')
-            .map_or((inside, None), |(name, rest)| (name, Some(rest.strip_prefix('-').unwrap_or(rest))));
+            .map_or((inside, None), |(name, rest)| {
+                (name, Some(rest.strip_prefix('-').unwrap_or(rest)))
+            });
         (!inside.contains("${")).then_some((start..start + inside.len() + 3, name, fallback))
     })
 }
@@ -76,7 +102,9 @@ impl Effective {
         for layer in layers.into_iter().flatten() {
             let mut own: BTreeMap<String, Vec<String>> = BTreeMap::new();
             layer.values.iter().for_each(|(name, values)| {
-                own.entry(relations.present_name(name).to_owned()).or_default().extend(values.iter().cloned())
+                own.entry(relations.present_name(name).to_owned())
+                    .or_default()
+                    .extend(values.iter().cloned())
             });
             own.values_mut().for_each(Vec::dedup);
             all.extend(own);
@@ -90,12 +118,14 @@ impl Effective {
         for _ in 0..DEEPEST_REFERENCE {
             let (before, mut grown) = (value.clone(), 0);
             for (place, other, fallback) in references(&before).collect_vec().into_iter().rev() {
-                let known =
-                    self.0.get(relations.present_name(other)).and_then(|values| values.last()).map(String::as_str);
-                if let Some(text) = known
-                    .or(fallback)
-                    .filter(|text| other != name && before.len() + grown + text.len() <= LONGEST_VALUE)
-                {
+                let known = self
+                    .0
+                    .get(relations.present_name(other))
+                    .and_then(|values| values.last())
+                    .map(String::as_str);
+                if let Some(text) = known.or(fallback).filter(|text| {
+                    other != name && before.len() + grown + text.len() <= LONGEST_VALUE
+                }) {
                     grown += text.len();
                     value.replace_range(place, text);
                 }
@@ -126,9 +156,16 @@ impl Difference {
         relations: Relations,
     ) -> Self {
         let sides = [old, Some(new)].map(|side| Effective::new([defaults, side], &relations));
-        let is_set: BTreeSet<&str> = new.values.keys().map(|name| relations.present_name(name)).collect();
+        let is_set: BTreeSet<&str> = new
+            .values
+            .keys()
+            .map(|name| relations.present_name(name))
+            .collect();
         let (before, after) = (&sides[0].0, &sides[1].0);
-        let differing = before.keys().chain(after.keys()).filter(|name| before.get(*name) != after.get(*name));
+        let differing = before
+            .keys()
+            .chain(after.keys())
+            .filter(|name| before.get(*name) != after.get(*name));
         let how = |name: &String| {
             if !is_set.contains(&**name) {
                 "removed"
@@ -138,23 +175,38 @@ impl Difference {
                 "added"
             }
         };
-        let mut changed: BTreeMap<String, String> =
-            differing.map(|name| (name.clone(), how(name).to_owned())).collect();
+        let mut changed: BTreeMap<String, String> = differing
+            .map(|name| (name.clone(), how(name).to_owned()))
+            .collect();
 
         let referring = after.iter().flat_map(|(name, values)| {
-            values.iter().flat_map(|value| references(value)).map(move |(_, other, _)| (other, name))
+            values
+                .iter()
+                .flat_map(|value| references(value))
+                .map(move |(_, other, _)| (other, name))
         });
-        let referring = referring.map(|(other, name)| (relations.present_name(other), name)).into_group_map();
+        let referring = referring
+            .map(|(other, name)| (relations.present_name(other), name))
+            .into_group_map();
         let mut unvisited = changed.keys().cloned().collect_vec();
         while let Some(other) = unvisited.pop() {
-            for &name in
-                referring.get(&*other).into_iter().flatten().filter(|name| !changed.contains_key(**name)).collect_vec()
+            for &name in referring
+                .get(&*other)
+                .into_iter()
+                .flatten()
+                .filter(|name| !changed.contains_key(**name))
+                .collect_vec()
             {
                 changed.insert(name.clone(), format!("refers to {other}"));
                 unvisited.push(name.clone());
             }
         }
-        Self { relations, sides, changed, syntax: new.syntax }
+        Self {
+            relations,
+            sides,
+            changed,
+            syntax: new.syntax,
+        }
     }
 
     /// The names of the changed parameters.

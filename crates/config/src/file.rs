@@ -40,7 +40,11 @@ type Fault = (u64, String);
 
 impl Syntax {
     fn of(path: &Path, text: &str) -> Self {
-        let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        let name = path
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .to_lowercase();
         let by_extension = name.rsplit('.').find_map(|extension| match extension {
             "xml" => Some(Self::Hadoop),
             "properties" => Some(Self::Properties),
@@ -60,12 +64,21 @@ impl Syntax {
 
     /// A file of this syntax with these values, and its extension.
     pub(crate) fn write(self, values: &BTreeMap<&str, &str>) -> (String, &'static str) {
-        let lines =
-            |line: fn(&str, &str) -> String| values.iter().map(|(name, value)| line(name, value)).join("\n") + "\n";
+        let lines = |line: fn(&str, &str) -> String| {
+            values
+                .iter()
+                .map(|(name, value)| line(name, value))
+                .join("\n")
+                + "\n"
+        };
         let mut nested = Value::Object(Default::default());
         for (name, value) in values {
             let place = name.split('.').fold(&mut nested, |place, part| {
-                *place = if place.is_object() { place.take() } else { Value::Null };
+                *place = if place.is_object() {
+                    place.take()
+                } else {
+                    Value::Null
+                };
                 &mut place[part]
             });
             *place = serde_json::from_str(value)
@@ -82,15 +95,27 @@ impl Syntax {
                         quick_xml::escape::escape(value)
                     )
                 };
-                (format!("<configuration>\n{}</configuration>\n", lines(property)), "xml")
+                (
+                    format!("<configuration>\n{}</configuration>\n", lines(property)),
+                    "xml",
+                )
             }
             Self::Properties | Self::Tabs => (
-                lines(|name, value| format!("{}={}", property_text(name, "=: #!"), property_text(value, ""))),
+                lines(|name, value| {
+                    format!(
+                        "{}={}",
+                        property_text(name, "=: #!"),
+                        property_text(value, "")
+                    )
+                }),
                 "properties",
             ),
-            Self::Env => {
-                (lines(|name, value| format!("{name}={}", shlex::try_quote(value).unwrap_or_default())), "env")
-            }
+            Self::Env => (
+                lines(|name, value| {
+                    format!("{name}={}", shlex::try_quote(value).unwrap_or_default())
+                }),
+                "env",
+            ),
             // JSON is YAML too.
             Self::Json => (nested.to_string(), "json"),
             Self::Yaml => (nested.to_string(), "yaml"),
@@ -109,9 +134,13 @@ fn property_text(text: &str, special: &str) -> String {
     };
     text.encode_utf16()
         .enumerate()
-        .map(
-            |(at, unit)| if is_plain(at, unit) { char::from(unit as u8).to_string() } else { format!("\\u{unit:04x}") },
-        )
+        .map(|(at, unit)| {
+            if is_plain(at, unit) {
+                char::from(unit as u8).to_string()
+            } else {
+                format!("\\u{unit:04x}")
+            }
+        })
         .collect()
 }
 
@@ -120,7 +149,10 @@ impl Configuration {
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
         let text = read_text(path)?;
-        let mut file = Self { syntax: Syntax::of(path, &text), ..Self::default() };
+        let mut file = Self {
+            syntax: Syntax::of(path, &text),
+            ..Self::default()
+        };
         let read = match file.syntax {
             Syntax::Hadoop => return file.read_hadoop(path, &read_bytes(path)?).map(|()| file),
             Syntax::Properties => file.read_properties(&text),
@@ -131,18 +163,24 @@ impl Configuration {
                 .and_then(|tree| file.read_tree(&tree)),
             Syntax::Toml => toml::from_str(&text)
                 .map_err(|error| {
-                    (line_at(text.as_bytes(), error.span().map_or(0, |span| span.start)), error.message().to_owned())
+                    (
+                        line_at(text.as_bytes(), error.span().map_or(0, |span| span.start)),
+                        error.message().to_owned(),
+                    )
                 })
                 .and_then(|tree| file.read_tree(&tree)),
-            Syntax::Yaml => {
-                serde_yaml_ng::Deserializer::from_str(&text).try_for_each(|document| file.read_yaml(document))
-            }
+            Syntax::Yaml => serde_yaml_ng::Deserializer::from_str(&text)
+                .try_for_each(|document| file.read_yaml(document)),
         };
-        read.map(|()| file).map_err(|(line, cause)| Error::input(path, cause, HINT).at_line(line.max(1)))
+        read.map(|()| file)
+            .map_err(|(line, cause)| Error::input(path, cause, HINT).at_line(line.max(1)))
     }
 
     fn set(&mut self, name: &str, value: impl Into<String>) {
-        self.values.entry(name.trim().to_owned()).or_default().push(value.into());
+        self.values
+            .entry(name.trim().to_owned())
+            .or_default()
+            .push(value.into());
     }
 
     fn read_hadoop(&mut self, path: &Path, bytes: &[u8]) -> Result<()> {
@@ -161,7 +199,9 @@ impl Configuration {
                             element.get("name")?.unwrap_or_default().into(),
                             element.get("value")?.unwrap_or_default().into(),
                         );
-                    } else if open.last().is_some_and(|outer| outer == "configuration") && tag != "configuration" {
+                    } else if open.last().is_some_and(|outer| outer == "configuration")
+                        && tag != "configuration"
+                    {
                         return Err(format!("<{tag}> stands where a <property> should"));
                     }
                     open.push(tag.to_owned());
@@ -175,7 +215,9 @@ impl Configuration {
                         "property" if name.trim().is_empty() && !value.trim().is_empty() => {
                             return Err("a <property> has no <name>".into());
                         }
-                        "property" if !name.trim().is_empty() => self.set(&name, std::mem::take(&mut value)),
+                        "property" if !name.trim().is_empty() => {
+                            self.set(&name, std::mem::take(&mut value))
+                        }
                         _ => {}
                     }
                 }
@@ -186,16 +228,30 @@ impl Configuration {
 
     fn read_properties(&mut self, text: &str) -> Result<(), Fault> {
         // Java would take nearly any line as a name, and a broken file would pass for a harmless one.
-        let is_foreign =
-            |line: &str| ["<<<<<<<", "=", "[", "\0"].iter().any(|start| line.trim_start().starts_with(start));
-        let mut continued = [false].into_iter().chain(text.lines().map(|line| line.ends_with('\\')));
-        if let Some(at) = text.lines().position(|line| continued.next() == Some(false) && is_foreign(line)) {
+        let is_foreign = |line: &str| {
+            ["<<<<<<<", "=", "[", "\0"]
+                .iter()
+                .any(|start| line.trim_start().starts_with(start))
+        };
+        let mut continued = [false]
+            .into_iter()
+            .chain(text.lines().map(|line| line.ends_with('\\')));
+        if let Some(at) = text
+            .lines()
+            .position(|line| continued.next() == Some(false) && is_foreign(line))
+        {
             return Err((at as u64 + 1, "this line is not `name=value`".into()));
         }
-        let mut lines = java_properties::PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8);
+        let mut lines =
+            java_properties::PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8);
         lines
             .read_into(|name, value| self.set(&name, value))
-            .map_err(|error| (error.line_number().unwrap_or(1) as u64, "this line has a broken escape".into()))
+            .map_err(|error| {
+                (
+                    error.line_number().unwrap_or(1) as u64,
+                    "this line has a broken escape".into(),
+                )
+            })
     }
 
     fn read_env(&mut self, text: &str) -> Result<(), Fault> {
@@ -222,20 +278,36 @@ impl Configuration {
     }
 
     fn read_tabs(&mut self, text: &str) -> Result<(), Fault> {
-        for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
-            let (name, value) = line.split('\t').next_tuple().ok_or((number, "this line has no tab".to_owned()))?;
+        for (line, number) in text
+            .lines()
+            .zip(1..)
+            .filter(|(line, _)| !line.trim().is_empty())
+        {
+            let (name, value) = line
+                .split('\t')
+                .next_tuple()
+                .ok_or((number, "this line has no tab".to_owned()))?;
             self.set(name, value);
         }
         Ok(())
     }
 
     fn read_yaml(&mut self, document: serde_yaml_ng::Deserializer) -> Result<(), Fault> {
-        let fault =
-            |error: serde_yaml_ng::Error| (error.location().map_or(1, |place| place.line() as u64), format!("{error}"));
+        let fault = |error: serde_yaml_ng::Error| {
+            (
+                error.location().map_or(1, |place| place.line() as u64),
+                format!("{error}"),
+            )
+        };
         let mut tree = serde_yaml_ng::Value::deserialize(document).map_err(fault)?;
         tree.apply_merge().map_err(fault)?;
-        let tree = serde_json::to_value(&tree).map_err(|_| (1, "a key is not plain text".to_owned()))?;
-        if tree.is_null() { Ok(()) } else { self.read_tree(&tree) }
+        let tree =
+            serde_json::to_value(&tree).map_err(|_| (1, "a key is not plain text".to_owned()))?;
+        if tree.is_null() {
+            Ok(())
+        } else {
+            self.read_tree(&tree)
+        }
     }
 
     fn read_tree(&mut self, tree: &Value) -> Result<(), Fault> {
@@ -248,12 +320,21 @@ impl Configuration {
 
     fn flatten(&mut self, name: &str, value: &Value) {
         let text = |value: &Value| {
-            value.as_str().map_or_else(|| if value.is_null() { String::new() } else { value.to_string() }, String::from)
+            value.as_str().map_or_else(
+                || {
+                    if value.is_null() {
+                        String::new()
+                    } else {
+                        value.to_string()
+                    }
+                },
+                String::from,
+            )
         };
         match value {
-            Value::Object(fields) => {
-                fields.iter().for_each(|(field, value)| self.flatten(&format!("{name}.{field}"), value))
-            }
+            Value::Object(fields) => fields
+                .iter()
+                .for_each(|(field, value)| self.flatten(&format!("{name}.{field}"), value)),
             Value::Array(items) => self.set(name, items.iter().map(text).join(",")),
             _ => self.set(name, text(value)),
         }

@@ -19,7 +19,11 @@ pub struct Mapping(pub BTreeMap<String, Vec<String>>);
 impl Mapping {
     /// Reads the JSON form.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
-        json::parse(path.as_ref(), "JSON from parameter to tests", &read_bytes(path.as_ref())?)
+        json::parse(
+            path.as_ref(),
+            "JSON from parameter to tests",
+            &read_bytes(path.as_ref())?,
+        )
     }
 
     /// Reads a log whose lines are `get` or `set`, a tab, a test or `*`, a tab, and a parameter.
@@ -28,10 +32,16 @@ impl Mapping {
         let (path, text) = (path.as_ref(), read_text(path.as_ref())?);
         let mut uses: BTreeMap<&str, [BTreeSet<&str>; 2]> = BTreeMap::new();
         let mut all: BTreeSet<&str> = tests.iter().map(String::as_str).collect();
-        for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
+        for (line, number) in text
+            .lines()
+            .zip(1..)
+            .filter(|(line, _)| !line.trim().is_empty())
+        {
             let fields = line.trim().split_once('\t').and_then(|(verb, rest)| {
                 Some((
-                    ["get", "set"].iter().position(|known| verb.trim().eq_ignore_ascii_case(known))?,
+                    ["get", "set"]
+                        .iter()
+                        .position(|known| verb.trim().eq_ignore_ascii_case(known))?,
                     rest.rsplit_once('\t')?,
                 ))
             });
@@ -48,7 +58,11 @@ impl Mapping {
             all.extend((test != EVERY_TEST).then_some(test));
         }
         let tests_of = |[readers, writers]: &[BTreeSet<&str>; 2]| {
-            let readers = if readers.contains(EVERY_TEST) { &all } else { readers };
+            let readers = if readers.contains(EVERY_TEST) {
+                &all
+            } else {
+                readers
+            };
             readers
                 .iter()
                 .filter(|test| !writers.contains(*test) && !writers.contains(EVERY_TEST))

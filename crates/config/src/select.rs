@@ -30,8 +30,15 @@ pub fn select(
     options: &Options,
 ) -> Result<Plan> {
     let relations = &difference.relations;
-    let readers = mapping.0.iter().map(|(name, tests)| (relations.present_name(name), tests)).into_group_map();
-    let pairs = relations.dependencies.iter().map(|(a, b)| (relations.present_name(a), relations.present_name(b)));
+    let readers = mapping
+        .0
+        .iter()
+        .map(|(name, tests)| (relations.present_name(name), tests))
+        .into_group_map();
+    let pairs = relations
+        .dependencies
+        .iter()
+        .map(|(a, b)| (relations.present_name(a), relations.present_name(b)));
     let partners = pairs.flat_map(|(a, b)| [(a, b), (b, a)]).into_group_map();
     let changed = difference.changed().collect_vec();
     let (mut lines_of, mut untested) = (HashMap::<&String, Vec<u32>>::default(), Vec::new());
@@ -43,7 +50,10 @@ pub fn select(
             .copied()
             .flatten()
             .for_each(|test| lines_of.entry(test).or_default().push(line));
-        if readers.get(name).is_none_or(|lists| lists.iter().all(|tests| tests.is_empty())) {
+        if readers
+            .get(name)
+            .is_none_or(|lists| lists.iter().all(|tests| tests.is_empty()))
+        {
             untested.push(name.to_owned());
         }
     }
@@ -60,31 +70,60 @@ pub fn select(
         index.coverage.retain(|_| true, |_| false);
     }
     index.coverage = index.coverage.merge(builder.finish());
-    index.coverage.add_tests(mapping.0.values().flatten().collect::<foldhash::HashSet<_>>());
-    let mut impact = code.map_or(Ok(Impact::default()), |(change, rules)| Impact::of(change, &index, rules))?;
-    for run in index.coverage.file(PARAMETERS).map(|file| file.runs()).unwrap_or_default() {
+    index.coverage.add_tests(
+        mapping
+            .0
+            .values()
+            .flatten()
+            .collect::<foldhash::HashSet<_>>(),
+    );
+    let mut impact = code.map_or(Ok(Impact::default()), |(change, rules)| {
+        Impact::of(change, &index, rules)
+    })?;
+    for run in index
+        .coverage
+        .file(PARAMETERS)
+        .map(|file| file.runs())
+        .unwrap_or_default()
+    {
         let cause = impact.parameter(changed[run.start as usize - 1]);
-        impact.groups.entry(run.group).or_insert((0, cause)).0 += WEIGHT * u64::from(run.end - run.start);
+        impact.groups.entry(run.group).or_insert((0, cause)).0 +=
+            WEIGHT * u64::from(run.end - run.start);
     }
 
-    let mut plan = select_for(Suite::new(&index, options)?, impact, code.map(|(change, _)| change), budget)?;
+    let mut plan = select_for(
+        Suite::new(&index, options)?,
+        impact,
+        code.map(|(change, _)| change),
+        budget,
+    )?;
     for test in &mut plan.tests {
-        test.parameters =
-            lines_of.get(&test.name).into_iter().flatten().map(|&line| changed[line as usize - 1].to_owned()).collect();
+        test.parameters = lines_of
+            .get(&test.name)
+            .into_iter()
+            .flatten()
+            .map(|&line| changed[line as usize - 1].to_owned())
+            .collect();
     }
     plan.summary.insert(
         1,
         if changed.is_empty() {
             "no parameter changed".into()
         } else {
-            format!("{}: {}", counted(changed.len(), "changed parameter"), some_of(&changed))
+            format!(
+                "{}: {}",
+                counted(changed.len(), "changed parameter"),
+                some_of(&changed)
+            )
         },
     );
-    plan.warnings.extend(
-        (!untested.is_empty()).then(|| {
-            format!("no test reads {}: {}", counted(untested.len(), "changed parameter"), untested.join(", "))
-        }),
-    );
+    plan.warnings.extend((!untested.is_empty()).then(|| {
+        format!(
+            "no test reads {}: {}",
+            counted(untested.len(), "changed parameter"),
+            untested.join(", ")
+        )
+    }));
     let mut report = ConfigReport::default();
     report.changed = difference.changed.clone();
     report.untested = untested;

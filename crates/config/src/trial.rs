@@ -57,19 +57,34 @@ impl Trials {
         if tests.is_empty() {
             return Ok(Vec::new());
         }
-        let set: BTreeMap<&str, &str> =
-            values.iter().filter_map(|(name, value)| Some((*name, value.as_deref()?))).collect();
+        let set: BTreeMap<&str, &str> = values
+            .iter()
+            .filter_map(|(name, value)| Some((*name, value.as_deref()?)))
+            .collect();
         // ctsel's hooks set the attributes of a settings object from this.
-        let mut variables = vec![("CTSEL_CONFIG_VALUES".to_owned(), Some(serde_json::json!(set).to_string()))];
+        let mut variables = vec![(
+            "CTSEL_CONFIG_VALUES".to_owned(),
+            Some(serde_json::json!(set).to_string()),
+        )];
         match self.injection {
-            Injection::Env => variables.extend(values.iter().map(|(name, value)| (name.to_string(), value.clone()))),
-            Injection::Property => {
-                variables.push(("CTSEL_CONFIG_PROPERTIES".into(), Some(Syntax::Properties.write(&set).0)))
-            }
+            Injection::Env => variables.extend(
+                values
+                    .iter()
+                    .map(|(name, value)| (name.to_string(), value.clone())),
+            ),
+            Injection::Property => variables.push((
+                "CTSEL_CONFIG_PROPERTIES".into(),
+                Some(Syntax::Properties.write(&set).0),
+            )),
             Injection::File => {
                 let (text, extension) = self.syntax.write(&set);
-                let file = self.session.private_file(&format!("overlay.{extension}"), &text)?;
-                variables.push((self.file_variable.clone(), Some(file.to_string_lossy().into_owned())));
+                let file = self
+                    .session
+                    .private_file(&format!("overlay.{extension}"), &text)?;
+                variables.push((
+                    self.file_variable.clone(),
+                    Some(file.to_string_lossy().into_owned()),
+                ));
             }
         }
         self.session.failing(tests, variables)
@@ -79,8 +94,14 @@ impl Trials {
     /// Returns the number of tests too.
     pub fn check(&mut self, plan: &Plan, difference: &Difference) -> Result<(usize, Vec<Failure>)> {
         let mut groups: indexmap::IndexMap<&[String], Vec<&String>> = Default::default();
-        let present = plan.tests.iter().filter(|test| self.session.has(&test.name)).collect_vec();
-        present.iter().for_each(|test| groups.entry(&test.parameters).or_default().push(&test.name));
+        let present = plan
+            .tests
+            .iter()
+            .filter(|test| self.session.has(&test.name))
+            .collect_vec();
+        present
+            .iter()
+            .for_each(|test| groups.entry(&test.parameters).or_default().push(&test.name));
         let mut failures = Vec::new();
         for (parameters, tests) in groups {
             let with_new = |new: &[String]| -> Values {
@@ -89,14 +110,22 @@ impl Trials {
                     .map(|name| {
                         (
                             &**name,
-                            if new.contains(name) { difference.new_value(name) } else { difference.old_value(name) },
+                            if new.contains(name) {
+                                difference.new_value(name)
+                            } else {
+                                difference.old_value(name)
+                            },
                         )
                     })
                     .collect()
             };
             let failed = self.failing(&tests, &with_new(parameters))?;
             let on_old = self.failing(&failed, &with_new(&[]))?;
-            let suspects = failed.iter().copied().filter(|test| !on_old.contains(test)).collect_vec();
+            let suspects = failed
+                .iter()
+                .copied()
+                .filter(|test| !on_old.contains(test))
+                .collect_vec();
             let mut causes: BTreeMap<&String, Vec<String>> = BTreeMap::new();
             for parameter in parameters {
                 self.failing(&suspects, &with_new(std::slice::from_ref(parameter)))?
@@ -116,7 +145,11 @@ impl Trials {
                     None if together.contains(&test) => ("combination", parameters.to_vec()),
                     None => ("flaky", parameters.to_vec()),
                 };
-                Failure { test: test.clone(), parameters, cause }
+                Failure {
+                    test: test.clone(),
+                    parameters,
+                    cause,
+                }
             }));
         }
         Ok((present.len(), failures))
@@ -124,9 +157,19 @@ impl Trials {
 
     /// The tests of the mapping that exist and pass with nothing injected. Only they can speak about a value.
     fn sound_tests<'m>(&mut self, mapping: &'m Mapping) -> Result<BTreeSet<&'m String>> {
-        let tests = mapping.0.values().flatten().filter(|test| self.session.has(test)).sorted().dedup().collect_vec();
+        let tests = mapping
+            .0
+            .values()
+            .flatten()
+            .filter(|test| self.session.has(test))
+            .sorted()
+            .dedup()
+            .collect_vec();
         let broken = self.failing(&tests, &Values::new())?;
-        Ok(tests.into_iter().filter(|test| !broken.contains(test)).collect())
+        Ok(tests
+            .into_iter()
+            .filter(|test| !broken.contains(test))
+            .collect())
     }
 
     /// Drops each test from a parameter for which it fails on a valid value. Returns the pairs that were dropped.
@@ -137,15 +180,27 @@ impl Trials {
     ) -> Result<Vec<(String, String)>> {
         let (sound, mut dropped) = (self.sound_tests(mapping)?, Vec::new());
         for (parameter, tests) in &mapping.0 {
-            let mut tests = tests.iter().filter(|test| sound.contains(test)).collect_vec();
+            let mut tests = tests
+                .iter()
+                .filter(|test| sound.contains(test))
+                .collect_vec();
             for value in valid.get(parameter).into_iter().flatten() {
-                let failed = self.failing(&tests, &Values::from([(&**parameter, Some(value.clone()))]))?;
+                let failed =
+                    self.failing(&tests, &Values::from([(&**parameter, Some(value.clone()))]))?;
                 tests.retain(|test| !failed.contains(test));
-                dropped.extend(failed.into_iter().map(|test| (parameter.clone(), test.clone())));
+                dropped.extend(
+                    failed
+                        .into_iter()
+                        .map(|test| (parameter.clone(), test.clone())),
+                );
             }
         }
         for (parameter, test) in &dropped {
-            mapping.0.entry(parameter.clone()).or_default().retain(|other| other != test);
+            mapping
+                .0
+                .entry(parameter.clone())
+                .or_default()
+                .retain(|other| other != test);
         }
         Ok(dropped)
     }
@@ -153,12 +208,27 @@ impl Trials {
     /// Tries the bad values that suit each parameter's type, going by its value in `known`.
     pub fn probe(&mut self, mapping: &Mapping, known: &Difference) -> Result<Vec<Probe>> {
         let (sound, mut probes) = (self.sound_tests(mapping)?, Vec::new());
-        for parameter in mapping.0.keys().map(String::as_str).chain(known.changed()).sorted().dedup() {
-            let tests =
-                mapping.0.get(parameter).into_iter().flatten().filter(|test| sound.contains(test)).collect_vec();
-            let Some(usual) = known.new_value(parameter) else { continue };
+        for parameter in mapping
+            .0
+            .keys()
+            .map(String::as_str)
+            .chain(known.changed())
+            .sorted()
+            .dedup()
+        {
+            let tests = mapping
+                .0
+                .get(parameter)
+                .into_iter()
+                .flatten()
+                .filter(|test| sound.contains(test))
+                .collect_vec();
+            let Some(usual) = known.new_value(parameter) else {
+                continue;
+            };
             for &(bad_value, value) in bad_values(&usual) {
-                let caught_by = self.failing(&tests, &Values::from([(parameter, Some(value.to_owned()))]))?;
+                let caught_by =
+                    self.failing(&tests, &Values::from([(parameter, Some(value.to_owned()))]))?;
                 probes.push(Probe {
                     parameter: parameter.to_owned(),
                     bad_value,
@@ -174,9 +244,11 @@ impl Trials {
 fn bad_values(usual: &str) -> &'static [(&'static str, &'static str)] {
     let usual = usual.trim().to_lowercase();
     match () {
-        () if usual.parse::<f64>().is_ok() => {
-            &[("below the range", "-1"), ("above the range", "99999999999999999999"), ("wrong type", "many")]
-        }
+        () if usual.parse::<f64>().is_ok() => &[
+            ("below the range", "-1"),
+            ("above the range", "99999999999999999999"),
+            ("wrong type", "many"),
+        ],
         () if usual.parse::<bool>().is_ok() => &[("wrong type", "perhaps")],
         () if usual.contains("://") => &[("malformed address", "://")],
         // Nothing can be made below a device, so no test creates this path either.
@@ -190,7 +262,10 @@ pub fn likely_valid(usual: &str) -> Vec<String> {
     let usual = usual.trim().to_lowercase();
     match (usual.parse::<bool>(), usual.parse::<u32>()) {
         (Ok(truth), _) => vec![(!truth).to_string()],
-        (_, Ok(number @ 2..)) => vec![(number / 2).to_string(), (u64::from(number) * 2).to_string()],
+        (_, Ok(number @ 2..)) => vec![
+            (number / 2).to_string(),
+            (u64::from(number) * 2).to_string(),
+        ],
         _ => Vec::new(),
     }
 }

@@ -70,7 +70,8 @@ impl Pipeline {
         let mut cover = Cover::new(self, false)?;
         for target in 0..cover.targets.len() {
             if cover.targets[target].state == State::Open {
-                cover.targets[target].state = cover.prove(target, false)?.err().unwrap_or(State::Main);
+                cover.targets[target].state =
+                    cover.prove(target, false)?.err().unwrap_or(State::Main);
             }
         }
         Ok(cover.report(&[]))
@@ -86,13 +87,27 @@ impl Pipeline {
 
 impl<'a> Cover<'a> {
     pub fn new(pipeline: &'a Pipeline, has_faults: bool) -> Result<Self> {
-        let (mut duck, mut finder, mut targets) = (Duck::start(&[])?, Finder::new(pipeline)?, Vec::new());
-        duck.create(pipeline.used_tables().iter().map(|&table| &pipeline.tables()[table]))?;
+        let (mut duck, mut finder, mut targets) =
+            (Duck::start(&[])?, Finder::new(pipeline)?, Vec::new());
+        duck.create(
+            pipeline
+                .used_tables()
+                .iter()
+                .map(|&table| &pipeline.tables()[table]),
+        )?;
         original::define(pipeline, &mut duck)?;
         let mut warnings = pipeline
             .views
             .iter()
-            .map(|view| view.query.as_ref().err().into_iter().chain(&view.notes).cloned().collect_vec())
+            .map(|view| {
+                view.query
+                    .as_ref()
+                    .err()
+                    .into_iter()
+                    .chain(&view.notes)
+                    .cloned()
+                    .collect_vec()
+            })
             .collect_vec();
         // Later views are built on earlier ones, and their rows serve those too.
         for (view, query) in pipeline.queries().collect_vec().into_iter().rev() {
@@ -100,27 +115,46 @@ impl<'a> Cover<'a> {
                 warnings[view].push(format!("DuckDB cannot run it: {cause}"));
                 continue;
             }
-            let mut faults = if has_faults { faults::seed(query, pipeline.tables(), &mut duck)? } else { Vec::new() };
+            let mut faults = if has_faults {
+                faults::seed(query, pipeline.tables(), &mut duck)?
+            } else {
+                Vec::new()
+            };
             if faults.len() > MOST_FAULTS {
-                warnings[view]
-                    .push(format!("rows are sought for the first {MOST_FAULTS} of {} seeded faults", faults.len()));
+                warnings[view].push(format!(
+                    "rows are sought for the first {MOST_FAULTS} of {} seeded faults",
+                    faults.len()
+                ));
                 faults.truncate(MOST_FAULTS);
             }
-            let Tracer { paths, cuts, .. } =
-                Tracer::run(&mut finder, query, pipeline.views[view].columns, pipeline.limits.paths)?;
+            let Tracer { paths, cuts, .. } = Tracer::run(
+                &mut finder,
+                query,
+                pipeline.views[view].columns,
+                pipeline.limits.paths,
+            )?;
             let cut = |cut: &String| {
                 format!(
                     "too many paths, so from here choices are covered one by one; --max-paths raises the limit: {cut}"
                 )
             };
             warnings[view].extend(cuts.first().map(cut));
-            for subject in faults.into_iter().map(Subject::Fault).chain(paths.into_iter().map(Subject::Path)) {
+            for subject in faults
+                .into_iter()
+                .map(Subject::Fault)
+                .chain(paths.into_iter().map(Subject::Path))
+            {
                 let state = if matches!(&subject, Subject::Path(path) if path.end == End::Pruned) {
                     State::Impossible
                 } else {
                     State::Open
                 };
-                targets.push(Target { view, subject, state, proof: None });
+                targets.push(Target {
+                    view,
+                    subject,
+                    state,
+                    proof: None,
+                });
             }
         }
         Ok(Self {
@@ -136,11 +170,16 @@ impl<'a> Cover<'a> {
     }
 
     pub fn main(&self) -> Dataset {
-        self.pieces.iter().fold(Dataset::default(), |all, (_, piece)| all.with(piece))
+        self.pieces
+            .iter()
+            .fold(Dataset::default(), |all, (_, piece)| all.with(piece))
     }
 
     pub fn query(&self, view: usize) -> &'a Query {
-        self.pipeline.views[view].query.as_ref().expect("only views with a plan have targets")
+        self.pipeline.views[view]
+            .query
+            .as_ref()
+            .expect("only views with a plan have targets")
     }
 
     pub fn crashes(&self, target: usize) -> bool {
@@ -181,17 +220,26 @@ impl<'a> Cover<'a> {
                     .rows(&format!("SELECT {} FROM {rows} LIMIT 1", as_row([1])))?
                     .is_ok_and(|rows| !rows.is_empty())
             }
-            Subject::Fault(fault) => self.duck.result(self.pipeline.tables(), &fault.query)? != result,
+            Subject::Fault(fault) => {
+                self.duck.result(self.pipeline.tables(), &fault.query)? != result
+            }
         })
     }
 
     pub fn goal(&self, target: usize, is_observed: bool) -> Goal {
         let original = || self.query(self.targets[target].view).clone();
         match &self.targets[target].subject {
-            Subject::Fault(fault) => Goal { differing: Some([original(), fault.query.clone()]), ..Goal::default() },
+            Subject::Fault(fault) => Goal {
+                differing: Some([original(), fault.query.clone()]),
+                ..Goal::default()
+            },
             Subject::Path(path) => Goal {
                 reached: Some(path.rows()),
-                differing: path.relaxed.clone().filter(|_| is_observed).map(|relaxed| [original(), relaxed]),
+                differing: path
+                    .relaxed
+                    .clone()
+                    .filter(|_| is_observed)
+                    .map(|relaxed| [original(), relaxed]),
                 onward: path.onward.clone(),
                 crashes: path.crashes(),
             },
@@ -213,7 +261,9 @@ impl<'a> Cover<'a> {
                 return Ok(Ok(data));
             }
             cause = match self.result(view, &data)? {
-                Ok(_) if goal.crashes => "DuckDB raises no error on Z3's rows, as when nothing reads the value".into(),
+                Ok(_) if goal.crashes => {
+                    "DuckDB raises no error on Z3's rows, as when nothing reads the value".into()
+                }
                 Err(error) if !goal.crashes => format!("DuckDB refuses Z3's rows: {error}"),
                 _ => ["DuckDB does not confirm Z3's rows".to_owned()]
                     .iter()
@@ -225,14 +275,15 @@ impl<'a> Cover<'a> {
     }
 
     pub fn state_without_rows(&self, target: usize, found: Found) -> State {
-        let is_for_null =
-            matches!(&self.targets[target].subject, Subject::Path(path) if path.end == End::DroppedForNull);
+        let is_for_null = matches!(&self.targets[target].subject, Subject::Path(path) if path.end == End::DroppedForNull);
         match found {
             Found::Rows(_) => State::Missed,
             Found::None { is_proof: true, .. } => State::Impossible,
             // One row is enough to be NULL.
             Found::None { rows: 2.., .. } if is_for_null => State::Impossible,
-            Found::None { rows, .. } => State::Unknown(format!("no rows do it, with up to {rows} in each table")),
+            Found::None { rows, .. } => {
+                State::Unknown(format!("no rows do it, with up to {rows} in each table"))
+            }
             Found::Unknown(cause) => State::Unknown(cause),
         }
     }

@@ -30,7 +30,13 @@ pub(super) struct Duck {
 
 /// The values of some expressions in one column, as [`Duck::rows`] reads it.
 pub(super) fn as_row(columns: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    format!("[{}] AS r", columns.into_iter().map(|column| format!("CAST({column} AS VARCHAR)")).format(", "))
+    format!(
+        "[{}] AS r",
+        columns
+            .into_iter()
+            .map(|column| format!("CAST({column} AS VARCHAR)"))
+            .format(", ")
+    )
 }
 
 pub(super) fn path_literal(path: &Path) -> String {
@@ -40,20 +46,39 @@ pub(super) fn path_literal(path: &Path) -> String {
 impl Duck {
     /// Starts it in memory, or on disk if it is to read `files`.
     pub fn start(files: &[PathBuf]) -> Result<Self> {
-        let scratch = (!files.is_empty()).then(tempfile::tempdir).transpose().in_file(&std::env::temp_dir())?;
-        let database = scratch
-            .as_ref()
-            .map_or(":memory:".into(), |folder| folder.path().join("rows.duckdb").to_string_lossy().into_owned());
+        let scratch = (!files.is_empty())
+            .then(tempfile::tempdir)
+            .transpose()
+            .in_file(&std::env::temp_dir())?;
+        let database = scratch.as_ref().map_or(":memory:".into(), |folder| {
+            folder
+                .path()
+                .join("rows.duckdb")
+                .to_string_lossy()
+                .into_owned()
+        });
         let no_file = if cfg!(windows) { "NUL" } else { "/dev/null" };
-        let program =
-            Program::start("duckdb", &["-batch", "-init", no_file, "-jsonlines", &database], "pip install duckdb-cli")?;
-        let mut duck = Self { program, loaded: None, megabytes: LEAST_MEMORY, scratch };
+        let program = Program::start(
+            "duckdb",
+            &["-batch", "-init", no_file, "-jsonlines", &database],
+            "pip install duckdb-cli",
+        )?;
+        let mut duck = Self {
+            program,
+            loaded: None,
+            megabytes: LEAST_MEMORY,
+            scratch,
+        };
         let limits = match files {
             [] => "SET threads = 1".into(),
             _ => format!(
                 "SET memory_limit = '{LEAST_MEMORY}MB'; SET threads = {}; SET allowed_paths = [{}]",
                 rayon::current_num_threads().min(4),
-                files.iter().chain(&duck.spare_file()).map(|file| path_literal(file)).format(", ")
+                files
+                    .iter()
+                    .chain(&duck.spare_file())
+                    .map(|file| path_literal(file))
+                    .format(", ")
             ),
         };
         duck.run(&format!(
@@ -64,7 +89,9 @@ impl Duck {
 
     /// The one file besides those given that it may read. There is none in memory.
     pub fn spare_file(&self) -> Option<PathBuf> {
-        self.scratch.as_ref().map(|folder| folder.path().join("spare.csv"))
+        self.scratch
+            .as_ref()
+            .map(|folder| folder.path().join("spare.csv"))
     }
 
     /// Runs statements whose results, if any, come from [`as_row`].
@@ -73,32 +100,61 @@ impl Duck {
         struct Line {
             r: Row,
         }
-        let lines = self.program.ask(&format!("{sql};\n.print {END}\n"), Duration::MAX)?.unwrap_or_default();
+        let lines = self
+            .program
+            .ask(&format!("{sql};\n.print {END}\n"), Duration::MAX)?
+            .unwrap_or_default();
         let lacks_memory = |line: &String| {
             !line.starts_with('{')
-                && ["Out of Memory", "failed to pin", "could not allocate"].iter().any(|it| line.contains(it))
+                && ["Out of Memory", "failed to pin", "could not allocate"]
+                    .iter()
+                    .any(|it| line.contains(it))
         };
         if lines.first().is_some_and(lacks_memory) && self.megabytes < MOST_MEMORY {
             self.megabytes *= 2;
             self.run(&format!("SET memory_limit = '{}MB'", self.megabytes))?;
             return self.rows(sql);
         }
-        let row = |line: &String| serde_json::from_str(line).map(|line: Line| line.r).map_err(|_| line.clone());
-        Ok(lines.iter().filter(|line| !line.is_empty()).map(row).collect())
+        let row = |line: &String| {
+            serde_json::from_str(line)
+                .map(|line: Line| line.r)
+                .map_err(|_| line.clone())
+        };
+        Ok(lines
+            .iter()
+            .filter(|line| !line.is_empty())
+            .map(row)
+            .collect())
     }
 
     /// The same for what must not fail.
     pub fn run(&mut self, sql: &str) -> Result<Vec<Row>> {
-        self.rows(sql)?.map_err(|cause| Error::Runner(format!("DuckDB: {cause}")))
+        self.rows(sql)?
+            .map_err(|cause| Error::Runner(format!("DuckDB: {cause}")))
     }
 
-    pub fn create(&mut self, tables: impl IntoIterator<Item = impl std::borrow::Borrow<Table>>) -> Result<()> {
+    pub fn create(
+        &mut self,
+        tables: impl IntoIterator<Item = impl std::borrow::Borrow<Table>>,
+    ) -> Result<()> {
         let create = |table: &Table| {
-            let columns =
-                table.columns.iter().map(|column| format!("{} {}", name(&column.name), type_name(&column.kind)));
-            format!("CREATE TABLE IF NOT EXISTS {} ({})", name(&table.name), columns.format(", "))
+            let columns = table
+                .columns
+                .iter()
+                .map(|column| format!("{} {}", name(&column.name), type_name(&column.kind)));
+            format!(
+                "CREATE TABLE IF NOT EXISTS {} ({})",
+                name(&table.name),
+                columns.format(", ")
+            )
         };
-        self.run(&tables.into_iter().map(|table| create(table.borrow())).join("; ")).map(drop)
+        self.run(
+            &tables
+                .into_iter()
+                .map(|table| create(table.borrow()))
+                .join("; "),
+        )
+        .map(drop)
     }
 
     /// Makes the tables hold just these rows.
@@ -111,18 +167,27 @@ impl Duck {
                 new
             });
             let row = |row: &Row| {
-                format!("({})", row.iter().map(|cell| cell.as_deref().map_or("NULL".into(), quoted)).format(", "))
+                format!(
+                    "({})",
+                    row.iter()
+                        .map(|cell| cell.as_deref().map_or("NULL".into(), quoted))
+                        .format(", ")
+                )
             };
-            sql.extend(
-                (!added.is_empty())
-                    .then(|| format!("INSERT INTO {table} VALUES {}", added.iter().map(row).format(", "))),
-            );
+            sql.extend((!added.is_empty()).then(|| {
+                format!(
+                    "INSERT INTO {table} VALUES {}",
+                    added.iter().map(row).format(", ")
+                )
+            }));
         }
         if sql.is_empty() {
             self.loaded = Some(old);
             return Ok(Ok(()));
         }
-        let done = self.rows(&format!("BEGIN; {}; COMMIT", sql.join("; ")))?.map(drop);
+        let done = self
+            .rows(&format!("BEGIN; {}; COMMIT", sql.join("; ")))?
+            .map(drop);
         if done.is_err() {
             let _ = self.rows("ROLLBACK")?;
         }
@@ -132,13 +197,18 @@ impl Duck {
 
     /// What tells one result of a query from another, whatever the order of its rows and the rounding of its sums.
     pub fn fingerprint(&mut self, sql: &str, query: &Query) -> Result<Answer<Vec<Row>>> {
-        let cell = |(at, (_, column)): (usize, &(String, super::expr::Expr))| match column.kind.is_number() {
+        let cell = |(at, (_, column)): (usize, &(String, super::expr::Expr))| match column
+            .kind
+            .is_number()
+        {
             true => format!("printf('%.11e', CAST(o{at} AS DOUBLE) + 0)"),
             false => format!("CAST(o{at} AS VARCHAR)"),
         };
         let (cells, names) = (
             query.outputs.iter().enumerate().map(cell).join(", "),
-            (0..query.outputs.len()).map(|at| format!("o{at}")).join(", "),
+            (0..query.outputs.len())
+                .map(|at| format!("o{at}"))
+                .join(", "),
         );
         self.rows(&format!(
             "SELECT {} FROM ({sql}) AS result({names})",

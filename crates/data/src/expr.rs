@@ -57,7 +57,11 @@ impl Kind {
 
     /// That of a list's elements.
     pub fn element(&self) -> &Self {
-        if let Self::List(element) = self { element } else { &Self::Null }
+        if let Self::List(element) = self {
+            element
+        } else {
+            &Self::Null
+        }
     }
 
     pub fn is_number(&self) -> bool {
@@ -135,7 +139,8 @@ impl std::ops::Deref for Expr {
 
 impl PartialEq for Expr {
     fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0) || self.digest == other.digest && self.op == other.op && self.args == other.args
+        Rc::ptr_eq(&self.0, &other.0)
+            || self.digest == other.digest && self.op == other.op && self.args == other.args
     }
 }
 
@@ -153,24 +158,51 @@ pub(super) fn quoted(text: &str) -> String {
         return plain;
     }
     // The program reads its input by lines.
-    let spelt: String =
-        plain.chars().map(|c| if c.is_control() { format!("' || chr({}) || '", c as u32) } else { c.into() }).collect();
+    let spelt: String = plain
+        .chars()
+        .map(|c| {
+            if c.is_control() {
+                format!("' || chr({}) || '", c as u32)
+            } else {
+                c.into()
+            }
+        })
+        .collect();
     format!("({spelt})")
 }
 
 impl Expr {
     /// It takes the origin of its first argument that has one.
     pub fn new(op: Op, args: Vec<Self>, kind: Kind) -> Self {
-        let origin =
-            args.iter().map(|arg| &arg.origin).find(|origin| !origin.place.is_empty()).cloned().unwrap_or_default();
+        let origin = args
+            .iter()
+            .map(|arg| &arg.origin)
+            .find(|origin| !origin.place.is_empty())
+            .cloned()
+            .unwrap_or_default();
         let mut hasher = std::hash::DefaultHasher::new();
         (&op, &args).hash(&mut hasher);
-        let size = args.iter().fold(1, |sum: usize, arg| sum.saturating_add(arg.size));
-        Self(Rc::new(Node { op, args, kind, origin, size, digest: hasher.finish() }))
+        let size = args
+            .iter()
+            .fold(1, |sum: usize, arg| sum.saturating_add(arg.size));
+        Self(Rc::new(Node {
+            op,
+            args,
+            kind,
+            origin,
+            size,
+            digest: hasher.finish(),
+        }))
     }
 
     pub fn at(&self, origin: Origin) -> Self {
-        Self(Rc::new(Node { op: self.op.clone(), args: self.args.clone(), kind: self.kind.clone(), origin, ..*self.0 }))
+        Self(Rc::new(Node {
+            op: self.op.clone(),
+            args: self.args.clone(),
+            kind: self.kind.clone(),
+            origin,
+            ..*self.0
+        }))
     }
 
     pub fn with(&self, op: Op, args: Vec<Self>) -> Self {
@@ -213,7 +245,11 @@ impl Expr {
     pub fn joined(op: Op, parts: impl IntoIterator<Item = Self>) -> Self {
         let neutral = Self::bool(op == Op::And);
         let mut parts: Vec<Self> = parts.into_iter().filter(|part| *part != neutral).collect();
-        if parts.len() > 1 { Self::test(op, parts) } else { parts.pop().unwrap_or(neutral) }
+        if parts.len() > 1 {
+            Self::test(op, parts)
+        } else {
+            parts.pop().unwrap_or(neutral)
+        }
     }
 
     pub fn compare(&self, sign: &'static str, other: Self) -> Self {
@@ -235,30 +271,50 @@ impl Expr {
 
     /// The number of the first condition that is true, from 1, or else 0.
     pub fn first_of(conditions: impl IntoIterator<Item = Self>) -> Self {
-        let arms = conditions.into_iter().zip(1..).flat_map(|(condition, number)| [condition, Self::int(number)]);
+        let arms = conditions
+            .into_iter()
+            .zip(1..)
+            .flat_map(|(condition, number)| [condition, Self::int(number)]);
         Self::new(Op::Case, arms.chain([Self::int(0)]).collect(), Kind::Int)
     }
 
     pub fn id(&self) -> usize {
-        let Op::Column(id) = self.op else { unreachable!("only columns have a number") };
+        let Op::Column(id) = self.op else {
+            unreachable!("only columns have a number")
+        };
         id
     }
 
     pub fn value(&self) -> Option<&str> {
-        if let Op::Literal(value, _) = &self.op { value.as_deref() } else { None }
+        if let Op::Literal(value, _) = &self.op {
+            value.as_deref()
+        } else {
+            None
+        }
     }
 
     pub fn integer(&self) -> Option<i64> {
-        self.value().filter(|_| self.kind == Kind::Int)?.parse().ok()
+        self.value()
+            .filter(|_| self.kind == Kind::Int)?
+            .parse()
+            .ok()
     }
 
     pub fn subquery(&self) -> Option<&Plan> {
-        if let Op::Exists(plan) | Op::Scalar(plan) | Op::In(plan) = &self.op { Some(plan) } else { None }
+        if let Op::Exists(plan) | Op::Scalar(plan) | Op::In(plan) = &self.op {
+            Some(plan)
+        } else {
+            None
+        }
     }
 
     /// The parts that AND joins.
     pub fn conjuncts(&self) -> Vec<Self> {
-        if self.op == Op::And { self.args.iter().flat_map(Self::conjuncts).collect() } else { vec![self.clone()] }
+        if self.op == Op::And {
+            self.args.iter().flat_map(Self::conjuncts).collect()
+        } else {
+            vec![self.clone()]
+        }
     }
 
     /// Visits itself and all below it, but not what is inside subqueries.

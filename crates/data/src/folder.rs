@@ -49,13 +49,24 @@ pub(super) fn file_name(name: &str) -> String {
 impl TestData {
     pub(super) fn of(mut cover: Cover) -> Result<Self> {
         let (pipeline, main) = (cover.pipeline, cover.main());
-        let mut this = Self { report: Report::default(), summary: Vec::new(), files: BTreeMap::new() };
-        let views = cover.targets.iter().map(|target| target.view).unique().collect_vec();
+        let mut this = Self {
+            report: Report::default(),
+            summary: Vec::new(),
+            files: BTreeMap::new(),
+        };
+        let views = cover
+            .targets
+            .iter()
+            .map(|target| target.view)
+            .unique()
+            .collect_vec();
         let mut wrong = this.add(&mut cover, "", &main, &views)?;
         let (mut folders, cases) = (Vec::new(), std::mem::take(&mut cover.cases));
         for (at, case) in cases.iter().enumerate() {
-            let number =
-                cases[..=at].iter().filter(|other| (other.view, other.crashes) == (case.view, case.crashes)).count();
+            let number = cases[..=at]
+                .iter()
+                .filter(|other| (other.view, other.crashes) == (case.view, case.crashes))
+                .count();
             folders.push(format!(
                 "{}/{}-{number}/",
                 if case.crashes { CRASH } else { APART },
@@ -71,9 +82,13 @@ impl TestData {
         this.report = cover.report(&folders);
         for view in wrong.into_iter().unique() {
             let view = &mut this.report.views[view];
-            view.warnings.push("ctsel reads it otherwise than DuckDB does, so no result is written for it".into());
+            view.warnings.push(
+                "ctsel reads it otherwise than DuckDB does, so no result is written for it".into(),
+            );
             view.give_up();
-            this.files.retain(|path, _| !path.ends_with(&format!("expected/{}.csv", file_name(&view.name))));
+            this.files.retain(|path, _| {
+                !path.ends_with(&format!("expected/{}.csv", file_name(&view.name)))
+            });
         }
         let count = |crashes: bool| cases.iter().filter(|case| case.crashes == crashes).count();
         this.summary.push(format!(
@@ -83,20 +98,39 @@ impl TestData {
         ));
         for (count, folder, what) in [
             (count(true), CRASH, "that raise an error"),
-            (count(false), APART, "that the others would hide or clash with"),
+            (
+                count(false),
+                APART,
+                "that the others would hide or clash with",
+            ),
         ] {
-            this.summary
-                .extend((count > 0).then(|| format!("{} in {folder}/, with rows {what}", counted(count, "folder"))));
+            this.summary.extend((count > 0).then(|| {
+                format!(
+                    "{} in {folder}/, with rows {what}",
+                    counted(count, "folder")
+                )
+            }));
         }
-        let has_empty_text = main.0.values().flatten().flatten().any(|cell| cell.as_deref() == Some(""));
-        this.summary.extend(
-            has_empty_text.then(|| "`\"\"` is empty text; in DuckDB, load with allow_quoted_nulls = false".into()),
-        );
+        let has_empty_text = main
+            .0
+            .values()
+            .flatten()
+            .flatten()
+            .any(|cell| cell.as_deref() == Some(""));
+        this.summary.extend(has_empty_text.then(|| {
+            "`\"\"` is empty text; in DuckDB, load with allow_quoted_nulls = false".into()
+        }));
         Ok(this)
     }
 
     /// Adds the tables and the views' results. Returns the views whose own SQL gives another result.
-    fn add(&mut self, cover: &mut Cover, folder: &str, data: &Dataset, views: &[usize]) -> Result<Vec<usize>> {
+    fn add(
+        &mut self,
+        cover: &mut Cover,
+        folder: &str,
+        data: &Dataset,
+        views: &[usize],
+    ) -> Result<Vec<usize>> {
         let (pipeline, mut wrong) = (cover.pipeline, Vec::new());
         // A table of the file that no view reads is written too, so that all of them can be loaded alike.
         let tables = if folder.is_empty() && pipeline.tables().len() <= 50 {
@@ -106,16 +140,25 @@ impl TestData {
         };
         for table in tables {
             let (header, name) = (
-                pipeline.tables()[table].columns.iter().map(|column| column.name.clone()),
+                pipeline.tables()[table]
+                    .columns
+                    .iter()
+                    .map(|column| column.name.clone()),
                 &pipeline.tables()[table].name,
             );
-            self.files.insert(format!("{folder}{}.csv", file_name(name)), (header.collect(), data.of(table).into()));
+            self.files.insert(
+                format!("{folder}{}.csv", file_name(name)),
+                (header.collect(), data.of(table).into()),
+            );
         }
         for (view, query) in pipeline.queries().filter(|(view, _)| views.contains(view)) {
             let name = &pipeline.views[view].name;
-            cover.result(view, data)?.map_err(|cause| Error::Runner(format!("DuckDB: {name}: {cause}")))?;
-            let (sql, columns) =
-                (Emit::strict(pipeline.tables()).query(query), || (0..query.outputs.len()).map(|at| format!("o{at}")));
+            cover
+                .result(view, data)?
+                .map_err(|cause| Error::Runner(format!("DuckDB: {name}: {cause}")))?;
+            let (sql, columns) = (Emit::strict(pipeline.tables()).query(query), || {
+                (0..query.outputs.len()).map(|at| format!("o{at}"))
+            });
             let rows = cover.duck.run(&format!(
                 "SELECT {} FROM ({sql}) ORDER BY {}",
                 as_row(columns()),
@@ -125,7 +168,9 @@ impl TestData {
                 format!("{folder}expected/{}.csv", file_name(name)),
                 (query.outputs.iter().map(|it| it.0.clone()).collect(), rows),
             );
-            wrong.extend(original::disagrees(pipeline, &mut cover.duck, name, query)?.then_some(view));
+            wrong.extend(
+                original::disagrees(pipeline, &mut cover.duck, name, query)?.then_some(view),
+            );
         }
         Ok(wrong)
     }
@@ -144,8 +189,16 @@ impl TestData {
                 .files
             }
         };
-        earlier.retain(|file| Path::new(file).components().all(|part| matches!(part, Component::Normal(_))));
-        if let Some(foreign) = self.files.keys().find(|file| !earlier.contains(file) && folder.join(file).exists()) {
+        earlier.retain(|file| {
+            Path::new(file)
+                .components()
+                .all(|part| matches!(part, Component::Normal(_)))
+        });
+        if let Some(foreign) = self
+            .files
+            .keys()
+            .find(|file| !earlier.contains(file) && folder.join(file).exists())
+        {
             return Err(Error::input(
                 &folder.join(foreign),
                 "this file would be replaced, and ctsel did not write it",
@@ -153,17 +206,35 @@ impl TestData {
             ));
         }
         let note = |files: Vec<String>| {
-            write_atomically(&manifest, |out| write_json(&Manifest { files, report: &self.report }, out))
+            write_atomically(&manifest, |out| {
+                write_json(
+                    &Manifest {
+                        files,
+                        report: &self.report,
+                    },
+                    out,
+                )
+            })
         };
         fs::create_dir_all(folder).in_file(folder)?;
         // If writing fails halfway, the next run still knows what is ctsel's.
-        note(earlier.iter().chain(self.files.keys()).unique().cloned().collect())?;
+        note(
+            earlier
+                .iter()
+                .chain(self.files.keys())
+                .unique()
+                .cloned()
+                .collect(),
+        )?;
         for (file, (header, rows)) in &self.files {
             let path = folder.join(file);
             fs::create_dir_all(path.parent().unwrap_or(folder)).in_file(&path)?;
             write_atomically(&path, |out| write_csv(header.iter(), rows, out))?;
         }
-        for file in earlier.iter().filter(|file| !self.files.contains_key(*file)) {
+        for file in earlier
+            .iter()
+            .filter(|file| !self.files.contains_key(*file))
+        {
             let _ = fs::remove_file(folder.join(file));
             // Only an empty folder goes.
             Path::new(file)

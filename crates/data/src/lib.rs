@@ -59,7 +59,11 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { elements: 2, paths: 32, effort: 1.0 }
+        Self {
+            elements: 2,
+            paths: 32,
+            effort: 1.0,
+        }
     }
 }
 
@@ -85,7 +89,11 @@ impl Pipeline {
     /// Reads SQL files, and the `.sql` files of folders. None of their statements is run against any data.
     pub fn open(paths: &[PathBuf], options: &Options) -> Result<Self> {
         let (source, mut duck) = (Source::open(paths, options.dialect)?, Duck::start(&[])?);
-        if let Some(name) = options.views.iter().find(|name| source.view(name).is_none()) {
+        if let Some(name) = options
+            .views
+            .iter()
+            .find(|name| source.view(name).is_none())
+        {
             let names = || source.views.iter().map(|view| &*view.name);
             return Err(Error::usage(format!(
                 "there is no view `{name}`{}\n  hint: the views are {}",
@@ -95,11 +103,16 @@ impl Pipeline {
         }
         let mut views = Vec::new();
         for view in source.views.iter().filter(|view| {
-            options.views.is_empty() || options.views.iter().any(|name| view.name.eq_ignore_ascii_case(name))
+            options.views.is_empty()
+                || options
+                    .views
+                    .iter()
+                    .any(|name| view.name.eq_ignore_ascii_case(name))
         }) {
             let mut lowerer = Lowerer::new(&source, &mut duck, &view.written);
             let query = Refusal::split(lowerer.view(&view.name))?.map(|query| query.pruned());
-            let query = query.and_then(|query| collation(&source.tables, &query).map_or(Ok(query), Err));
+            let query =
+                query.and_then(|query| collation(&source.tables, &query).map_or(Ok(query), Err));
             views.push(View {
                 name: view.name.clone(),
                 query,
@@ -108,21 +121,44 @@ impl Pipeline {
             });
         }
         if views.iter().all(|view| view.query.is_err()) {
-            let causes = views.iter().filter_map(|view| view.query.as_ref().err()).unique().join("\n  ");
-            return Err(Error::usage(format!("{causes}\n  hint: rewrite that part, or give its result as a table")));
+            let causes = views
+                .iter()
+                .filter_map(|view| view.query.as_ref().err())
+                .unique()
+                .join("\n  ");
+            return Err(Error::usage(format!(
+                "{causes}\n  hint: rewrite that part, or give its result as a table"
+            )));
         }
-        let mut pipeline =
-            Self { breaches: vec![Vec::new(); source.tables.len()], source, views, limits: options.limits };
+        let mut pipeline = Self {
+            breaches: vec![Vec::new(); source.tables.len()],
+            source,
+            views,
+            limits: options.limits,
+        };
         for table in pipeline.used_tables() {
-            let Table { checks, path, line, dialect, .. } = &pipeline.source.tables[table];
-            let written = source::Written { path: path.clone(), dialect: *dialect, line: *line, offset: 0 };
+            let Table {
+                checks,
+                path,
+                line,
+                dialect,
+                ..
+            } = &pipeline.source.tables[table];
+            let written = source::Written {
+                path: path.clone(),
+                dialect: *dialect,
+                line: *line,
+                offset: 0,
+            };
             for check in checks {
-                let breach = Refusal::split(Lowerer::new(&pipeline.source, &mut duck, &written).breach(table, check))?;
-                pipeline.breaches[table].push(
-                    breach.map_err(|cause| {
-                        Error::usage(format!("{cause} in a CHECK\n  hint: leave that constraint out"))
-                    })?,
-                );
+                let breach = Refusal::split(
+                    Lowerer::new(&pipeline.source, &mut duck, &written).breach(table, check),
+                )?;
+                pipeline.breaches[table].push(breach.map_err(|cause| {
+                    Error::usage(format!(
+                        "{cause} in a CHECK\n  hint: leave that constraint out"
+                    ))
+                })?);
             }
         }
         Ok(pipeline)
@@ -133,7 +169,10 @@ impl Pipeline {
     }
 
     fn queries(&self) -> impl Iterator<Item = (usize, &Query)> {
-        self.views.iter().enumerate().filter_map(|(at, view)| Some((at, view.query.as_ref().ok()?)))
+        self.views
+            .iter()
+            .enumerate()
+            .filter_map(|(at, view)| Some((at, view.query.as_ref().ok()?)))
     }
 
     fn used_tables(&self) -> Vec<usize> {
@@ -154,12 +193,17 @@ impl Pipeline {
     /// The foreign keys of a table to tables that are known: its columns, the other table, and that one's columns.
     fn references(&self, table: usize) -> impl Iterator<Item = (&[usize], usize, Vec<usize>)> {
         self.tables()[table].references.iter().filter_map(|key| {
-            let (at, parent) =
-                self.tables().iter().find_position(|parent| parent.name.eq_ignore_ascii_case(&key.table))?;
+            let (at, parent) = self
+                .tables()
+                .iter()
+                .find_position(|parent| parent.name.eq_ignore_ascii_case(&key.table))?;
             let referred = if key.referred.is_empty() {
                 parent.keys.first().cloned()
             } else {
-                key.referred.iter().map(|name| parent.column(name)).collect()
+                key.referred
+                    .iter()
+                    .map(|name| parent.column(name))
+                    .collect()
             };
             Some((&key.columns[..], at, referred?))
         })
@@ -169,9 +213,24 @@ impl Pipeline {
 /// The refusal of a query that reads a column with COLLATE. In other dialects, DuckDB's rules hold anyway.
 fn collation(tables: &[Table], query: &Query) -> Option<String> {
     query.plan.steps().iter().find_map(|plan| {
-        let Step::Scan { table, columns, .. } = &plan.step else { return None };
-        let Table { columns: all, path, line, dialect, .. } = &tables[*table];
-        let column = columns.iter().map(|it| &all[it.0]).find(|it| it.is_collated && *dialect == Dialect::Duckdb)?;
-        Some(format!("{}:{line}: COLLATE on `{}` is not supported", path.display(), column.name))
+        let Step::Scan { table, columns, .. } = &plan.step else {
+            return None;
+        };
+        let Table {
+            columns: all,
+            path,
+            line,
+            dialect,
+            ..
+        } = &tables[*table];
+        let column = columns
+            .iter()
+            .map(|it| &all[it.0])
+            .find(|it| it.is_collated && *dialect == Dialect::Duckdb)?;
+        Some(format!(
+            "{}:{line}: COLLATE on `{}` is not supported",
+            path.display(),
+            column.name
+        ))
     })
 }

@@ -70,16 +70,31 @@ pub(super) struct Tracer<'a, 'p> {
 
 impl Route {
     pub fn condition(&self) -> Expr {
-        Expr::joined(Op::And, self.tags.iter().map(|(column, way)| column.compare("=", Expr::int(*way))))
+        Expr::joined(
+            Op::And,
+            self.tags
+                .iter()
+                .map(|(column, way)| column.compare("=", Expr::int(*way))),
+        )
     }
 
     fn then(&self, more: &Self) -> Self {
-        let steps = self.steps.iter().chain(&more.steps).filter(|step| !step.is_empty());
-        Self { tags: [&self.tags[..], &more.tags].concat(), steps: steps.cloned().collect() }
+        let steps = self
+            .steps
+            .iter()
+            .chain(&more.steps)
+            .filter(|step| !step.is_empty());
+        Self {
+            tags: [&self.tags[..], &more.tags].concat(),
+            steps: steps.cloned().collect(),
+        }
     }
 
     fn of(step: String, tag: impl Into<Option<(Expr, i64)>>) -> Self {
-        Self { tags: tag.into().into_iter().collect(), steps: vec![step] }
+        Self {
+            tags: tag.into().into_iter().collect(),
+            steps: vec![step],
+        }
     }
 }
 
@@ -103,10 +118,28 @@ impl Mark {
 
 impl<'a, 'p> Tracer<'a, 'p> {
     /// `columns` is the highest number of a column of the query.
-    pub fn run(finder: &'a mut Finder<'p>, query: &'a Query, columns: usize, most_routes: usize) -> Result<Self> {
-        let mut tracer = Self { finder, query, most_routes, columns, paths: Vec::new(), cuts: Vec::new() };
+    pub fn run(
+        finder: &'a mut Finder<'p>,
+        query: &'a Query,
+        columns: usize,
+        most_routes: usize,
+    ) -> Result<Self> {
+        let mut tracer = Self {
+            finder,
+            query,
+            most_routes,
+            columns,
+            paths: Vec::new(),
+            cuts: Vec::new(),
+        };
         let flow = tracer.flow(&query.plan)?;
-        tracer.end(&flow, flow.plan.clone(), Route::of("is in the result".into(), None), End::Result, None);
+        tracer.end(
+            &flow,
+            flow.plan.clone(),
+            Route::of("is in the result".into(), None),
+            End::Result,
+            None,
+        );
         Ok(tracer)
     }
 
@@ -131,7 +164,10 @@ impl<'a, 'p> Tracer<'a, 'p> {
             onward: None,
         };
         let is_early = matches!(end, End::Dropped | End::DroppedForNull | End::Error);
-        if is_early && flow.routes.len() > 1 && self.paths.len() + flow.routes.len() > EARLY_ENDS * self.most_routes {
+        if is_early
+            && flow.routes.len() > 1
+            && self.paths.len() + flow.routes.len() > EARLY_ENDS * self.most_routes
+        {
             self.cuts.extend(last.steps.last().cloned());
             return self.paths.push(path(&Route::of("any row".into(), None)));
         }
@@ -140,7 +176,10 @@ impl<'a, 'p> Tracer<'a, 'p> {
 
     fn replacing(&self, step: &Plan, by: impl Fn(Plan) -> Plan) -> Option<Query> {
         Some(Query {
-            plan: self.query.plan.rewritten(&|old, new| if old == step { by(new) } else { new }),
+            plan: self
+                .query
+                .plan
+                .rewritten(&|old, new| if old == step { by(new) } else { new }),
             ..self.query.clone()
         })
     }
@@ -148,9 +187,14 @@ impl<'a, 'p> Tracer<'a, 'p> {
     /// Every route with every way, without those that no row can take. Past the limit, each of both stands alone.
     fn crossed(&mut self, plan: &Plan, routes: &[Route], ways: &[Route]) -> Result<Vec<Route>> {
         if routes.len() * ways.len() > self.most_routes && routes.len().min(ways.len()) > 1 {
-            self.cuts.extend(ways.iter().flat_map(|way| way.steps.last()).next().cloned());
+            self.cuts
+                .extend(ways.iter().flat_map(|way| way.steps.last()).next().cloned());
             let any = Route::of("any row".into(), None);
-            return Ok(routes.iter().cloned().chain(ways.iter().map(|way| any.then(way))).collect());
+            return Ok(routes
+                .iter()
+                .cloned()
+                .chain(ways.iter().map(|way| any.then(way)))
+                .collect());
         }
         let mut possible = Vec::new();
         for (route, way) in routes.iter().cartesian_product(ways) {
@@ -174,7 +218,10 @@ impl<'a, 'p> Tracer<'a, 'p> {
     }
 
     fn choose(&mut self, flow: &mut Flow, ways: Ways, may_be_skipped: bool) -> Result<()> {
-        let tag = self.define(&mut flow.plan, Expr::first_of(ways.iter().map(|way| way.0.clone())));
+        let tag = self.define(
+            &mut flow.plan,
+            Expr::first_of(ways.iter().map(|way| way.0.clone())),
+        );
         let taken = ways
             .into_iter()
             .zip(1..)
@@ -183,7 +230,9 @@ impl<'a, 'p> Tracer<'a, 'p> {
         flow.routes = self.crossed(
             &flow.plan,
             &flow.routes,
-            &taken.map(|(words, way)| Route::of(words, (tag.clone(), way))).collect_vec(),
+            &taken
+                .map(|(words, way)| Route::of(words, (tag.clone(), way)))
+                .collect_vec(),
         )?;
         Ok(())
     }
@@ -192,14 +241,25 @@ impl<'a, 'p> Tracer<'a, 'p> {
     fn input(&mut self, plan: &Plan, at: usize) -> Result<Flow> {
         let (mut flow, sites) = (self.flow(&plan.inputs[at])?, Sites::before(plan, at));
         if let failures @ [_, ..] = &sites.failures()[..] {
-            let tag = self.define(&mut flow.plan, Expr::first_of(failures.iter().map(|it| it.0.clone())));
+            let tag = self.define(
+                &mut flow.plan,
+                Expr::first_of(failures.iter().map(|it| it.0.clone())),
+            );
             let ending = flow.plan.filter(tag.compare(">", Expr::int(0)));
             for ((condition, words), way) in failures.iter().zip(1..) {
                 let (first, mut inputs) = (self.paths.len(), plan.inputs.clone());
-                self.end(&flow, ending.clone(), Route::of(words.clone(), (tag.clone(), way)), End::Error, None);
+                self.end(
+                    &flow,
+                    ending.clone(),
+                    Route::of(words.clone(), (tag.clone(), way)),
+                    End::Error,
+                    None,
+                );
                 inputs[at] = inputs[at].filter(condition.clone());
                 let onward = onward(&self.query.plan, plan, &inputs, at).map(|it| it.0);
-                self.paths[first..].iter_mut().for_each(|path| path.onward.clone_from(&onward));
+                self.paths[first..]
+                    .iter_mut()
+                    .for_each(|path| path.onward.clone_from(&onward));
             }
             flow.plan = flow.plan.filter(tag.compare("=", Expr::int(0)));
         }
@@ -211,25 +271,48 @@ impl<'a, 'p> Tracer<'a, 'p> {
     }
 
     fn flow(&mut self, plan: &Plan) -> Result<Flow> {
-        let inputs: Vec<Flow> = (0..plan.inputs.len()).map(|at| self.input(plan, at)).try_collect()?;
+        let inputs: Vec<Flow> = (0..plan.inputs.len())
+            .map(|at| self.input(plan, at))
+            .try_collect()?;
         let (text, place) = (&plan.origin.text, &plan.origin.place);
         let Some(input) = inputs.first() else {
             let marks = if let Step::Scan { table, row, .. } = &plan.step {
-                vec![Mark::Row { table: *table, column: row.clone() }]
+                vec![Mark::Row {
+                    table: *table,
+                    column: row.clone(),
+                }]
             } else {
                 Vec::new()
             };
-            let start = if marks.is_empty() { text.to_string() } else { format!("a row of {text}") };
-            return Ok(Flow { plan: plan.clone(), routes: vec![Route::of(start, None)], marks });
+            let start = if marks.is_empty() {
+                text.to_string()
+            } else {
+                format!("a row of {text}")
+            };
+            return Ok(Flow {
+                plan: plan.clone(),
+                routes: vec![Route::of(start, None)],
+                marks,
+            });
         };
-        let mut flow = Flow { plan: plan.with(plan.step.clone(), [input.plan.clone()]), ..input.clone() };
+        let mut flow = Flow {
+            plan: plan.with(plan.step.clone(), [input.plan.clone()]),
+            ..input.clone()
+        };
         match &plan.step {
             Step::Filter(condition) => {
-                for (rejected, what, end) in
-                    [(condition.not(), "is false", End::Dropped), (condition.is_null(), "is NULL", End::DroppedForNull)]
-                {
+                for (rejected, what, end) in [
+                    (condition.not(), "is false", End::Dropped),
+                    (condition.is_null(), "is NULL", End::DroppedForNull),
+                ] {
                     let relaxed = self.replacing(plan, |plan| plan.inputs[0].clone());
-                    self.end(input, input.plan.filter(rejected), Route::of(words(condition, what), None), end, relaxed);
+                    self.end(
+                        input,
+                        input.plan.filter(rejected),
+                        Route::of(words(condition, what), None),
+                        end,
+                        relaxed,
+                    );
                 }
             }
             Step::Unnest((_, list)) => {
@@ -243,7 +326,10 @@ impl<'a, 'p> Tracer<'a, 'p> {
                     None,
                 );
                 let ways = vec![
-                    (length.compare("=", Expr::int(1)), words(list, "has one element")),
+                    (
+                        length.compare("=", Expr::int(1)),
+                        words(list, "has one element"),
+                    ),
                     (Expr::bool(true), words(list, "has several")),
                 ];
                 self.choose(&mut flow, ways, false)?;
@@ -251,8 +337,12 @@ impl<'a, 'p> Tracer<'a, 'p> {
             Step::Join { on, keeps } => flow = self.join(plan, inputs, on, *keeps)?,
             Step::Union(columns) => flow = self.union(plan, &inputs, columns.clone()),
             Step::Group { .. } | Step::Limit(..) => {
-                let relaxed = self
-                    .replacing(plan, |plan| plan.with(plan.step.clone(), [plan.inputs[0].filter(Expr::bool(false))]));
+                let relaxed = self.replacing(plan, |plan| {
+                    plan.with(
+                        plan.step.clone(),
+                        [plan.inputs[0].filter(Expr::bool(false))],
+                    )
+                });
                 self.end(
                     input,
                     input.plan.clone(),
@@ -265,10 +355,19 @@ impl<'a, 'p> Tracer<'a, 'p> {
                     let (size, hash) = (self.fresh(&Kind::Int), |keys: Vec<Expr>| {
                         Expr::call("hash", keys.into_iter().chain([Expr::int(0)]), Kind::Int)
                     });
-                    let count =
-                        (size.clone(), Aggregate { name: "count".into(), args: Vec::new(), is_distinct: false });
+                    let count = (
+                        size.clone(),
+                        Aggregate {
+                            name: "count".into(),
+                            args: Vec::new(),
+                            is_distinct: false,
+                        },
+                    );
                     flow.plan = plan.with(
-                        Step::Group { keys: keys.clone(), aggregates: [&aggregates[..], &[count]].concat() },
+                        Step::Group {
+                            keys: keys.clone(),
+                            aggregates: [&aggregates[..], &[count]].concat(),
+                        },
                         [input.plan.clone()],
                     );
                     let (columns, exprs) = keys.iter().cloned().unzip();
@@ -296,24 +395,55 @@ impl<'a, 'p> Tracer<'a, 'p> {
         Ok(flow)
     }
 
-    fn join(&mut self, plan: &Plan, mut sides: Vec<Flow>, on: &Expr, keeps: [bool; 2]) -> Result<Flow> {
-        let present = sides.iter_mut().map(|side| self.define(&mut side.plan, Expr::int(1))).collect_vec();
-        let joined = |keeps, inputs: Vec<Plan>| plan.with(Step::Join { on: on.clone(), keeps }, inputs);
+    fn join(
+        &mut self,
+        plan: &Plan,
+        mut sides: Vec<Flow>,
+        on: &Expr,
+        keeps: [bool; 2],
+    ) -> Result<Flow> {
+        let present = sides
+            .iter_mut()
+            .map(|side| self.define(&mut side.plan, Expr::int(1)))
+            .collect_vec();
+        let joined = |keeps, inputs: Vec<Plan>| {
+            plan.with(
+                Step::Join {
+                    on: on.clone(),
+                    keeps,
+                },
+                inputs,
+            )
+        };
         let inputs = sides.iter().map(|side| side.plan.clone()).collect_vec();
         let mut flow = Flow {
             plan: joined(keeps, inputs.clone()),
             routes: Vec::new(),
             marks: [&sides[0].marks[..], &sides[1].marks].concat(),
         };
-        let tag = self.define(&mut flow.plan, Expr::first_of([present[1].is_null(), present[0].is_null()]));
+        let tag = self.define(
+            &mut flow.plan,
+            Expr::first_of([present[1].is_null(), present[0].is_null()]),
+        );
         let place = format!("the join with {} ({})", plan.origin.text, plan.origin.place);
         let partner = |route: &Route| Route {
             steps: vec![format!("meets {}", route.steps.join(", then "))],
             ..route.then(&Route::of(String::new(), (tag.clone(), 0)))
         };
-        flow.routes = self.crossed(&flow.plan, &sides[0].routes, &sides[1].routes.iter().map(partner).collect_vec())?;
-        for (at, side) in sides.iter().enumerate().filter(|(at, _)| keeps[*at] || *on != Expr::bool(true)) {
-            let (alone, also) = (format!("finds no partner in {place}"), [keeps[0] || at == 0, keeps[1] || at == 1]);
+        flow.routes = self.crossed(
+            &flow.plan,
+            &sides[0].routes,
+            &sides[1].routes.iter().map(partner).collect_vec(),
+        )?;
+        for (at, side) in sides
+            .iter()
+            .enumerate()
+            .filter(|(at, _)| keeps[*at] || *on != Expr::bool(true))
+        {
+            let (alone, also) = (
+                format!("finds no partner in {place}"),
+                [keeps[0] || at == 0, keeps[1] || at == 1],
+            );
             if keeps[at] {
                 let alone = [Route::of(alone, (tag.clone(), at as i64 + 1))];
                 let routes = self.crossed(&flow.plan, &side.routes, &alone)?;
@@ -331,7 +461,12 @@ impl<'a, 'p> Tracer<'a, 'p> {
         }
         if flow.routes.len() > 2 * self.most_routes {
             self.cuts.push(place);
-            flow.routes = flow.routes.into_iter().rev().unique_by(|route| route.tags.last().cloned()).collect();
+            flow.routes = flow
+                .routes
+                .into_iter()
+                .rev()
+                .unique_by(|route| route.tags.last().cloned())
+                .collect();
         }
         Ok(flow)
     }
@@ -347,14 +482,28 @@ impl<'a, 'p> Tracer<'a, 'p> {
                 .flat_map(|route| route.tags.iter().map(|tag| &tag.0))
                 .chain(side.marks.iter().map(Mark::column));
             columns.extend(carried.unique().map(|column| {
-                (column.clone(), [0, 1].map(|each| if each == at { column.clone() } else { Expr::null() }))
+                (
+                    column.clone(),
+                    [0, 1].map(|each| {
+                        if each == at {
+                            column.clone()
+                        } else {
+                            Expr::null()
+                        }
+                    }),
+                )
             }));
             routes.extend(
-                side.routes.iter().map(|route| route.then(&Route::of(String::new(), (tag.clone(), at as i64)))),
+                side.routes
+                    .iter()
+                    .map(|route| route.then(&Route::of(String::new(), (tag.clone(), at as i64)))),
             );
         }
         Flow {
-            plan: plan.with(Step::Union(columns), sides.iter().map(|side| side.plan.clone())),
+            plan: plan.with(
+                Step::Union(columns),
+                sides.iter().map(|side| side.plan.clone()),
+            ),
             routes,
             marks: [&sides[0].marks[..], &sides[1].marks].concat(),
         }
@@ -375,7 +524,10 @@ fn onward(plan: &Plan, site: &Plan, inputs: &[Plan], side: usize) -> Option<(Pla
     };
     let step = match &plan.step {
         Step::Filter(condition) if !has_ended => Step::Filter(condition.or_else(true)),
-        Step::Join { on, .. } if !has_ended => Step::Join { on: on.or_else(true), keeps: [false; 2] },
+        Step::Join { on, .. } if !has_ended => Step::Join {
+            on: on.or_else(true),
+            keeps: [false; 2],
+        },
         step @ Step::Extend(_) if !has_ended => step.clone(),
         _ => return Some((inputs[side].clone(), true)),
     };

@@ -31,12 +31,17 @@ impl Program {
             let (sender, lines) = channel();
             let text = |line: Vec<u8>| String::from_utf8_lossy(line.trim_ascii_end()).into_owned();
             std::thread::spawn(move || {
-                BufReader::new(reader).split(b'\n').map_while(Result::ok).try_for_each(|line| sender.send(text(line)))
+                BufReader::new(reader)
+                    .split(b'\n')
+                    .map_while(Result::ok)
+                    .try_for_each(|line| sender.send(text(line)))
             });
             io::Result::Ok(Self { name, child, lines })
         };
         match spawn() {
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => Err(missing(&format!("`{name}`"), install)),
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                Err(missing(&format!("`{name}`"), install))
+            }
             other => other.in_file(Path::new(name)),
         }
     }
@@ -44,7 +49,11 @@ impl Program {
     /// The lines that it prints up to [`END`], or nothing if it is silent for longer than `patience`, which ends it.
     pub fn ask(&mut self, request: &str, patience: Duration) -> Result<Option<Vec<String>>> {
         // If it has ended, its last words tell more than the broken pipe does.
-        let _ = self.child.stdin.as_mut().map(|input| input.write_all(request.as_bytes()));
+        let _ = self
+            .child
+            .stdin
+            .as_mut()
+            .map(|input| input.write_all(request.as_bytes()));
         let mut lines = Vec::new();
         loop {
             match self.lines.recv_timeout(patience) {
@@ -55,7 +64,11 @@ impl Program {
                     return Ok(None);
                 }
                 Err(RecvTimeoutError::Disconnected) => {
-                    return Err(Error::Runner(format!("`{}` ended early\n{}", self.name, lines.join("\n"))));
+                    return Err(Error::Runner(format!(
+                        "`{}` ended early\n{}",
+                        self.name,
+                        lines.join("\n")
+                    )));
                 }
             }
         }

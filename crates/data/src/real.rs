@@ -24,10 +24,18 @@ const CHEAP: usize = 12;
 /// The folders in `folder` that `generate` sets rows apart in, each with its label.
 fn inner_folders(folder: &Path, kinds: &[&str]) -> Vec<(PathBuf, String)> {
     let inner = kinds.iter().flat_map(|kind| {
-        entries(&folder.join(kind)).into_iter().filter(|path| path.is_dir()).map(move |path| (kind, path))
+        entries(&folder.join(kind))
+            .into_iter()
+            .filter(|path| path.is_dir())
+            .map(move |path| (kind, path))
     });
     inner
-        .map(|(kind, path)| (path.clone(), format!("{kind}/{}/", path.file_name().unwrap_or_default().display())))
+        .map(|(kind, path)| {
+            (
+                path.clone(),
+                format!("{kind}/{}/", path.file_name().unwrap_or_default().display()),
+            )
+        })
         .collect()
 }
 
@@ -35,8 +43,12 @@ impl Pipeline {
     /// Which paths the rows in a folder take.
     pub fn coverage(&self, folder: &Path) -> Result<Report> {
         let mut cover = Cover::new(self, false)?;
-        let (inner, labels): (Vec<_>, Vec<_>) = inner_folders(folder, &[APART, CRASH]).into_iter().unzip();
-        let apart = inner.iter().enumerate().map(|(case, inner)| (&**inner, State::Apart(case)));
+        let (inner, labels): (Vec<_>, Vec<_>) =
+            inner_folders(folder, &[APART, CRASH]).into_iter().unzip();
+        let apart = inner
+            .iter()
+            .enumerate()
+            .map(|(case, inner)| (&**inner, State::Apart(case)));
         for (folder, state) in [(folder, State::Main)].into_iter().chain(apart) {
             let mut duck = self.load(folder)?;
             let stored = self.store_shared(&cover.targets, &mut duck)?;
@@ -45,7 +57,9 @@ impl Pipeline {
             }
         }
         for target in 0..cover.targets.len() {
-            if let (State::Open, Subject::Path(path)) = (&cover.targets[target].state, &cover.targets[target].subject) {
+            if let (State::Open, Subject::Path(path)) =
+                (&cover.targets[target].state, &cover.targets[target].subject)
+            {
                 let found = cover.finder.check(&path.rows())?;
                 cover.targets[target].state = cover.state_without_rows(target, found);
             }
@@ -63,7 +77,10 @@ impl Pipeline {
         let mut views = self.views.iter().map(report).collect_vec();
         let (mut duck, mut seeded) = (self.load(folder)?, Vec::new());
         for (at, query) in self.queries() {
-            let (view, faults) = (&mut views[at], faults::seed(query, self.tables(), &mut duck)?);
+            let (view, faults) = (
+                &mut views[at],
+                faults::seed(query, self.tables(), &mut duck)?,
+            );
             view.faults = faults.iter().map(|fault| fault.report(false)).collect();
             self.try_faults(&mut duck, query, &faults, view, None)?.map_err(|cause| {
                 let hint = "take out the rows that raise it; `ctsel data coverage` tells where it is raised";
@@ -78,7 +95,10 @@ impl Pipeline {
                 _ = self.try_faults(&mut duck, query, faults, &mut views[*at], Some(&label))?;
             }
         }
-        views.iter_mut().filter(|view| !view.warnings.is_empty()).for_each(ViewReport::give_up);
+        views
+            .iter_mut()
+            .filter(|view| !view.warnings.is_empty())
+            .for_each(ViewReport::give_up);
         Ok(Report { views })
     }
 
@@ -92,8 +112,10 @@ impl Pipeline {
         folder: Option<&String>,
     ) -> Result<Answer<()>> {
         let result = duck.result(self.tables(), query)?;
-        for (fault, report) in
-            faults.iter().zip(&mut view.faults).filter(|(_, report)| !report.caught && result.is_ok())
+        for (fault, report) in faults
+            .iter()
+            .zip(&mut view.faults)
+            .filter(|(_, report)| !report.caught && result.is_ok())
         {
             report.caught = duck.result(self.tables(), &fault.query)? != result;
             report.folder = folder.filter(|_| report.caught).cloned();
@@ -113,7 +135,10 @@ impl Pipeline {
             match &plan.inputs[..] {
                 _ if stored.contains(plan) => Some(false),
                 [] => Some(false),
-                [input] => Some(computes(input, stored)? || plan.step.exprs().iter().any(|expr| expr.size > CHEAP)),
+                [input] => Some(
+                    computes(input, stored)?
+                        || plan.step.exprs().iter().any(|expr| expr.size > CHEAP),
+                ),
                 _ => None,
             }
         }
@@ -126,7 +151,10 @@ impl Pipeline {
         for (plan, uses) in uses {
             if uses > 1 && computes(&plan, &stored) == Some(true) {
                 let rows = Emit::lenient(self.tables()).reading(&stored).from(&plan);
-                duck.run(&format!("CREATE TABLE {} AS FROM {rows}", stored_name(stored.len())))?;
+                duck.run(&format!(
+                    "CREATE TABLE {} AS FROM {rows}",
+                    stored_name(stored.len())
+                ))?;
                 stored.push(plan);
             }
         }
@@ -142,30 +170,54 @@ impl Pipeline {
         stored: &[Plan],
         examples: usize,
     ) -> Result<Vec<(usize, Vec<Row>)>> {
-        let (emit, mut endings) =
-            (Emit::lenient(self.tables()).reading(stored), indexmap::IndexMap::<&Plan, Vec<(usize, &Way)>>::new());
-        for (at, target) in targets.iter().enumerate().filter(|(_, target)| target.state == State::Open) {
+        let (emit, mut endings) = (
+            Emit::lenient(self.tables()).reading(stored),
+            indexmap::IndexMap::<&Plan, Vec<(usize, &Way)>>::new(),
+        );
+        for (at, target) in targets
+            .iter()
+            .enumerate()
+            .filter(|(_, target)| target.state == State::Open)
+        {
             if let Subject::Path(path) = &target.subject {
                 endings.entry(&path.ending).or_default().push((at, path));
             }
         }
         let mut taken = HashMap::<usize, Vec<_>>::default();
         for (ending, paths) in endings {
-            let tags =
-                paths.iter().flat_map(|(_, path)| &path.route.tags).map(|tag| emit.expr(&tag.0)).unique().collect_vec();
-            let marks =
-                paths[0].1.marks.iter().filter(|_| examples > 0).map(|mark| emit.expr(mark.column())).collect_vec();
+            let tags = paths
+                .iter()
+                .flat_map(|(_, path)| &path.route.tags)
+                .map(|tag| emit.expr(&tag.0))
+                .unique()
+                .collect_vec();
+            let marks = paths[0]
+                .1
+                .marks
+                .iter()
+                .filter(|_| examples > 0)
+                .map(|mark| emit.expr(mark.column()))
+                .collect_vec();
             let (keys, packed) = (
                 tags.iter().map(|tag| format!("{tag}, ")).join(""),
-                marks.iter().map(|mark| format!("{mark} := {mark}, ")).join(""),
+                marks
+                    .iter()
+                    .map(|mark| format!("{mark} := {mark}, "))
+                    .join(""),
             );
             let firsts = if marks.is_empty() {
                 "[0]".into()
             } else {
-                format!("arg_min(struct_pack({packed}z := 0), hash({}), {examples})", marks.join(", "))
+                format!(
+                    "arg_min(struct_pack({packed}z := 0), hash({}), {examples})",
+                    marks.join(", ")
+                )
             };
             let columns = as_row(
-                tags.iter().cloned().chain(marks.iter().map(|mark| format!("first.{mark}"))).chain(["0".into()]),
+                tags.iter()
+                    .cloned()
+                    .chain(marks.iter().map(|mark| format!("first.{mark}")))
+                    .chain(["0".into()]),
             );
             let sql = format!(
                 "SELECT {columns} FROM (SELECT {keys}unnest({firsts}) AS first FROM {} GROUP BY {keys}() HAVING count(*) > 0) ORDER BY ALL",
@@ -177,8 +229,14 @@ impl Pipeline {
                         .position(|tag| *tag == emit.expr(column))
                         .is_some_and(|at| row[at] == Some(way.to_string()))
                 };
-                for (target, _) in paths.iter().filter(|(_, path)| path.route.tags.iter().all(has)) {
-                    taken.entry(*target).or_default().push(row[tags.len()..row.len() - 1].to_vec());
+                for (target, _) in paths
+                    .iter()
+                    .filter(|(_, path)| path.route.tags.iter().all(has))
+                {
+                    taken
+                        .entry(*target)
+                        .or_default()
+                        .push(row[tags.len()..row.len() - 1].to_vec());
                 }
             }
         }

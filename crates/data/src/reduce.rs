@@ -42,12 +42,26 @@ impl Pipeline {
         let (mut cover, mut duck) = (Cover::new(self, false)?, self.load(folder)?);
         let stored = self.store_shared(&cover.targets, &mut duck)?;
         let taken = self.taken(&cover.targets, &mut duck, &stored, EXAMPLES)?;
-        let (mut real, mut bundles, mut lost) =
-            (Real { pipeline: self, duck, stored, rows: BTreeMap::new() }, Vec::new(), 0);
+        let (mut real, mut bundles, mut lost) = (
+            Real {
+                pipeline: self,
+                duck,
+                stored,
+                rows: BTreeMap::new(),
+            },
+            Vec::new(),
+            0,
+        );
         for (target, examples) in &taken {
-            let Subject::Path(path) = &cover.targets[*target].subject else { continue };
-            let (marks, crashes, view, before) =
-                (path.marks.clone(), path.crashes(), cover.targets[*target].view, bundles.len());
+            let Subject::Path(path) = &cover.targets[*target].subject else {
+                continue;
+            };
+            let (marks, crashes, view, before) = (
+                path.marks.clone(),
+                path.crashes(),
+                cover.targets[*target].view,
+                bundles.len(),
+            );
             let has_group = marks.iter().any(|mark| matches!(mark, Mark::Group { .. }));
             // Each look into a group reads all rows again, so one example that works is enough there.
             for (members, example) in MEMBERS
@@ -55,12 +69,18 @@ impl Pipeline {
                 .take(if has_group { MEMBERS.len() } else { 1 })
                 .cartesian_product(examples.iter().take(EXAMPLES))
             {
-                let bundle = real.bundle(&marks, example, members).and_then(|bundle| real.completed(bundle))?;
+                let bundle = real
+                    .bundle(&marks, example, members)
+                    .and_then(|bundle| real.completed(bundle))?;
                 let data = real.data(&bundle);
                 if cover.holds(*target, &data)? {
                     if crashes {
                         cover.targets[*target].state = State::Apart(cover.cases.len());
-                        cover.cases.push(Case { view, crashes, data });
+                        cover.cases.push(Case {
+                            view,
+                            crashes,
+                            data,
+                        });
                         break;
                     }
                     bundles.extend(cover.is_sound(&data, &data)?.then_some(bundle));
@@ -69,7 +89,8 @@ impl Pipeline {
                     }
                 }
             }
-            lost += usize::from(bundles.len() == before && cover.targets[*target].state == State::Open);
+            lost +=
+                usize::from(bundles.len() == before && cover.targets[*target].state == State::Open);
         }
         let bundles = bundles.into_iter().unique().collect_vec();
         let mut kept = Bundle::new();
@@ -77,7 +98,11 @@ impl Pipeline {
         for bundle in choose(&mut cover, &real, &bundles, &targets)? {
             let more = &kept | &bundles[bundle];
             let data = real.data(&more);
-            kept = if cover.is_sound(&data, &data)? { more } else { kept };
+            kept = if cover.is_sound(&data, &data)? {
+                more
+            } else {
+                kept
+            };
         }
         // Rows of different bundles may do one job.
         let reached = taken_by(&mut cover, &real.data(&kept), &targets)?;
@@ -93,12 +118,25 @@ impl Pipeline {
         }
         cover.complete(real.data(&kept))?;
         let generated = cover.main().len() - kept.len();
-        let count = |table: &usize| format!("(SELECT count(*) FROM {})", name(&self.tables()[*table].name));
+        let count = |table: &usize| {
+            format!(
+                "(SELECT count(*) FROM {})",
+                name(&self.tables()[*table].name)
+            )
+        };
         let total = real.duck.run(&format!(
             "SELECT {}",
-            as_row([self.used_tables().iter().map(count).chain(["0".into()]).join(" + ")])
+            as_row([self
+                .used_tables()
+                .iter()
+                .map(count)
+                .chain(["0".into()])
+                .join(" + ")])
         ))?;
-        let total = total[0][0].as_deref().and_then(|total| total.parse().ok()).unwrap_or(0u64);
+        let total = total[0][0]
+            .as_deref()
+            .and_then(|total| total.parse().ok())
+            .unwrap_or(0u64);
         let mut data = TestData::of(cover)?;
         data.summary.push(format!(
             "the data takes {}; {} of its {} are kept, and {generated} generated",
@@ -106,9 +144,12 @@ impl Pipeline {
             grouped(kept.len() as u64),
             counted(total, "row")
         ));
-        data.summary.extend(
-            (lost > 0).then(|| format!("for {}, no few real rows were found that stand alone", counted(lost, "path"))),
-        );
+        data.summary.extend((lost > 0).then(|| {
+            format!(
+                "for {}, no few real rows were found that stand alone",
+                counted(lost, "path")
+            )
+        }));
         Ok(data)
     }
 }
@@ -118,17 +159,41 @@ fn taken_by(cover: &mut Cover, data: &Dataset, targets: &[usize]) -> Result<Vec<
     if cover.duck.load(cover.pipeline.tables(), data)?.is_err() {
         return Ok(Vec::new());
     }
-    let taken = cover.pipeline.taken(&cover.targets, &mut cover.duck, &[], 0)?;
-    Ok(taken.into_iter().map(|it| it.0).filter(|target| targets.contains(target)).collect())
+    let taken = cover
+        .pipeline
+        .taken(&cover.targets, &mut cover.duck, &[], 0)?;
+    Ok(taken
+        .into_iter()
+        .map(|it| it.0)
+        .filter(|target| targets.contains(target))
+        .collect())
 }
 
 /// The cheapest bundles that take all the paths that any takes.
-fn choose(cover: &mut Cover, real: &Real, bundles: &[Bundle], targets: &[usize]) -> Result<Vec<usize>> {
-    let mut problem =
-        Problem { rows: vec![ctsel_solve::Row { weight: 0, demand: 0 }; cover.targets.len()], ..Problem::default() };
+fn choose(
+    cover: &mut Cover,
+    real: &Real,
+    bundles: &[Bundle],
+    targets: &[usize],
+) -> Result<Vec<usize>> {
+    let mut problem = Problem {
+        rows: vec![
+            ctsel_solve::Row {
+                weight: 0,
+                demand: 0
+            };
+            cover.targets.len()
+        ],
+        ..Problem::default()
+    };
     for bundle in bundles {
         let rows = taken_by(cover, &real.data(bundle), targets)?;
-        rows.iter().for_each(|&row| problem.rows[row] = ctsel_solve::Row { weight: 1, demand: 1 });
+        rows.iter().for_each(|&row| {
+            problem.rows[row] = ctsel_solve::Row {
+                weight: 1,
+                demand: 1,
+            }
+        });
         problem.columns.push(Column {
             rows: RowSet::from_sorted(rows.iter().map(|&row| row as u32).collect_vec()),
             cost: bundle.len().max(1) as u64,
@@ -136,24 +201,42 @@ fn choose(cover: &mut Cover, real: &Real, bundles: &[Bundle], targets: &[usize])
         });
     }
     Ok(problem
-        .solve(&Question::LeastCost(problem.total_value()), Solver::default())
+        .solve(
+            &Question::LeastCost(problem.total_value()),
+            Solver::default(),
+        )
         .map(|solution| solution.columns())
         .unwrap_or_default())
 }
 
 impl Real<'_> {
     /// The rows that one row with these marks stems from.
-    fn bundle(&mut self, marks: &[Mark], values: &[Option<String>], members: usize) -> Result<Bundle> {
+    fn bundle(
+        &mut self,
+        marks: &[Mark],
+        values: &[Option<String>],
+        members: usize,
+    ) -> Result<Bundle> {
         let stored = self.stored.clone();
-        let (emit, mut bundle) = (Emit::lenient(self.pipeline.tables()).reading(&stored), Bundle::new());
-        for (mark, number) in
-            marks.iter().zip(values).filter_map(|(mark, value)| Some((mark, value.as_ref()?.parse::<u64>().ok()?)))
+        let (emit, mut bundle) = (
+            Emit::lenient(self.pipeline.tables()).reading(&stored),
+            Bundle::new(),
+        );
+        for (mark, number) in marks
+            .iter()
+            .zip(values)
+            .filter_map(|(mark, value)| Some((mark, value.as_ref()?.parse::<u64>().ok()?)))
         {
             match mark {
                 Mark::Row { table, .. } => drop(bundle.insert((*table, number))),
                 Mark::Group { marks, .. } if marks.is_empty() => {}
-                Mark::Group { input, key, marks, .. } => {
-                    let columns = marks.iter().map(|mark| emit.expr(mark.column())).collect_vec();
+                Mark::Group {
+                    input, key, marks, ..
+                } => {
+                    let columns = marks
+                        .iter()
+                        .map(|mark| emit.expr(mark.column()))
+                        .collect_vec();
                     let sql = format!(
                         "SELECT {} FROM {} WHERE {} = {number} ORDER BY {} LIMIT {members}",
                         as_row(&columns),
@@ -177,15 +260,21 @@ impl Real<'_> {
             let own = &pipeline.tables()[table];
             let from = format!("FROM {} WHERE rowid = {number}", name(&own.name));
             if !self.rows.contains_key(&(table, number)) {
-                let rows = self
-                    .duck
-                    .run(&format!("SELECT {} {from}", as_row(own.columns.iter().map(|column| name(&column.name)))))?;
-                self.rows.extend(rows.into_iter().map(|row| ((table, number), row)));
+                let rows = self.duck.run(&format!(
+                    "SELECT {} {from}",
+                    as_row(own.columns.iter().map(|column| name(&column.name)))
+                ))?;
+                self.rows
+                    .extend(rows.into_iter().map(|row| ((table, number), row)));
             }
             for (columns, parent, referred) in pipeline.references(table) {
                 let other = &pipeline.tables()[parent];
                 let equal = columns.iter().zip(referred).map(|(&column, key)| {
-                    format!("{} = (SELECT {} {from})", name(&other.columns[key].name), name(&own.columns[column].name))
+                    format!(
+                        "{} = (SELECT {} {from})",
+                        name(&other.columns[key].name),
+                        name(&own.columns[column].name)
+                    )
                 });
                 let found = self.duck.run(&format!(
                     "SELECT {} FROM {} WHERE {}",
@@ -193,8 +282,11 @@ impl Real<'_> {
                     name(&other.name),
                     equal.format(" AND ")
                 ))?;
-                let found =
-                    found.into_iter().flatten().flatten().filter_map(|number| Some((parent, number.parse().ok()?)));
+                let found = found
+                    .into_iter()
+                    .flatten()
+                    .flatten()
+                    .filter_map(|number| Some((parent, number.parse().ok()?)));
                 waiting.extend(found.filter(|row| bundle.insert(*row)));
             }
         }

@@ -120,7 +120,8 @@ fn word(value: impl Serialize) -> String {
 impl Report {
     /// Whether every path is covered or impossible.
     pub fn is_complete(&self) -> bool {
-        let is_done = |path: &PathReport| matches!(path.status, Status::Covered | Status::Impossible);
+        let is_done =
+            |path: &PathReport| matches!(path.status, Status::Covered | Status::Impossible);
         self.views.iter().all(|view| view.paths.iter().all(is_done))
     }
 
@@ -128,26 +129,41 @@ impl Report {
     pub fn warnings(&self) -> Vec<String> {
         self.views
             .iter()
-            .flat_map(|view| view.warnings.iter().map(|warning| format!("{}: {warning}", view.name)))
+            .flat_map(|view| {
+                view.warnings
+                    .iter()
+                    .map(|warning| format!("{}: {warning}", view.name))
+            })
             .collect()
     }
 
     /// A line for each view.
     pub fn summary(&self) -> Vec<String> {
         let line = |view: &ViewReport| {
-            let statuses = view.paths.iter().map(|path| path.status).sorted().dedup_with_count();
+            let statuses = view
+                .paths
+                .iter()
+                .map(|path| path.status)
+                .sorted()
+                .dedup_with_count();
             let paths = format!(
                 "{}: {}",
                 counted(view.paths.len(), "path"),
-                statuses.map(|(count, status)| format!("{count} {}", word(status))).join(", ")
+                statuses
+                    .map(|(count, status)| format!("{count} {}", word(status)))
+                    .join(", ")
             );
             let faults = format!(
                 "{} of {} caught",
                 view.faults.iter().filter(|fault| fault.caught).count(),
                 counted(view.faults.len(), "seeded fault")
             );
-            let parts =
-                [(paths, view.paths.is_empty()), (faults, view.faults.is_empty())].into_iter().filter(|part| !part.1);
+            let parts = [
+                (paths, view.paths.is_empty()),
+                (faults, view.faults.is_empty()),
+            ]
+            .into_iter()
+            .filter(|part| !part.1);
             format!("{}: {}", view.name, parts.map(|part| part.0).join("; "))
         };
         self.views.iter().map(line).collect()
@@ -158,7 +174,10 @@ impl Report {
         let mut rows = Vec::new();
         for view in &self.views {
             let remark = |reason: &Option<String>, folder: &Option<String>| {
-                reason.clone().or(folder.as_ref().map(|it| format!("in {it}"))).unwrap_or_default()
+                reason
+                    .clone()
+                    .or(folder.as_ref().map(|it| format!("in {it}")))
+                    .unwrap_or_default()
             };
             for path in &view.paths {
                 rows.push(vec![
@@ -170,8 +189,10 @@ impl Report {
                 ]);
             }
             for fault in &view.faults {
-                let (status, what) =
-                    (if fault.caught { "caught" } else { "survives" }, format!("{} ({})", fault.change, fault.place));
+                let (status, what) = (
+                    if fault.caught { "caught" } else { "survives" },
+                    format!("{} ({})", fault.change, fault.place),
+                );
                 rows.push(vec![
                     view.name.clone(),
                     status.into(),
@@ -185,15 +206,28 @@ impl Report {
             Format::Json => write_json(self, out),
             Format::Text => rows.chunk_by(|a, b| a[0] == b[0]).try_for_each(|rows| {
                 writeln!(out, "{}", printable(&rows[0][0]))?;
-                let remark = |row: &[String]| if row[4].is_empty() { String::new() } else { format!(" [{}]", row[4]) };
+                let remark = |row: &[String]| {
+                    if row[4].is_empty() {
+                        String::new()
+                    } else {
+                        format!(" [{}]", row[4])
+                    }
+                };
                 rows.iter().try_for_each(|row| {
-                    writeln!(out, "  {:<10}  {}", row[1], printable(&(row[3].clone() + &remark(row))))
+                    writeln!(
+                        out,
+                        "  {:<10}  {}",
+                        row[1],
+                        printable(&(row[3].clone() + &remark(row)))
+                    )
                 })
             }),
-            _ => {
-                Table { header: vec!["view", "status", "kind", "what", "remark"], text_columns: (0..5).collect(), rows }
-                    .write(format, out)
+            _ => Table {
+                header: vec!["view", "status", "kind", "what", "remark"],
+                text_columns: (0..5).collect(),
+                rows,
             }
+            .write(format, out),
         }
     }
 }

@@ -24,14 +24,20 @@ impl Dataset {
 
     pub fn with(&self, more: &Self) -> Self {
         let mut all = self.clone();
-        more.0.iter().for_each(|(table, rows)| all.0.entry(*table).or_default().extend_from_slice(rows));
+        more.0
+            .iter()
+            .for_each(|(table, rows)| all.0.entry(*table).or_default().extend_from_slice(rows));
         all
     }
 }
 
 /// The values of some columns, in each row that has no NULL there.
-pub(super) fn keys<'a>(rows: &'a [Row], columns: &'a [usize]) -> impl Iterator<Item = Vec<&'a String>> {
-    rows.iter().filter_map(|row| columns.iter().map(|&at| row[at].as_ref()).collect())
+pub(super) fn keys<'a>(
+    rows: &'a [Row],
+    columns: &'a [usize],
+) -> impl Iterator<Item = Vec<&'a String>> {
+    rows.iter()
+        .filter_map(|row| columns.iter().map(|&at| row[at].as_ref()).collect())
 }
 
 /// NULL is an empty field, and empty text is `""`, which the csv crate cannot tell apart.
@@ -51,5 +57,8 @@ pub(super) fn write_csv<'a>(
         plain => plain.clone().unwrap_or_default(),
     };
     let header = header.cloned().map(Some).collect_vec();
-    [&header].into_iter().chain(rows).try_for_each(|row| writeln!(out, "{}", row.iter().map(field).format(",")))
+    [&header]
+        .into_iter()
+        .chain(rows)
+        .try_for_each(|row| writeln!(out, "{}", row.iter().map(field).format(",")))
 }

@@ -23,7 +23,9 @@ pub(super) fn words(expr: &Expr, what: &str) -> String {
 impl Sites {
     pub fn of(exprs: &[Expr]) -> Self {
         let mut sites = Self::default();
-        exprs.iter().for_each(|expr| sites.visit(expr, &Expr::bool(true)));
+        exprs
+            .iter()
+            .for_each(|expr| sites.visit(expr, &Expr::bool(true)));
         sites
     }
 
@@ -33,12 +35,16 @@ impl Sites {
         if let [_, _] = plan.inputs[..] {
             let foreign = plan.inputs[1 - input].columns();
             let is_own = |exprs: &[Expr]| {
-                !exprs.iter().any(|expr| expr.any(|part| foreign.contains(part) || part.subquery().is_some()))
+                !exprs.iter().any(|expr| {
+                    expr.any(|part| foreign.contains(part) || part.subquery().is_some())
+                })
             };
-            sites.choices.retain(|conditions, (_, contexts)| is_own(conditions) && is_own(contexts));
             sites
-                .failures
-                .retain(|condition, (_, contexts)| is_own(std::slice::from_ref(condition)) && is_own(contexts));
+                .choices
+                .retain(|conditions, (_, contexts)| is_own(conditions) && is_own(contexts));
+            sites.failures.retain(|condition, (_, contexts)| {
+                is_own(std::slice::from_ref(condition)) && is_own(contexts)
+            });
         }
         sites
     }
@@ -46,7 +52,10 @@ impl Sites {
     /// Each choice, and whether some rows may not come to it.
     pub fn choices(&self) -> Vec<(Ways, bool)> {
         let choice = |(conditions, (words, contexts)): (&Vec<Expr>, &(Vec<String>, Vec<Expr>))| {
-            let ways = conditions.iter().map(|condition| within(contexts, condition)).zip(words.clone());
+            let ways = conditions
+                .iter()
+                .map(|condition| within(contexts, condition))
+                .zip(words.clone());
             (ways.collect(), !contexts.contains(&Expr::bool(true)))
         };
         self.choices.iter().map(choice).collect()
@@ -60,11 +69,16 @@ impl Sites {
     }
 
     fn fail(&mut self, condition: Expr, words: String, context: &Expr) {
-        self.failures.entry(condition).or_insert((words, Vec::new())).1.push(context.clone());
+        self.failures
+            .entry(condition)
+            .or_insert((words, Vec::new()))
+            .1
+            .push(context.clone());
     }
 
     fn visit(&mut self, expr: &Expr, context: &Expr) {
-        let and = |context: &Expr, condition: Expr| Expr::joined(Op::And, [context.clone(), condition]);
+        let and =
+            |context: &Expr, condition: Expr| Expr::joined(Op::And, [context.clone(), condition]);
         let (mut rest, mut ways) = (context.clone(), Ways::new());
         match &expr.op {
             Op::Case => {
@@ -77,7 +91,12 @@ impl Sites {
                                 condition,
                                 &format!(
                                     "is true, which raises {}",
-                                    result.args[0].origin.text.split(" in ").next().unwrap_or_default()
+                                    result.args[0]
+                                        .origin
+                                        .text
+                                        .split(" in ")
+                                        .next()
+                                        .unwrap_or_default()
                                 ),
                             ),
                             &rest,
@@ -101,7 +120,11 @@ impl Sites {
                     self.visit(arg, &rest);
                     let is_last = at + 1 == expr.args.len();
                     ways.push((
-                        if is_last { Expr::bool(true) } else { arg.is_null().not() },
+                        if is_last {
+                            Expr::bool(true)
+                        } else {
+                            arg.is_null().not()
+                        },
                         words(expr, &format!("takes argument {}", at + 1)),
                     ));
                     rest = and(&rest, arg.is_null());
@@ -115,7 +138,8 @@ impl Sites {
         match &expr.op {
             Op::Fail => self.fail(context.clone(), words(expr, "is raised"), &Expr::bool(true)),
             Op::Cast(to, false)
-                if expr.args[0].kind == Kind::Text && (expr.kind.is_number() || expr.kind.is_moment()) =>
+                if expr.args[0].kind == Kind::Text
+                    && (expr.kind.is_number() || expr.kind.is_moment()) =>
             {
                 let tried = expr.with(Op::Cast(to.clone(), true), expr.args.clone());
                 self.fail(
@@ -125,14 +149,21 @@ impl Sites {
                 );
             }
             Op::Cast(to, true)
-                if expr.args[0].kind == Kind::Text && (expr.kind.is_number() || expr.kind.is_moment()) =>
+                if expr.args[0].kind == Kind::Text
+                    && (expr.kind.is_number() || expr.kind.is_moment()) =>
             {
                 let is_bad = and(&expr.args[0].is_null().not(), expr.is_null());
-                ways = vec![(is_bad, words(expr, &format!("is no {to}"))), (Expr::bool(true), String::new())];
+                ways = vec![
+                    (is_bad, words(expr, &format!("is no {to}"))),
+                    (Expr::bool(true), String::new()),
+                ];
             }
             Op::Binary("//" | "%") if expr.args[1].value().is_none() => {
                 self.fail(
-                    and(&expr.args[0].is_null().not(), expr.args[1].compare("=", Expr::int(0))),
+                    and(
+                        &expr.args[0].is_null().not(),
+                        expr.args[1].compare("=", Expr::int(0)),
+                    ),
                     words(expr, "divides by zero"),
                     context,
                 );
@@ -140,7 +171,10 @@ impl Sites {
             // `/` gives an infinity, and goes on.
             Op::Binary("/") if expr.args[1].value().is_none() => {
                 ways = vec![
-                    (expr.args[1].compare("=", Expr::int(0)), words(expr, "divides by zero")),
+                    (
+                        expr.args[1].compare("=", Expr::int(0)),
+                        words(expr, "divides by zero"),
+                    ),
                     (Expr::bool(true), String::new()),
                 ];
             }
@@ -148,7 +182,11 @@ impl Sites {
         }
         if ways.len() > 1 {
             let (conditions, words) = ways.into_iter().unzip();
-            self.choices.entry(conditions).or_insert((words, Vec::new())).1.push(context.clone());
+            self.choices
+                .entry(conditions)
+                .or_insert((words, Vec::new()))
+                .1
+                .push(context.clone());
         }
     }
 }
@@ -157,15 +195,27 @@ fn within(contexts: &[Expr], condition: &Expr) -> Expr {
     if contexts.contains(&Expr::bool(true)) {
         return condition.clone();
     }
-    Expr::joined(Op::And, [Expr::joined(Op::Or, contexts.iter().unique().cloned()), condition.clone()])
+    Expr::joined(
+        Op::And,
+        [
+            Expr::joined(Op::Or, contexts.iter().unique().cloned()),
+            condition.clone(),
+        ],
+    )
 }
 
 /// Plans that have a row if this one raises an error.
 pub(super) fn crashes(plan: &Plan) -> Vec<Plan> {
     let mut found = plan.inputs.iter().flat_map(crashes).collect_vec();
     for (at, input) in plan.inputs.iter().enumerate() {
-        let conditions = Sites::before(plan, at).failures().into_iter().map(|it| it.0).collect_vec();
-        found.extend((!conditions.is_empty()).then(|| input.filter(Expr::joined(Op::Or, conditions))));
+        let conditions = Sites::before(plan, at)
+            .failures()
+            .into_iter()
+            .map(|it| it.0)
+            .collect_vec();
+        found.extend(
+            (!conditions.is_empty()).then(|| input.filter(Expr::joined(Op::Or, conditions))),
+        );
     }
     found
 }
@@ -177,7 +227,13 @@ pub(super) fn risks(plan: &Plan) -> Vec<Plan> {
             let is_kept = Expr::test(Op::Or, [Expr::bool(true), condition.clone()]);
             plan.with(Step::Filter(is_kept), plan.inputs.clone())
         }
-        Step::Join { on, .. } => plan.with(Step::Join { on: on.clone(), keeps: [true; 2] }, plan.inputs.clone()),
+        Step::Join { on, .. } => plan.with(
+            Step::Join {
+                on: on.clone(),
+                keeps: [true; 2],
+            },
+            plan.inputs.clone(),
+        ),
         _ => plan,
     }))
 }

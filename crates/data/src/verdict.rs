@@ -14,8 +14,20 @@ impl Cover<'_> {
             warnings: warnings.clone(),
             ..ViewReport::default()
         };
-        let mut views = self.pipeline.views.iter().zip(&self.warnings).map(view).collect_vec();
-        for Target { view, subject, state, .. } in &self.targets {
+        let mut views = self
+            .pipeline
+            .views
+            .iter()
+            .zip(&self.warnings)
+            .map(view)
+            .collect_vec();
+        for Target {
+            view,
+            subject,
+            state,
+            ..
+        } in &self.targets
+        {
             let (status, reason, folder) = match state {
                 State::Main => (Status::Covered, None, None),
                 State::Apart(case) => (Status::Covered, None, folders.get(*case).cloned()),
@@ -24,7 +36,8 @@ impl Cover<'_> {
                 State::Unknown(cause) => (Status::Unknown, Some(cause.clone()), None),
             };
             match subject {
-                Subject::Path(path) if path.end == End::DroppedForNull && status == Status::Impossible => {}
+                Subject::Path(path)
+                    if path.end == End::DroppedForNull && status == Status::Impossible => {}
                 Subject::Path(path) => views[*view].paths.push(PathReport {
                     steps: path.route.steps.clone(),
                     end: path.end,
@@ -33,12 +46,20 @@ impl Cover<'_> {
                     folder,
                 }),
                 Subject::Fault(fault) => {
-                    let reason = reason.or((status == Status::Impossible).then(|| "it changes no result".into()));
-                    views[*view].faults.push(FaultReport { reason, folder, ..fault.report(status == Status::Covered) });
+                    let reason = reason
+                        .or((status == Status::Impossible).then(|| "it changes no result".into()));
+                    views[*view].faults.push(FaultReport {
+                        reason,
+                        folder,
+                        ..fault.report(status == Status::Covered)
+                    });
                 }
             }
         }
-        views.iter_mut().filter(|view| view.paths.is_empty()).for_each(ViewReport::give_up);
+        views
+            .iter_mut()
+            .filter(|view| view.paths.is_empty())
+            .for_each(ViewReport::give_up);
         Report { views }
     }
 }
@@ -46,7 +67,12 @@ impl Cover<'_> {
 impl ViewReport {
     /// Puts one unknown path in the place of all, for the reason that was given last.
     pub(super) fn give_up(&mut self) {
-        let reason = self.warnings.iter().find(|it| it.ends_with("not supported")).or(self.warnings.last()).cloned();
+        let reason = self
+            .warnings
+            .iter()
+            .find(|it| it.ends_with("not supported"))
+            .or(self.warnings.last())
+            .cloned();
         self.paths = vec![PathReport {
             steps: vec!["the whole view".into()],
             end: End::Unsupported,

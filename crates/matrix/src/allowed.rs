@@ -49,10 +49,16 @@ pub(super) struct Draft {
 impl<'a> Allowed<'a> {
     pub fn new(model: &'a Model) -> Result<Self> {
         let count = model.parameters.len();
-        let named = model.constraints.iter().map(|constraint| constraint.expr.parameters()).collect_vec();
+        let named = model
+            .constraints
+            .iter()
+            .map(|constraint| constraint.expr.parameters())
+            .collect_vec();
         let mut naming = vec![Vec::new(); count];
         for (constraint, parameters) in named.iter().enumerate() {
-            parameters.iter().for_each(|&parameter| naming[parameter].push(constraint));
+            parameters
+                .iter()
+                .for_each(|&parameter| naming[parameter].push(constraint));
         }
         let (mut part_of, mut parts, mut example) = (vec![None; count], Vec::new(), vec![0; count]);
         let mut is_added = vec![false; named.len()];
@@ -72,10 +78,17 @@ impl<'a> Allowed<'a> {
             if !part.sat.solve(std::iter::empty()) {
                 return Err(conflict(model));
             }
-            part.parameters.iter().for_each(|&parameter| example[parameter] = part.sat.value(parameter));
+            part.parameters
+                .iter()
+                .for_each(|&parameter| example[parameter] = part.sat.value(parameter));
             parts.extend(Some(part).filter(|part| !part.parameters.is_empty()));
         }
-        let constraints = model.constraints.iter().map(|constraint| &constraint.expr).zip(named).collect();
+        let constraints = model
+            .constraints
+            .iter()
+            .map(|constraint| &constraint.expr)
+            .zip(named)
+            .collect();
         Ok(Self {
             naming,
             constraints,
@@ -94,8 +107,14 @@ impl<'a> Allowed<'a> {
 
     /// The parameters whose values may have to change with these.
     pub fn tied_to(&self, parameters: impl Iterator<Item = usize>) -> Vec<usize> {
-        let parts = parameters.filter_map(|parameter| self.part_of[parameter]).sorted_unstable().dedup();
-        parts.flat_map(|part| &self.parts[part].parameters).copied().collect()
+        let parts = parameters
+            .filter_map(|parameter| self.part_of[parameter])
+            .sorted_unstable()
+            .dedup();
+        parts
+            .flat_map(|part| &self.parts[part].parameters)
+            .copied()
+            .collect()
     }
 
     /// Whether no constraint on `parameter` is plainly broken. For a whole row, that is all there is to know.
@@ -121,13 +140,24 @@ impl<'a> Allowed<'a> {
         budget: i64,
         cost: &impl Fn(usize) -> Option<i64>,
     ) -> Option<i64> {
-        let Some(broken) = changes.iter().rev().find_map(|change| self.broken(row, change.0)) else { return Some(0) };
+        let Some(broken) = changes
+            .iter()
+            .rev()
+            .find_map(|change| self.broken(row, change.0))
+        else {
+            return Some(0);
+        };
         if changes.len() >= most {
             return None;
         }
-        let priced =
-            self.constraints[broken].1.iter().filter_map(|&at| Some((cost(at).filter(|&price| price < budget)?, at)));
-        for (price, at) in priced.filter(|(_, at)| changes.iter().all(|change| change.0 != *at)).sorted_unstable() {
+        let priced = self.constraints[broken]
+            .1
+            .iter()
+            .filter_map(|&at| Some((cost(at).filter(|&price| price < budget)?, at)));
+        for (price, at) in priced
+            .filter(|(_, at)| changes.iter().all(|change| change.0 != *at))
+            .sorted_unstable()
+        {
             let (old, size) = (row[at], self.sizes[at]);
             // The values take turns at being tried first.
             let first = self.work as usize;
@@ -154,7 +184,9 @@ impl<'a> Allowed<'a> {
     pub fn allows(&mut self, cells: &Cells) -> bool {
         let mut own = Vec::new();
         cells.iter().enumerate().all(|(at, &(parameter, _))| {
-            let Some(part) = self.part_of[parameter] else { return true };
+            let Some(part) = self.part_of[parameter] else {
+                return true;
+            };
             let is_own = |cell: &&(usize, Cell)| self.part_of[cell.0] == Some(part);
             if cells[..at].iter().any(|cell| is_own(&cell)) {
                 return true;
@@ -171,7 +203,13 @@ impl<'a> Allowed<'a> {
 
     /// Takes the mark from each combination that no row can have.
     pub fn keep_allowed(&mut self, space: &Space, marks: &mut [bool]) {
-        self.each_forbidden(space, space.sets(), marks, |mark| *mark, |mark| *mark = false);
+        self.each_forbidden(
+            space,
+            space.sets(),
+            marks,
+            |mark| *mark,
+            |mark| *mark = false,
+        );
     }
 
     /// Calls `forbid` on the marks of those combinations that are `in_doubt` and that no row can have.
@@ -185,7 +223,11 @@ impl<'a> Allowed<'a> {
     ) {
         let mut cells = Vec::new();
         for set in sets {
-            if space.members(set).iter().any(|&parameter| self.is_constrained(parameter.into())) {
+            if space
+                .members(set)
+                .iter()
+                .any(|&parameter| self.is_constrained(parameter.into()))
+            {
                 for combination in space.combinations(set) {
                     if in_doubt(&marks[combination]) {
                         space.decode(set, combination, &mut cells);
@@ -199,17 +241,26 @@ impl<'a> Allowed<'a> {
     }
 
     pub fn blank(&self) -> Draft {
-        Draft { cells: vec![FREE; self.example.len()], completed: self.example.clone() }
+        Draft {
+            cells: vec![FREE; self.example.len()],
+            completed: self.example.clone(),
+        }
     }
 
     /// A draft of exactly the cells of a partial row, if they are allowed.
     pub fn draft(&mut self, row: &[Cell]) -> Option<Draft> {
         let mut draft = self.blank();
-        self.set(&mut draft, &filled(row).collect_vec()).then_some(draft)
+        self.set(&mut draft, &filled(row).collect_vec())
+            .then_some(draft)
     }
 
     /// Gives the free cells of a draft the values that they have in `row`, wherever that is allowed.
-    pub fn follow(&mut self, draft: &mut Draft, row: &[Cell], parameters: impl IntoIterator<Item = usize>) {
+    pub fn follow(
+        &mut self,
+        draft: &mut Draft,
+        row: &[Cell],
+        parameters: impl IntoIterator<Item = usize>,
+    ) {
         for parameter in parameters {
             if draft.cells[parameter] == FREE {
                 self.set(draft, &[(parameter, row[parameter])]);
@@ -219,26 +270,55 @@ impl<'a> Allowed<'a> {
 
     /// Sets cells that are free or have these values already, if the draft can then still be completed.
     pub fn set(&mut self, draft: &mut Draft, cells: &Cells) -> bool {
-        if cells.iter().all(|&(at, cell)| self.part_of[at].is_none() || draft.completed[at] == cell) {
-            cells.iter().for_each(|&(at, cell)| (draft.cells[at], draft.completed[at]) = (cell, cell));
+        if cells
+            .iter()
+            .all(|&(at, cell)| self.part_of[at].is_none() || draft.completed[at] == cell)
+        {
+            cells
+                .iter()
+                .for_each(|&(at, cell)| (draft.cells[at], draft.completed[at]) = (cell, cell));
             return true;
         }
-        let before = cells.iter().map(|&(at, _)| (draft.cells[at], draft.completed[at])).collect_vec();
-        cells.iter().for_each(|&(at, cell)| (draft.cells[at], draft.completed[at]) = (cell, cell));
-        let broken = cells.iter().map(|cell| cell.0).filter(|&at| !self.fits(&draft.completed, at)).collect_vec();
-        let parts = broken.iter().filter_map(|&at| self.part_of[at]).sorted_unstable().dedup().collect_vec();
+        let before = cells
+            .iter()
+            .map(|&(at, _)| (draft.cells[at], draft.completed[at]))
+            .collect_vec();
+        cells
+            .iter()
+            .for_each(|&(at, cell)| (draft.cells[at], draft.completed[at]) = (cell, cell));
+        let broken = cells
+            .iter()
+            .map(|cell| cell.0)
+            .filter(|&at| !self.fits(&draft.completed, at))
+            .collect_vec();
+        let parts = broken
+            .iter()
+            .filter_map(|&at| self.part_of[at])
+            .sorted_unstable()
+            .dedup()
+            .collect_vec();
         let is_allowed = broken.iter().all(|&at| self.fits(&draft.cells, at))
             && parts.iter().all(|&part| {
                 let Part { parameters, sat } = &mut self.parts[part];
                 self.work += 200 + 60 * parameters.len() as u64;
-                sat.solve(parameters.iter().map(|&at| (at, draft.cells[at])).filter(|cell| cell.1 != FREE))
+                sat.solve(
+                    parameters
+                        .iter()
+                        .map(|&at| (at, draft.cells[at]))
+                        .filter(|cell| cell.1 != FREE),
+                )
             });
         if is_allowed {
             for Part { parameters, sat } in parts.iter().map(|&part| &self.parts[part]) {
-                parameters.iter().for_each(|&at| draft.completed[at] = sat.value(at));
+                parameters
+                    .iter()
+                    .for_each(|&at| draft.completed[at] = sat.value(at));
             }
         } else {
-            cells.iter().zip(before).for_each(|(&(at, _), old)| (draft.cells[at], draft.completed[at]) = old);
+            cells
+                .iter()
+                .zip(before)
+                .for_each(|(&(at, _), old)| (draft.cells[at], draft.completed[at]) = old);
         }
         is_allowed
     }
@@ -246,18 +326,34 @@ impl<'a> Allowed<'a> {
 
 /// The cells of a row that have a value.
 pub(super) fn filled(row: &[Cell]) -> impl Iterator<Item = (usize, Cell)> {
-    row.iter().copied().enumerate().filter(|cell| cell.1 != FREE)
+    row.iter()
+        .copied()
+        .enumerate()
+        .filter(|cell| cell.1 != FREE)
 }
 
 fn conflict(model: &Model) -> Error {
-    let exprs = model.constraints.iter().map(|constraint| &constraint.expr).collect_vec();
-    let culprits = Sat::conflict(&exprs).into_iter().map(|at| &model.constraints[at]).collect_vec();
-    let sources = culprits.iter().filter_map(|constraint| constraint.source.as_ref()).collect_vec();
+    let exprs = model
+        .constraints
+        .iter()
+        .map(|constraint| &constraint.expr)
+        .collect_vec();
+    let culprits = Sat::conflict(&exprs)
+        .into_iter()
+        .map(|at| &model.constraints[at])
+        .collect_vec();
+    let sources = culprits
+        .iter()
+        .filter_map(|constraint| constraint.source.as_ref())
+        .collect_vec();
     let mut cause = "no row meets these constraints together:".to_owned();
     for (line, text) in &sources {
         cause += &format!("\n  line {line}: {}", printable(text));
     }
-    if culprits.iter().any(|constraint| matches!(constraint.expr, Expr::AtMostOne(_))) {
+    if culprits
+        .iter()
+        .any(|constraint| matches!(constraint.expr, Expr::AtMostOne(_)))
+    {
         cause += "\n  and a row has at most one negative value";
     }
     let error = model.error(cause, "loosen or remove one of them");

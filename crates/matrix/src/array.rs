@@ -41,7 +41,13 @@ pub struct Array<'a> {
 
 impl<'a> Array<'a> {
     pub(super) fn of(model: &'a Model, strength: usize, rows: Vec<Vec<Cell>>) -> Self {
-        Self { warnings: Vec::new(), model, strength, rows, construction: None }
+        Self {
+            warnings: Vec::new(),
+            model,
+            strength,
+            rows,
+            construction: None,
+        }
     }
 
     /// The number of rows. Repairs for constraints add to it, where the array comes from a construction.
@@ -51,19 +57,31 @@ impl<'a> Array<'a> {
 
     /// One line about an array of which `rows` were written.
     pub fn summary(&self, rows: u64) -> String {
-        let source = self.construction.as_ref().map(|it| format!(", from {}", it.name())).unwrap_or_default();
+        let source = self
+            .construction
+            .as_ref()
+            .map(|it| format!(", from {}", it.name()))
+            .unwrap_or_default();
         let parameters = counted(self.model.parameters.len(), "parameter");
-        format!("{} for {parameters} at strength {}{source}", counted(rows, "row"), self.strength)
+        format!(
+            "{} for {parameters} at strength {}{source}",
+            counted(rows, "row"),
+            self.strength
+        )
     }
 
     /// Gives each row to `take`, as the numbers of its values. [`Model::value`] names them.
     pub fn each_row<E>(&self, mut take: impl FnMut(&[u16]) -> Result<(), E>) -> Result<(), E> {
         self.rows.iter().try_for_each(|row| take(row))?;
-        let Some(construction) = &self.construction else { return Ok(()) };
+        let Some(construction) = &self.construction else {
+            return Ok(());
+        };
         let mut allowed = Allowed::new(self.model).expect("the model had an array");
         construction.each_row(|row| match &repair::broken(self.model, &allowed, row)[..] {
             [] => take(row),
-            broken => repair::split(&mut allowed, row, broken, self.strength).iter().try_for_each(|row| take(row)),
+            broken => repair::split(&mut allowed, row, broken, self.strength)
+                .iter()
+                .try_for_each(|row| take(row)),
         })
     }
 
@@ -73,10 +91,17 @@ impl<'a> Array<'a> {
     }
 
     /// The same with other names for the values.
-    pub(super) fn write_as(&self, parameters: &[Parameter], layout: Layout, out: &mut dyn Write) -> io::Result<u64> {
+    pub(super) fn write_as(
+        &self,
+        parameters: &[Parameter],
+        layout: Layout,
+        out: &mut dyn Write,
+    ) -> io::Result<u64> {
         if layout == Layout::Github && self.least_rows() > MOST_GITHUB_JOBS {
-            let cause =
-                format!("{} rows are more than the {MOST_GITHUB_JOBS} jobs of a GitHub matrix", self.least_rows());
+            let cause = format!(
+                "{} rows are more than the {MOST_GITHUB_JOBS} jobs of a GitHub matrix",
+                self.least_rows()
+            );
             return Err(io::Error::other(cause));
         }
         let mut printer = Printer::new(parameters, layout);
@@ -115,14 +140,30 @@ fn quoted(text: &str, layout: Layout) -> String {
 
 impl Printer {
     fn new(parameters: &[Parameter], layout: Layout) -> Self {
-        let mut printer = Self { layout, firsts: Vec::new(), values: Vec::new(), line: Vec::new(), rows: 0 };
+        let mut printer = Self {
+            layout,
+            firsts: Vec::new(),
+            values: Vec::new(),
+            line: Vec::new(),
+            rows: 0,
+        };
         for parameter in parameters {
-            let key = if printer.is_json() { format!("{}:", quoted(&parameter.name, layout)) } else { String::new() };
+            let key = if printer.is_json() {
+                format!("{}:", quoted(&parameter.name, layout))
+            } else {
+                String::new()
+            };
             let separator = printer.separator();
-            let spelt = |name: &String| format!("{key}{}{separator}", quoted(name, layout)).into_bytes();
+            let spelt =
+                |name: &String| format!("{key}{}{separator}", quoted(name, layout)).into_bytes();
             printer.firsts.push(printer.values.len());
-            let names = parameter.values.iter().map(|value| value.names.iter().map(spelt).collect());
-            printer.values.extend(names.map(|spellings| Names { spellings, uses: 0 }));
+            let names = parameter
+                .values
+                .iter()
+                .map(|value| value.names.iter().map(spelt).collect());
+            printer
+                .values
+                .extend(names.map(|spellings| Names { spellings, uses: 0 }));
         }
         printer
     }
@@ -132,14 +173,24 @@ impl Printer {
     }
 
     fn separator(&self) -> &'static str {
-        if self.layout == Layout::Text { "\t" } else { "," }
+        if self.layout == Layout::Text {
+            "\t"
+        } else {
+            ","
+        }
     }
 
     fn start(&self, parameters: &[Parameter]) -> String {
         match self.layout {
             Layout::Json => "[".into(),
             Layout::Github => "{\"include\":[".into(),
-            _ => parameters.iter().map(|parameter| quoted(&parameter.name, self.layout)).join(self.separator()) + "\n",
+            _ => {
+                parameters
+                    .iter()
+                    .map(|parameter| quoted(&parameter.name, self.layout))
+                    .join(self.separator())
+                    + "\n"
+            }
         }
     }
 
@@ -147,14 +198,19 @@ impl Printer {
         self.line.clear();
         if self.is_json() {
             self.line.extend((self.rows > 0).then_some(b','));
-            self.line.extend((self.layout == Layout::Json).then_some(b'\n'));
+            self.line
+                .extend((self.layout == Layout::Json).then_some(b'\n'));
             self.line.push(b'{');
         }
         for (&cell, first) in row.iter().zip(&self.firsts) {
             if cell != FREE {
                 let Names { spellings, uses } = &mut self.values[first + usize::from(cell)];
                 self.line.extend_from_slice(&spellings[*uses]);
-                *uses = if *uses + 1 == spellings.len() { 0 } else { *uses + 1 };
+                *uses = if *uses + 1 == spellings.len() {
+                    0
+                } else {
+                    *uses + 1
+                };
             } else if !self.is_json() {
                 self.line.extend(self.separator().bytes());
             }

@@ -51,7 +51,11 @@ impl<'a> Coverage<'a> {
     pub fn of(table: &'a Rows, model: &'a Model, strength: Option<usize>) -> Result<Self> {
         let strength = model.strength(strength)?;
         let (space, mut allowed) = (Space::of(model, strength)?, Allowed::new(model)?);
-        let valid = table.cells.iter().positions(|row| allowed.draft(row).is_some()).collect_vec();
+        let valid = table
+            .cells
+            .iter()
+            .positions(|row| allowed.draft(row).is_some())
+            .collect_vec();
         let rows = || valid.iter().map(|&row| &table.cells[row]);
         let mut missing = space.missing_from(rows());
         let mut present = missing.iter().filter(|is| !**is).count() as u64;
@@ -60,21 +64,42 @@ impl<'a> Coverage<'a> {
         if let Some(Ok(mut positive)) = model.positive().as_ref().map(Allowed::new) {
             let mut hidden = space.missing_from(rows().filter(|row| !model.has_negative(row)));
             positive.keep_allowed(&space, &mut hidden);
-            for (missing, _) in missing.iter_mut().zip(hidden).filter(|(missing, is_hidden)| *is_hidden && !**missing) {
+            for (missing, _) in missing
+                .iter_mut()
+                .zip(hidden)
+                .filter(|(missing, is_hidden)| *is_hidden && !**missing)
+            {
                 (*missing, present) = (true, present - 1);
             }
         }
         let mut warnings = [&model.warnings[..], &table.warnings].concat();
         let broken = table.cells.len() - valid.len();
-        warnings
-            .extend((broken > 0).then(|| format!("{} not counted for breaking a constraint", counted(broken, "row"))));
+        warnings.extend((broken > 0).then(|| {
+            format!(
+                "{} not counted for breaking a constraint",
+                counted(broken, "row")
+            )
+        }));
         let required = present + missing.iter().filter(|is| **is).count() as u64;
-        Ok(Self { required, covered: present, warnings, model, strength, space, missing, table, valid })
+        Ok(Self {
+            required,
+            covered: present,
+            warnings,
+            model,
+            strength,
+            space,
+            missing,
+            table,
+            valid,
+        })
     }
 
     /// The figures in one line.
     pub fn summary(&self) -> String {
-        let (rows, share) = (counted(self.valid.len(), "row"), percent(self.covered, self.required));
+        let (rows, share) = (
+            counted(self.valid.len(), "row"),
+            percent(self.covered, self.required),
+        );
         format!(
             "strength {}: {} of {} ({share}) in {rows}",
             self.strength,
@@ -85,7 +110,8 @@ impl<'a> Coverage<'a> {
 
     /// The missing combinations, as parameters and their values.
     pub fn missing(&self) -> impl Iterator<Item = Vec<(usize, u16)>> {
-        self.space.marked(self.space.sets(), |combination| self.missing[combination])
+        self.space
+            .marked(self.space.sets(), |combination| self.missing[combination])
     }
 
     /// Prints the figures, and up to `most` of the missing combinations.
@@ -93,7 +119,12 @@ impl<'a> Coverage<'a> {
         let missing = self.missing().take(most);
         if format == Format::Json {
             let missing = missing.map(|cells| self.model.as_json(cells)).collect_vec();
-            let Self { strength, required, covered, .. } = self;
+            let Self {
+                strength,
+                required,
+                covered,
+                ..
+            } = self;
             return write_json(
                 &json!({"strength": strength, "rows": self.valid.len(), "required": required, "covered": covered, "missing": missing}),
                 out,
@@ -102,15 +133,34 @@ impl<'a> Coverage<'a> {
         if format != Format::Csv {
             format.paragraph(out, &self.summary())?;
         }
-        let rows = missing.map(|cells| vec![self.model.spell(&cells)]).collect_vec();
-        let table = Table { header: vec!["missing"], text_columns: vec![0], rows };
-        if table.rows.is_empty() && format != Format::Csv { Ok(()) } else { table.write(format, out) }
+        let rows = missing
+            .map(|cells| vec![self.model.spell(&cells)])
+            .collect_vec();
+        let table = Table {
+            header: vec!["missing"],
+            text_columns: vec![0],
+            rows,
+        };
+        if table.rows.is_empty() && format != Format::Csv {
+            Ok(())
+        } else {
+            table.write(format, out)
+        }
     }
 
     /// Few more rows that complete the table.
     pub fn extension(&self, options: &Options) -> Result<Array<'a>> {
-        let existing = self.valid.iter().map(|&row| self.table.cells[row].clone()).collect_vec();
-        Ok(Array::of(self.model, self.strength, self.model.extension(self.strength, &existing, &[], options)?))
+        let existing = self
+            .valid
+            .iter()
+            .map(|&row| self.table.cells[row].clone())
+            .collect_vec();
+        Ok(Array::of(
+            self.model,
+            self.strength,
+            self.model
+                .extension(self.strength, &existing, &[], options)?,
+        ))
     }
 
     /// The cheapest rows that have all that the table has. A row with no time costs the median.
@@ -120,30 +170,70 @@ impl<'a> Coverage<'a> {
                 "the rows hold more than the limit of {} combinations between them",
                 grouped(MOST_PAIRS as u64)
             );
-            return Err(self.model.error(cause, "lower the strength, or reduce the table in parts"));
+            return Err(self
+                .model
+                .error(cause, "lower the strength, or reduce the table in parts"));
         }
         let rows = || self.valid.iter().map(|&row| &self.table.cells[row]);
         let absent = self.space.missing_from(rows());
-        let hidden = self.space.missing_from(rows().filter(|row| !self.model.has_negative(row)));
+        let hidden = self
+            .space
+            .missing_from(rows().filter(|row| !self.model.has_negative(row)));
         let times = self.table.times.iter().flatten().sorted().collect_vec();
-        let usual = times.get(times.len().saturating_sub(1) / 2).map_or(1, |time| time.0);
+        let usual = times
+            .get(times.len().saturating_sub(1) / 2)
+            .map_or(1, |time| time.0);
         let column = |&row: &usize| {
-            let (cells, is_negative) = (&self.table.cells[row], self.model.has_negative(&self.table.cells[row]));
-            let found = self.space.sets().filter_map(|set| self.space.find(set, cells));
-            let rows =
-                RowSet::from_sorted(found.filter(|&at| !is_negative || hidden[at]).map(|at| at as u32).collect_vec());
-            Column { rows, cost: self.table.times[row].map_or(usual, |time| time.0).max(1), ..Column::default() }
+            let (cells, is_negative) = (
+                &self.table.cells[row],
+                self.model.has_negative(&self.table.cells[row]),
+            );
+            let found = self
+                .space
+                .sets()
+                .filter_map(|set| self.space.find(set, cells));
+            let rows = RowSet::from_sorted(
+                found
+                    .filter(|&at| !is_negative || hidden[at])
+                    .map(|at| at as u32)
+                    .collect_vec(),
+            );
+            Column {
+                rows,
+                cost: self.table.times[row].map_or(usual, |time| time.0).max(1),
+                ..Column::default()
+            }
         };
-        let demands = absent.iter().map(|&is_absent| Row { weight: (!is_absent).into(), demand: (!is_absent).into() });
-        let problem =
-            Problem { rows: demands.collect(), columns: self.valid.iter().map(column).collect(), setups: Vec::new() };
-        let solution =
-            problem.solve(&Question::LeastCost(problem.total_value()), solver).expect("all rows are a cover");
-        let kept = solution.columns().iter().map(|&column| self.valid[column]).sorted().collect_vec();
-        let (cost, spell) = (problem.cost_of(&solution.columns()), |cost: u64| {
-            if times.is_empty() { counted(cost, "row") } else { Micros(cost).to_string() }
+        let demands = absent.iter().map(|&is_absent| Row {
+            weight: (!is_absent).into(),
+            demand: (!is_absent).into(),
         });
-        let mut summary = format!("kept {} of {}", grouped(kept.len() as u64), counted(self.table.cells.len(), "row"));
+        let problem = Problem {
+            rows: demands.collect(),
+            columns: self.valid.iter().map(column).collect(),
+            setups: Vec::new(),
+        };
+        let solution = problem
+            .solve(&Question::LeastCost(problem.total_value()), solver)
+            .expect("all rows are a cover");
+        let kept = solution
+            .columns()
+            .iter()
+            .map(|&column| self.valid[column])
+            .sorted()
+            .collect_vec();
+        let (cost, spell) = (problem.cost_of(&solution.columns()), |cost: u64| {
+            if times.is_empty() {
+                counted(cost, "row")
+            } else {
+                Micros(cost).to_string()
+            }
+        });
+        let mut summary = format!(
+            "kept {} of {}",
+            grouped(kept.len() as u64),
+            counted(self.table.cells.len(), "row")
+        );
         if !times.is_empty() {
             summary += &format!(
                 ", which take {} of {}",
@@ -160,7 +250,11 @@ impl<'a> Coverage<'a> {
             .chain(kept.iter().map(|row| row + 1))
             .map(|row| self.table.written[row].clone())
             .collect_vec();
-        Ok(Reduction { kept, summary, written })
+        Ok(Reduction {
+            kept,
+            summary,
+            written,
+        })
     }
 }
 
@@ -174,7 +268,12 @@ impl Reduction {
             parameter.values[0].names = rows.iter().map(|row| row[at].clone()).collect();
             parameter
         };
-        let model = Model { parameters: header.iter().enumerate().map(column).collect(), ..Model::default() };
-        Array::of(&model, 0, vec![vec![0; header.len()]; rows.len()]).write(layout, out).map(drop)
+        let model = Model {
+            parameters: header.iter().enumerate().map(column).collect(),
+            ..Model::default()
+        };
+        Array::of(&model, 0, vec![vec![0; header.len()]; rows.len()])
+            .write(layout, out)
+            .map(drop)
     }
 }

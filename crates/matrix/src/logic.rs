@@ -20,7 +20,9 @@ impl std::ops::Not for Expr {
 
     fn not(self) -> Self {
         match self {
-            Self::In(parameter, values) => Self::In(parameter, values.iter().map(|is_in| !is_in).collect()),
+            Self::In(parameter, values) => {
+                Self::In(parameter, values.iter().map(|is_in| !is_in).collect())
+            }
             other => Self::Not(Box::new(other)),
         }
     }
@@ -59,9 +61,18 @@ impl Expr {
             Self::All(parts) => decided_by(parts, false),
             Self::Any(parts) => decided_by(parts, true),
             Self::AtMostOne(parts) => {
-                let count = |value| parts.iter().filter(|part| part.holds_if(is_in) == value).count();
+                let count = |value| {
+                    parts
+                        .iter()
+                        .filter(|part| part.holds_if(is_in) == value)
+                        .count()
+                };
                 let sure = count(Some(true));
-                if sure > 1 { Some(false) } else { (sure + count(None) <= 1).then_some(true) }
+                if sure > 1 {
+                    Some(false)
+                } else {
+                    (sure + count(None) <= 1).then_some(true)
+                }
             }
         }
     }

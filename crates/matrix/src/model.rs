@@ -56,9 +56,20 @@ pub(super) struct Constraint {
 }
 
 impl Parameter {
-    pub fn plain(name: impl Into<String>, values: impl IntoIterator<Item = impl Into<String>>) -> Self {
-        let value = |key: String| Value { names: vec![key.clone()], key, weight: 1, is_negative: false };
-        Self { name: name.into(), values: values.into_iter().map(|name| value(name.into())).collect() }
+    pub fn plain(
+        name: impl Into<String>,
+        values: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Self {
+        let value = |key: String| Value {
+            names: vec![key.clone()],
+            key,
+            weight: 1,
+            is_negative: false,
+        };
+        Self {
+            name: name.into(),
+            values: values.into_iter().map(|name| value(name.into())).collect(),
+        }
     }
 }
 
@@ -74,17 +85,27 @@ impl Model {
     }
 
     pub(super) fn sizes(&self) -> Vec<usize> {
-        self.parameters.iter().map(|parameter| parameter.values.len()).collect()
+        self.parameters
+            .iter()
+            .map(|parameter| parameter.values.len())
+            .collect()
     }
 
     /// A name as it is compared.
     pub(super) fn folded(&self, name: &str) -> String {
-        if self.is_case_sensitive { name.to_owned() } else { name.to_lowercase() }
+        if self.is_case_sensitive {
+            name.to_owned()
+        } else {
+            name.to_lowercase()
+        }
     }
 
     /// Parameters by their folded names.
     pub(super) fn ids(&self) -> foldhash::HashMap<String, usize> {
-        self.parameters().enumerate().map(|(id, name)| (self.folded(name), id)).collect()
+        self.parameters()
+            .enumerate()
+            .map(|(id, name)| (self.folded(name), id))
+            .collect()
     }
 
     pub(super) fn require(&mut self, expr: Expr) {
@@ -93,7 +114,12 @@ impl Model {
 
     /// For each parameter that has negative values: that it takes one.
     pub(super) fn negatives(&self) -> Vec<Expr> {
-        let has_negative = |id: &usize| self.parameters[*id].values.iter().any(|value| value.is_negative);
+        let has_negative = |id: &usize| {
+            self.parameters[*id]
+                .values
+                .iter()
+                .any(|value| value.is_negative)
+        };
         (0..self.parameters.len())
             .filter(has_negative)
             .map(|id| self.such_that(id, |value| value.is_negative))
@@ -101,7 +127,10 @@ impl Model {
     }
 
     pub(super) fn such_that(&self, parameter: usize, test: impl FnMut(&Value) -> bool) -> Expr {
-        Expr::In(parameter, self.parameters[parameter].values.iter().map(test).collect())
+        Expr::In(
+            parameter,
+            self.parameters[parameter].values.iter().map(test).collect(),
+        )
     }
 
     /// The same without its negative values, if it has any.
@@ -109,27 +138,43 @@ impl Model {
         let negatives = self.negatives();
         (!negatives.is_empty()).then(|| {
             let mut positive = self.clone();
-            positive.constraints.retain(|constraint| !matches!(constraint.expr, Expr::AtMostOne(_)));
-            negatives.into_iter().for_each(|negative| positive.require(!negative));
+            positive
+                .constraints
+                .retain(|constraint| !matches!(constraint.expr, Expr::AtMostOne(_)));
+            negatives
+                .into_iter()
+                .for_each(|negative| positive.require(!negative));
             positive
         })
     }
 
     pub(super) fn has_negative(&self, row: &[Cell]) -> bool {
-        let value =
-            |(parameter, &cell): (&Parameter, &Cell)| Some(parameter.values.get(usize::from(cell))?.is_negative);
-        self.parameters.iter().zip(row).any(|cell| value(cell) == Some(true))
+        let value = |(parameter, &cell): (&Parameter, &Cell)| {
+            Some(parameter.values.get(usize::from(cell))?.is_negative)
+        };
+        self.parameters
+            .iter()
+            .zip(row)
+            .any(|cell| value(cell) == Some(true))
     }
 
     /// Cells as people read them.
     pub(super) fn spell(&self, cells: &[(usize, Cell)]) -> String {
-        let spelt = |&(at, value): &(usize, Cell)| format!("{}={}", self.parameters[at].name, self.value(at, value));
+        let spelt = |&(at, value): &(usize, Cell)| {
+            format!("{}={}", self.parameters[at].name, self.value(at, value))
+        };
         cells.iter().sorted().map(spelt).join(", ")
     }
 
     /// The same as a JSON object.
-    pub(super) fn as_json(&self, cells: impl IntoIterator<Item = (usize, Cell)>) -> serde_json::Value {
-        cells.into_iter().map(|(at, value)| (self.parameters[at].name.clone(), self.value(at, value))).collect()
+    pub(super) fn as_json(
+        &self,
+        cells: impl IntoIterator<Item = (usize, Cell)>,
+    ) -> serde_json::Value {
+        cells
+            .into_iter()
+            .map(|(at, value)| (self.parameters[at].name.clone(), self.value(at, value)))
+            .collect()
     }
 
     pub(super) fn error(&self, cause: impl std::fmt::Display, hint: impl Into<String>) -> Error {

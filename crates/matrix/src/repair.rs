@@ -8,15 +8,27 @@ use super::model::Model;
 
 /// The parameters of the constraints that a whole row breaks, and those tied to them.
 pub(super) fn broken(model: &Model, allowed: &Allowed, row: &[Cell]) -> Vec<usize> {
-    let broken = model.constraints.iter().filter(|constraint| constraint.expr.holds(row) == Some(false));
+    let broken = model
+        .constraints
+        .iter()
+        .filter(|constraint| constraint.expr.holds(row) == Some(false));
     allowed.tied_to(broken.flat_map(|constraint| constraint.expr.parameters()))
 }
 
 /// Rows that break no constraint, and that together have every allowed combination of up to `strength` cells of `row`.
-pub(super) fn split(allowed: &mut Allowed, row: &[Cell], broken: &[usize], strength: usize) -> Vec<Vec<Cell>> {
+pub(super) fn split(
+    allowed: &mut Allowed,
+    row: &[Cell],
+    broken: &[usize],
+    strength: usize,
+) -> Vec<Vec<Cell>> {
     let mut drafts: Vec<Draft> = Vec::new();
     for size in (1..=strength.min(broken.len())).rev() {
-        for cells in broken.iter().map(|&parameter| (parameter, row[parameter])).combinations(size) {
+        for cells in broken
+            .iter()
+            .map(|&parameter| (parameter, row[parameter]))
+            .combinations(size)
+        {
             let has_it = |cells_of: &[Cell]| cells.iter().all(|&(at, cell)| cells_of[at] == cell);
             if drafts.iter().any(|draft| has_it(&draft.cells)) || !allowed.allows(&cells) {
                 continue;
@@ -32,7 +44,9 @@ pub(super) fn split(allowed: &mut Allowed, row: &[Cell], broken: &[usize], stren
     }
     let whole = |draft: Draft| {
         let mut repaired = row.to_vec();
-        broken.iter().for_each(|&parameter| repaired[parameter] = draft.completed[parameter]);
+        broken
+            .iter()
+            .for_each(|&parameter| repaired[parameter] = draft.completed[parameter]);
         repaired
     };
     drafts.into_iter().map(whole).collect()

@@ -33,13 +33,18 @@ impl Sat {
 
     /// Whether some row has these cells and meets the constraints. [`Sat::value`] then reads that row.
     pub fn solve(&mut self, cells: impl Iterator<Item = (usize, Cell)>) -> bool {
-        let assumed: Vec<Lit> = cells.map(|(parameter, cell)| self.values[&parameter][usize::from(cell)]).collect();
+        let assumed: Vec<Lit> = cells
+            .map(|(parameter, cell)| self.values[&parameter][usize::from(cell)])
+            .collect();
         self.solver.solve_limited(&assumed) == lbool::TRUE
     }
 
     pub fn value(&self, parameter: usize) -> Cell {
         let is_taken = |literal: &Lit| self.solver.value_lit(*literal) == lbool::TRUE;
-        self.values[&parameter].iter().position(is_taken).expect("each parameter has a value") as Cell
+        self.values[&parameter]
+            .iter()
+            .position(is_taken)
+            .expect("each parameter has a value") as Cell
     }
 
     /// Of conditions that cannot all hold, some that cannot either, and of which none can be spared.
@@ -48,7 +53,11 @@ impl Sat {
         let literals: Vec<Lit> = exprs.iter().map(|expr| sat.literal(expr)).collect();
         let mut needed: Vec<usize> = (0..exprs.len()).collect();
         for spared in (0..exprs.len()).rev() {
-            let rest: Vec<Lit> = needed.iter().filter(|&&at| at != spared).map(|&at| literals[at]).collect();
+            let rest: Vec<Lit> = needed
+                .iter()
+                .filter(|&&at| at != spared)
+                .map(|&at| literals[at])
+                .collect();
             if sat.solver.solve_limited(&rest) == lbool::FALSE {
                 needed.retain(|&at| at != spared);
             }
@@ -61,10 +70,20 @@ impl Sat {
         match expr {
             Expr::In(parameter, marked) => {
                 let values = self.values_of(*parameter, marked.len());
-                let those =
-                    |side: bool| values.iter().zip(marked).filter(|(_, is)| **is == side).map(|(v, _)| *v).collect();
+                let those = |side: bool| {
+                    values
+                        .iter()
+                        .zip(marked)
+                        .filter(|(_, is)| **is == side)
+                        .map(|(v, _)| *v)
+                        .collect()
+                };
                 let (inside, outside): (Vec<Lit>, Vec<Lit>) = (those(true), those(false));
-                if inside.len() <= outside.len() { self.any(inside) } else { !self.any(outside) }
+                if inside.len() <= outside.len() {
+                    self.any(inside)
+                } else {
+                    !self.any(outside)
+                }
             }
             Expr::Not(inner) => !self.literal(inner),
             Expr::Any(parts) => {
@@ -102,7 +121,9 @@ impl Sat {
             return only;
         }
         let any = self.fresh();
-        literals.iter().for_each(|&literal| self.add(vec![!literal, any]));
+        literals
+            .iter()
+            .for_each(|&literal| self.add(vec![!literal, any]));
         literals.push(!any);
         self.add(literals);
         any
@@ -113,11 +134,16 @@ impl Sat {
         const GROUP: usize = 8;
         for group in literals.chunks(GROUP) {
             for (at, &first) in group.iter().enumerate() {
-                group[..at].iter().for_each(|&second| self.add(vec![!first, !second]));
+                group[..at]
+                    .iter()
+                    .for_each(|&second| self.add(vec![!first, !second]));
             }
         }
         if literals.len() > GROUP {
-            let groups: Vec<Lit> = literals.chunks(GROUP).map(|group| self.any(group.to_vec())).collect();
+            let groups: Vec<Lit> = literals
+                .chunks(GROUP)
+                .map(|group| self.any(group.to_vec()))
+                .collect();
             self.at_most_one(&groups);
         }
     }

@@ -34,10 +34,26 @@ pub(super) struct Search<'a, 'm> {
 }
 
 impl<'a, 'm> Search<'a, 'm> {
-    pub fn new(tally: Tally<'a>, allowed: &'a mut Allowed<'m>, seeds: &'a [Vec<Cell>], seed: u64) -> Self {
-        let (alive, frozen) = ((0..tally.rows.len()).collect(), vec![0; tally.rows.iter().map(Vec::len).sum()]);
+    pub fn new(
+        tally: Tally<'a>,
+        allowed: &'a mut Allowed<'m>,
+        seeds: &'a [Vec<Cell>],
+        seed: u64,
+    ) -> Self {
+        let (alive, frozen) = (
+            (0..tally.rows.len()).collect(),
+            vec![0; tally.rows.iter().map(Vec::len).sum()],
+        );
         allowed.work = 0;
-        Self { tally, allowed, seeds, alive, frozen, step: 0, random: fastrand::Rng::with_seed(seed) }
+        Self {
+            tally,
+            allowed,
+            seeds,
+            alive,
+            frozen,
+            step: 0,
+            random: fastrand::Rng::with_seed(seed),
+        }
     }
 
     /// The smallest array that was found.
@@ -52,7 +68,9 @@ impl<'a, 'm> Search<'a, 'm> {
             if self.tally.gaps.is_empty() {
                 (removed, solved_at) = (None, work);
                 undo.clear();
-                let Some(at) = self.least_useful().filter(|_| work < limit) else { break };
+                let Some(at) = self.least_useful().filter(|_| work < limit) else {
+                    break;
+                };
                 removed = Some(self.alive.remove(at));
                 removed.into_iter().for_each(|row| self.tally.remove(row));
                 undo.resize(self.tally.rows.len(), None);
@@ -63,7 +81,10 @@ impl<'a, 'm> Search<'a, 'm> {
             }
         }
         let mut rows = self.tally.rows;
-        rows.iter_mut().zip(undo).filter_map(|(row, old)| Some((row, old?))).for_each(|(row, old)| *row = old);
+        rows.iter_mut()
+            .zip(undo)
+            .filter_map(|(row, old)| Some((row, old?)))
+            .for_each(|(row, old)| *row = old);
         let kept = self.alive.into_iter().chain(removed).sorted_unstable();
         kept.map(|row| std::mem::take(&mut rows[row])).collect()
     }
@@ -71,11 +92,17 @@ impl<'a, 'm> Search<'a, 'm> {
     /// Gives each cell that nothing depends on a value at random, by the values' weights.
     pub fn follow_weights(mut self, model: &Model) -> Vec<Vec<Cell>> {
         for (at, parameter) in model.parameters.iter().enumerate() {
-            let total: u64 = parameter.values.iter().map(|value| u64::from(value.weight)).sum();
-            for row in (0..self.tally.rows.len()).filter(|_| total > parameter.values.len() as u64) {
+            let total: u64 = parameter
+                .values
+                .iter()
+                .map(|value| u64::from(value.weight))
+                .sum();
+            for row in (0..self.tally.rows.len()).filter(|_| total > parameter.values.len() as u64)
+            {
                 let mut left = self.random.u64(..total);
                 let mut weights = parameter.values.iter().map(|value| u64::from(value.weight));
-                let drawn = weights.position(|weight| left.checked_sub(weight).map(|rest| left = rest).is_none());
+                let drawn = weights
+                    .position(|weight| left.checked_sub(weight).map(|rest| left = rest).is_none());
                 let value = drawn.unwrap_or_default() as Cell;
                 if self.tally.loss(row, at) == 0 && self.may_take(row, at, value) {
                     self.tally.change(row, at, value);
@@ -89,12 +116,21 @@ impl<'a, 'm> Search<'a, 'm> {
     fn least_useful(&mut self) -> Option<usize> {
         let width = self.tally.rows.first()?.len();
         self.tally.work += (self.alive.len() * width) as u64;
-        let loss = |at: &usize| (0..width).map(|parameter| self.tally.loss(self.alive[*at], parameter)).sum::<u64>();
-        (self.seeds.len()..self.alive.len()).rev().min_by_key(loss).filter(|_| self.alive.len() > self.tally.least_rows)
+        let loss = |at: &usize| {
+            (0..width)
+                .map(|parameter| self.tally.loss(self.alive[*at], parameter))
+                .sum::<u64>()
+        };
+        (self.seeds.len()..self.alive.len())
+            .rev()
+            .min_by_key(loss)
+            .filter(|_| self.alive.len() > self.tally.least_rows)
     }
 
     fn is_seeded(&self, row: usize, parameter: usize) -> bool {
-        self.seeds.get(row).is_some_and(|seed| seed[parameter] != FREE)
+        self.seeds
+            .get(row)
+            .is_some_and(|seed| seed[parameter] != FREE)
     }
 
     fn may_take(&mut self, row: usize, parameter: usize, value: Cell) -> bool {
@@ -109,7 +145,9 @@ impl<'a, 'm> Search<'a, 'm> {
         self.step += 1;
         let gap = self.random.usize(..self.tally.gaps.len());
         let cells = self.tally.gaps[gap].cells.clone();
-        let best = self.best_change(&cells, 1).or_else(|| self.best_change(&cells, 2));
+        let best = self
+            .best_change(&cells, 1)
+            .or_else(|| self.best_change(&cells, 2));
         if best.as_ref().is_none_or(|best| best.0 <= 0) && self.random.u32(..3) == 0 {
             self.tally.stress(gap);
         }
@@ -121,19 +159,32 @@ impl<'a, 'm> Search<'a, 'm> {
         undo[row].get_or_insert_with(|| self.tally.rows[row].clone());
         for (parameter, value) in changes {
             self.tally.change(row, parameter, value);
-            self.frozen[row * self.tally.rows[row].len() + parameter] = self.step + 1 + self.random.u64(..=TABU);
+            self.frozen[row * self.tally.rows[row].len() + parameter] =
+                self.step + 1 + self.random.u64(..=TABU);
         }
     }
 
     /// The row that gains the most by taking a combination, with the cells to change for it and for the constraints.
     fn best_change(&mut self, cells: &Cells, most_lacking: usize) -> Option<(i64, usize, Changes)> {
-        let Self { tally, allowed, seeds, alive, frozen, step, .. } = self;
-        let helped = tally.gaps.iter().filter(|gap| gap.cells.iter().any(|cell| cells.contains(cell))).collect_vec();
+        let Self {
+            tally,
+            allowed,
+            seeds,
+            alive,
+            frozen,
+            step,
+            ..
+        } = self;
+        let helped = tally
+            .gaps
+            .iter()
+            .filter(|gap| gap.cells.iter().any(|cell| cells.contains(cell)))
+            .collect_vec();
         let mut work = 100 + 3 * cells.len() * (alive.len() + tally.gaps.len());
         let mut candidates = Vec::new();
         let cost = |row: usize, at: usize| {
-            let is_free =
-                frozen[row * tally.rows[row].len() + at] <= *step && seeds.get(row).is_none_or(|seed| seed[at] == FREE);
+            let is_free = frozen[row * tally.rows[row].len() + at] <= *step
+                && seeds.get(row).is_none_or(|seed| seed[at] == FREE);
             is_free.then(|| tally.loss(row, at) as i64)
         };
         for &row in alive.iter() {
@@ -142,13 +193,24 @@ impl<'a, 'm> Search<'a, 'm> {
             if lacking.clone().count() <= most_lacking
                 && let Some(loss) = lacking.try_fold(0, |sum, cell| Some(sum + cost(row, cell.0)?))
             {
-                let stays = |cell: &(usize, Cell)| has(cell) && cells.iter().all(|own| own.0 != cell.0);
-                let closed =
-                    helped.iter().filter(|gap| gap.cells.iter().all(|cell| stays(cell) || cells.contains(cell)));
+                let stays =
+                    |cell: &(usize, Cell)| has(cell) && cells.iter().all(|own| own.0 != cell.0);
+                let closed = helped.iter().filter(|gap| {
+                    gap.cells
+                        .iter()
+                        .all(|cell| stays(cell) || cells.contains(cell))
+                });
                 work += 10 + 4 * helped.len();
                 // Of equals, the row that has stood the longest.
-                let age = cells.iter().map(|cell| frozen[row * tally.rows[row].len() + cell.0]).max();
-                candidates.push((loss - closed.map(|gap| tally.weight(gap) as i64).sum::<i64>(), age, row));
+                let age = cells
+                    .iter()
+                    .map(|cell| frozen[row * tally.rows[row].len() + cell.0])
+                    .max();
+                candidates.push((
+                    loss - closed.map(|gap| tally.weight(gap) as i64).sum::<i64>(),
+                    age,
+                    row,
+                ));
             }
         }
         let (mut best, mut draft) = (None::<(i64, usize, Vec<_>)>, Vec::new());
@@ -157,11 +219,16 @@ impl<'a, 'm> Search<'a, 'm> {
             if budget <= 0 {
                 break;
             }
-            let mut changes = cells.iter().copied().filter(|cell| tally.rows[row][cell.0] != cell.1).collect_vec();
+            let mut changes = cells
+                .iter()
+                .copied()
+                .filter(|cell| tally.rows[row][cell.0] != cell.1)
+                .collect_vec();
             draft.clone_from(&tally.rows[row]);
             changes.iter().for_each(|&(at, value)| draft[at] = value);
-            let (most, price) =
-                (changes.len() + CELLS_MENDED, |at| cost(row, at).filter(|_| cells.iter().all(|cell| cell.0 != at)));
+            let (most, price) = (changes.len() + CELLS_MENDED, |at| {
+                cost(row, at).filter(|_| cells.iter().all(|cell| cell.0 != at))
+            });
             if let Some(mending) = allowed.mend(&mut draft, &mut changes, most, budget, &price) {
                 best = Some((-loss - mending, row, changes));
             }
@@ -173,15 +240,28 @@ impl<'a, 'm> Search<'a, 'm> {
     /// Puts a combination into one of a few rows, and changes what else the constraints then ask for.
     fn forced_change(&mut self, cells: &Cells) -> (usize, Vec<(usize, Cell)>) {
         let loss = |row: usize| {
-            let lacking = cells.iter().filter(|cell| self.tally.rows[row][cell.0] != cell.1);
-            lacking.map(|cell| 1 + self.tally.loss(row, cell.0)).sum::<u64>()
+            let lacking = cells
+                .iter()
+                .filter(|cell| self.tally.rows[row][cell.0] != cell.1);
+            lacking
+                .map(|cell| 1 + self.tally.loss(row, cell.0))
+                .sum::<u64>()
         };
         let drawn = (0..4).map(|_| self.alive[self.random.usize(..self.alive.len())]);
         let row = drawn.min_by_key(|&row| loss(row)).unwrap_or_default();
         let old = &self.tally.rows[row];
-        let seeded = self.seeds.get(row).cloned().unwrap_or_else(|| vec![FREE; old.len()]);
-        let fits_seed = cells.iter().all(|&(at, value)| seeded[at] == FREE || seeded[at] == value);
-        let mut draft = Draft { cells: seeded, completed: old.clone() };
+        let seeded = self
+            .seeds
+            .get(row)
+            .cloned()
+            .unwrap_or_else(|| vec![FREE; old.len()]);
+        let fits_seed = cells
+            .iter()
+            .all(|&(at, value)| seeded[at] == FREE || seeded[at] == value);
+        let mut draft = Draft {
+            cells: seeded,
+            completed: old.clone(),
+        };
         if !fits_seed || !self.allowed.set(&mut draft, cells) {
             return (row, Vec::new());
         }
@@ -190,6 +270,14 @@ impl<'a, 'm> Search<'a, 'm> {
         tied.sort_by_key(|&parameter| std::cmp::Reverse(self.tally.loss(row, parameter)));
         self.allowed.follow(&mut draft, old, tied);
         self.tally.work += 100 + 4 * old.len() as u64;
-        (row, draft.completed.into_iter().enumerate().filter(|&(at, value)| old[at] != value).collect())
+        (
+            row,
+            draft
+                .completed
+                .into_iter()
+                .enumerate()
+                .filter(|&(at, value)| old[at] != value)
+                .collect(),
+        )
     }
 }

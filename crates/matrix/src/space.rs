@@ -32,12 +32,19 @@ pub(super) struct Extent {
 
 impl Extent {
     /// Of taking one parameter from each of `strength` units, which are given by their parameters' sizes.
-    pub fn of<U: IntoIterator<Item = usize>>(units: impl IntoIterator<Item = U>, strength: usize) -> Self {
+    pub fn of<U: IntoIterator<Item = usize>>(
+        units: impl IntoIterator<Item = U>,
+        strength: usize,
+    ) -> Self {
         let mut ways = vec![Self::default(); strength + 1];
-        ways[0] = Self { sets: 1.0, combinations: 1.0 };
+        ways[0] = Self {
+            sets: 1.0,
+            combinations: 1.0,
+        };
         for unit in units {
-            let (parameters, values) =
-                unit.into_iter().fold((0.0, 0.0), |sum, size| (sum.0 + 1.0, sum.1 + size as f64));
+            let (parameters, values) = unit
+                .into_iter()
+                .fold((0.0, 0.0), |sum, size| (sum.0 + 1.0, sum.1 + size as f64));
             for taken in (1..=strength).rev() {
                 ways[taken].sets += ways[taken - 1].sets * parameters;
                 ways[taken].combinations += ways[taken - 1].combinations * values;
@@ -58,47 +65,85 @@ impl Extent {
             _ => "over 1e300".into(),
         };
         if self.combinations > MOST_COMBINATIONS {
-            format!("{} combinations, where the limit is {}", spelt(self.combinations), spelt(MOST_COMBINATIONS))
+            format!(
+                "{} combinations, where the limit is {}",
+                spelt(self.combinations),
+                spelt(MOST_COMBINATIONS)
+            )
         } else {
-            format!("{} sets of parameters, where the limit is {}", spelt(self.sets), spelt(MOST_SETS))
+            format!(
+                "{} sets of parameters, where the limit is {}",
+                spelt(self.sets),
+                spelt(MOST_SETS)
+            )
         }
     }
 }
 
 impl Space {
     pub fn new(sizes: Vec<usize>) -> Self {
-        Self { sizes, members: Vec::new(), starts: vec![(0, 0)] }
+        Self {
+            sizes,
+            members: Vec::new(),
+            starts: vec![(0, 0)],
+        }
     }
 
     /// What a model asks for: the combinations within each sub-model, and those across sub-models and other parameters.
     pub fn of(model: &Model, strength: usize) -> Result<Self> {
         let mut space = Self::new(model.sizes());
         let too_large = |extent: Extent| {
-            model
-                .error(format!("strength {strength} has {}", extent.excess()), "lower the strength, or split the model")
+            model.error(
+                format!("strength {strength} has {}", extent.excess()),
+                "lower the strength, or split the model",
+            )
         };
         for sub_model in &model.sub_models {
-            let units = sub_model.parameters.iter().map(|&parameter| vec![parameter]).collect_vec();
-            space.add(&units, sub_model.strength.unwrap_or(strength), None).map_err(too_large)?;
+            let units = sub_model
+                .parameters
+                .iter()
+                .map(|&parameter| vec![parameter])
+                .collect_vec();
+            space
+                .add(&units, sub_model.strength.unwrap_or(strength), None)
+                .map_err(too_large)?;
         }
-        space.add(&units(model), strength, None).map_err(too_large)?;
+        space
+            .add(&units(model), strength, None)
+            .map_err(too_large)?;
         Ok(space)
     }
 
     /// Adds every set of one parameter from each of `strength` units, with `also` if that is given.
-    pub fn add(&mut self, units: &[Vec<usize>], strength: usize, also: Option<usize>) -> Result<(), Extent> {
+    pub fn add(
+        &mut self,
+        units: &[Vec<usize>],
+        strength: usize,
+        also: Option<usize>,
+    ) -> Result<(), Extent> {
         let strength = strength.min(units.len());
         if strength == 0 {
             return Ok(());
         }
-        let new = Extent::of(units.iter().map(|unit| unit.iter().map(|&parameter| self.sizes[parameter])), strength);
+        let new = Extent::of(
+            units
+                .iter()
+                .map(|unit| unit.iter().map(|&parameter| self.sizes[parameter])),
+            strength,
+        );
         let combinations = new.combinations * also.map_or(1, |also| self.sizes[also]) as f64;
-        let total =
-            Extent { sets: self.sets().len() as f64 + new.sets, combinations: self.len() as f64 + combinations };
+        let total = Extent {
+            sets: self.sets().len() as f64 + new.sets,
+            combinations: self.len() as f64 + combinations,
+        };
         if !total.fits() {
             return Err(total);
         }
-        let units = units.iter().map(|unit| &unit[..]).sorted_by_key(|unit| self.rank(unit[0])).collect_vec();
+        let units = units
+            .iter()
+            .map(|unit| &unit[..])
+            .sorted_by_key(|unit| self.rank(unit[0]))
+            .collect_vec();
         self.add_below(&units, strength, &mut also.into_iter().collect());
         Ok(())
     }
@@ -107,14 +152,23 @@ impl Space {
     fn add_below(&mut self, units: &[&[usize]], left: usize, taken: &mut Vec<usize>) {
         if left == 0 {
             let start = self.members.len();
-            self.members.extend(taken.iter().rev().map(|&parameter| parameter as u16));
+            self.members
+                .extend(taken.iter().rev().map(|&parameter| parameter as u16));
             let (sizes, set) = (&self.sizes, &mut self.members[start..]);
-            set.sort_unstable_by_key(|&parameter| (Reverse(sizes[usize::from(parameter)]), parameter));
+            set.sort_unstable_by_key(|&parameter| {
+                (Reverse(sizes[usize::from(parameter)]), parameter)
+            });
             if set.windows(2).any(|pair| pair[0] == pair[1]) {
                 return self.members.truncate(start);
             }
-            let combinations: usize = set.iter().map(|&parameter| sizes[usize::from(parameter)]).product();
-            return self.starts.push((self.members.len() as u32, (self.len() + combinations) as u32));
+            let combinations: usize = set
+                .iter()
+                .map(|&parameter| sizes[usize::from(parameter)])
+                .product();
+            return self.starts.push((
+                self.members.len() as u32,
+                (self.len() + combinations) as u32,
+            ));
         }
         for last in left - 1..units.len() {
             for &parameter in units[last] {
@@ -177,19 +231,25 @@ impl Space {
         sets: Range<usize>,
         is_marked: impl Fn(usize) -> bool,
     ) -> impl Iterator<Item = Vec<(usize, Cell)>> {
-        let all = sets.flat_map(|set| self.combinations(set).map(move |combination| (set, combination)));
-        all.filter(move |&(_, combination)| is_marked(combination)).map(|(set, combination)| {
-            let mut cells = Vec::new();
-            self.decode(set, combination, &mut cells);
-            cells
-        })
+        let all = sets.flat_map(|set| {
+            self.combinations(set)
+                .map(move |combination| (set, combination))
+        });
+        all.filter(move |&(_, combination)| is_marked(combination))
+            .map(|(set, combination)| {
+                let mut cells = Vec::new();
+                self.decode(set, combination, &mut cells);
+                cells
+            })
     }
 
     /// For each combination: whether none of the rows has it.
     pub fn missing_from<'a>(&self, rows: impl IntoIterator<Item = &'a Vec<Cell>>) -> Vec<bool> {
         let (rows, mut missing) = (rows.into_iter().collect_vec(), vec![true; self.len()]);
         for set in self.sets() {
-            rows.iter().filter_map(|row| self.find(set, row)).for_each(|combination| missing[combination] = false);
+            rows.iter()
+                .filter_map(|row| self.find(set, row))
+                .for_each(|combination| missing[combination] = false);
         }
         missing
     }
@@ -197,8 +257,16 @@ impl Space {
 
 /// The sub-models, and each parameter that is in none.
 pub(super) fn units(model: &Model) -> Vec<Vec<usize>> {
-    let mut units = model.sub_models.iter().map(|sub_model| sub_model.parameters.clone()).collect_vec();
+    let mut units = model
+        .sub_models
+        .iter()
+        .map(|sub_model| sub_model.parameters.clone())
+        .collect_vec();
     let grouped: foldhash::HashSet<usize> = units.iter().flatten().copied().collect();
-    units.extend((0..model.parameters.len()).filter(|id| !grouped.contains(id)).map(|id| vec![id]));
+    units.extend(
+        (0..model.parameters.len())
+            .filter(|id| !grouped.contains(id))
+            .map(|id| vec![id]),
+    );
     units
 }

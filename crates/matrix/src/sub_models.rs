@@ -17,19 +17,34 @@ pub(super) fn combine(
     options: &Options,
 ) -> Result<Vec<Vec<Cell>>> {
     let (units, count) = (units(model), model.sub_models.len());
-    let options = Options { effort: options.effort / (count + 1) as f64, ..*options };
+    let options = Options {
+        effort: options.effort / (count + 1) as f64,
+        ..*options
+    };
     let seeds = {
         let mut allowed = Allowed::new(model)?;
-        seeds.iter().filter_map(|seed| allowed.draft(seed)).map(|draft| draft.completed).collect_vec()
+        seeds
+            .iter()
+            .filter_map(|seed| allowed.draft(seed))
+            .map(|draft| draft.completed)
+            .collect_vec()
     };
     // For each unit: the whole rows that stand for its values.
     let mut tables = Vec::new();
-    let mut outer = Model { path: model.path.clone(), ..Model::default() };
+    let mut outer = Model {
+        path: model.path.clone(),
+        ..Model::default()
+    };
     for sub_model in &model.sub_models {
         let rows = own_rows(model, sub_model, strength, &seeds, &options)?;
         if rows.len() > MOST_NAMES {
-            let cause = format!("the sub-model needs {} rows, where the limit is {MOST_NAMES}", rows.len());
-            return Err(model.error(cause, "lower its order").at_line(sub_model.line));
+            let cause = format!(
+                "the sub-model needs {} rows, where the limit is {MOST_NAMES}",
+                rows.len()
+            );
+            return Err(model
+                .error(cause, "lower its order")
+                .at_line(sub_model.line));
         }
         let mut parameter = Parameter::plain("", rows.iter().map(|_| ""));
         for (value, row) in parameter.values.iter_mut().zip(&rows) {
@@ -38,22 +53,45 @@ pub(super) fn combine(
         outer.parameters.push(parameter);
         tables.push(rows);
     }
-    outer.parameters.extend(units[count..].iter().map(|unit| model.parameters[unit[0]].clone()));
+    outer.parameters.extend(
+        units[count..]
+            .iter()
+            .map(|unit| model.parameters[unit[0]].clone()),
+    );
     let units_of = (0..model.parameters.len())
-        .map(|at| units.iter().positions(|unit| unit.contains(&at)).collect_vec())
+        .map(|at| {
+            units
+                .iter()
+                .positions(|unit| unit.contains(&at))
+                .collect_vec()
+        })
         .collect_vec();
     let through = |unit: usize, parameter: usize, marked: &[bool]| match tables.get(unit) {
-        Some(rows) => Expr::In(unit, rows.iter().map(|row| marked[usize::from(row[parameter])]).collect()),
+        Some(rows) => Expr::In(
+            unit,
+            rows.iter()
+                .map(|row| marked[usize::from(row[parameter])])
+                .collect(),
+        ),
         None => Expr::In(unit, marked.to_vec()),
     };
-    let lifted =
-        |expr: &Expr| expr.substituted(&|parameter, marked| through(units_of[parameter][0], parameter, marked));
-    outer.constraints =
-        model.constraints.iter().map(|inner| Constraint { expr: lifted(&inner.expr), source: None }).collect();
+    let lifted = |expr: &Expr| {
+        expr.substituted(&|parameter, marked| through(units_of[parameter][0], parameter, marked))
+    };
+    outer.constraints = model
+        .constraints
+        .iter()
+        .map(|inner| Constraint {
+            expr: lifted(&inner.expr),
+            source: None,
+        })
+        .collect();
     for (parameter, (sharers, size)) in units_of.iter().zip(model.sizes()).enumerate() {
         for (&other, value) in sharers[1..].iter().cartesian_product(0..size) {
             let marked = (0..size).map(|each| each == value).collect_vec();
-            outer.require(through(sharers[0], parameter, &marked).implies(through(other, parameter, &marked)));
+            outer.require(
+                through(sharers[0], parameter, &marked).implies(through(other, parameter, &marked)),
+            );
         }
     }
     if Allowed::new(&outer).is_err() {
@@ -69,13 +107,26 @@ pub(super) fn combine(
         };
         units.iter().enumerate().map(value).collect_vec()
     };
-    let rows =
-        outer.extension(strength.min(units.len()), &[], &seeds.iter().map(lifted_seed).collect_vec(), &options)?;
+    let rows = outer.extension(
+        strength.min(units.len()),
+        &[],
+        &seeds.iter().map(lifted_seed).collect_vec(),
+        &options,
+    )?;
     let cell = |row: &[Cell], parameter: usize| {
         let unit = units_of[parameter][0];
-        tables.get(unit).map_or(row[unit], |rows| rows[usize::from(row[unit])][parameter])
+        tables
+            .get(unit)
+            .map_or(row[unit], |rows| rows[usize::from(row[unit])][parameter])
     };
-    Ok(rows.iter().map(|row| (0..model.parameters.len()).map(|parameter| cell(row, parameter)).collect()).collect())
+    Ok(rows
+        .iter()
+        .map(|row| {
+            (0..model.parameters.len())
+                .map(|parameter| cell(row, parameter))
+                .collect()
+        })
+        .collect())
 }
 
 /// The array of one sub-model, with all other cells free.
@@ -87,12 +138,35 @@ fn own_rows(
     options: &Options,
 ) -> Result<Vec<Vec<Cell>>> {
     let own = |row: &Vec<Cell>| {
-        (0..row.len()).map(|at| if sub_model.parameters.contains(&at) { row[at] } else { FREE }).collect_vec()
+        (0..row.len())
+            .map(|at| {
+                if sub_model.parameters.contains(&at) {
+                    row[at]
+                } else {
+                    FREE
+                }
+            })
+            .collect_vec()
     };
     // With every parameter in some sub-model of order 0, nothing is asked for but this one's combinations.
-    let rest = SubModel { parameters: (0..model.parameters.len()).collect(), strength: Some(0), line: 0 };
-    let first = SubModel { strength: Some(sub_model.strength.unwrap_or(strength)), ..sub_model.clone() };
-    let alone = Model { sub_models: vec![first, rest], ..model.clone() };
-    let rows = alone.extension(0, &[], &seeds.iter().map(own).unique().collect_vec(), options)?;
+    let rest = SubModel {
+        parameters: (0..model.parameters.len()).collect(),
+        strength: Some(0),
+        line: 0,
+    };
+    let first = SubModel {
+        strength: Some(sub_model.strength.unwrap_or(strength)),
+        ..sub_model.clone()
+    };
+    let alone = Model {
+        sub_models: vec![first, rest],
+        ..model.clone()
+    };
+    let rows = alone.extension(
+        0,
+        &[],
+        &seeds.iter().map(own).unique().collect_vec(),
+        options,
+    )?;
     Ok(rows.iter().map(own).unique().collect())
 }

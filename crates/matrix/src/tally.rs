@@ -42,19 +42,50 @@ impl<'a> Tally<'a> {
     pub fn new(space: &'a Space, wanted: &[bool], rows: Vec<Vec<Cell>>) -> Self {
         let width = space.sizes.len();
         // What is not wanted looks covered twice over.
-        let entries = wanted.iter().map(|&is| Entry { count: if is { 0 } else { 2 }, owners: 0, weight: 1 }).collect();
+        let entries = wanted
+            .iter()
+            .map(|&is| Entry {
+                count: if is { 0 } else { 2 },
+                owners: 0,
+                weight: 1,
+            })
+            .collect();
         let (sets_of, losses) = (vec![Vec::new(); width], vec![0; rows.len() * width]);
         let (sets, gaps, spare) = (Vec::new(), Vec::new(), Vec::new());
-        let mut tally = Self { space, rows, entries, sets, sets_of, losses, gaps, spare, least_rows: 0, work: 0 };
-        let columns: Vec<Vec<Cell>> = (0..width).map(|at| tally.rows.iter().map(|row| row[at]).collect()).collect();
+        let mut tally = Self {
+            space,
+            rows,
+            entries,
+            sets,
+            sets_of,
+            losses,
+            gaps,
+            spare,
+            least_rows: 0,
+            work: 0,
+        };
+        let columns: Vec<Vec<Cell>> = (0..width)
+            .map(|at| tally.rows.iter().map(|row| row[at]).collect())
+            .collect();
         let mut within = vec![0u32; tally.rows.len()];
-        for set in space.sets().filter(|&set| wanted[space.combinations(set)].contains(&true)) {
+        for set in space
+            .sets()
+            .filter(|&set| wanted[space.combinations(set)].contains(&true))
+        {
             let mut step = 1;
             tally.sets.push(set as u32);
             within.fill(0);
-            for parameter in space.members(set).iter().rev().map(|&parameter| usize::from(parameter)) {
+            for parameter in space
+                .members(set)
+                .iter()
+                .rev()
+                .map(|&parameter| usize::from(parameter))
+            {
                 tally.sets_of[parameter].push((set as u32, step));
-                within.iter_mut().zip(&columns[parameter]).for_each(|(sum, &cell)| *sum += u32::from(cell) * step);
+                within
+                    .iter_mut()
+                    .zip(&columns[parameter])
+                    .for_each(|(sum, &cell)| *sum += u32::from(cell) * step);
                 step *= space.sizes[parameter] as u32;
             }
             let entries = &mut tally.entries[space.combinations(set)];
@@ -63,7 +94,10 @@ impl<'a> Tally<'a> {
                 entries[at as usize].owners ^= row as u16;
             }
             let mut needed = 0;
-            for combination in space.combinations(set).filter(|&combination| wanted[combination]) {
+            for combination in space
+                .combinations(set)
+                .filter(|&combination| wanted[combination])
+            {
                 let entry = tally.entries[combination];
                 needed += usize::from(entry.count > 0);
                 match entry.count {
@@ -83,7 +117,9 @@ impl<'a> Tally<'a> {
     }
 
     pub fn strength(&self) -> usize {
-        self.sets.first().map_or(0, |&set| self.space.members(set as usize).len())
+        self.sets
+            .first()
+            .map_or(0, |&set| self.space.members(set as usize).len())
     }
 
     pub fn weight(&self, gap: &Gap) -> u64 {
@@ -102,9 +138,16 @@ impl<'a> Tally<'a> {
         let mut cells = std::mem::take(&mut self.rows[row]);
         cells[parameter] = 0;
         for &(set, step) in &sets {
-            let first = self.space.find(set as usize, &cells).expect("rows are whole");
+            let first = self
+                .space
+                .find(set as usize, &cells)
+                .expect("rows are whole");
             self.leave(set as usize, first + old * step as usize, row);
-            self.enter(set as usize, first + usize::from(value) * step as usize, row);
+            self.enter(
+                set as usize,
+                first + usize::from(value) * step as usize,
+                row,
+            );
         }
         cells[parameter] = value;
         self.work += 4 * sets.len() as u64 + self.gaps.len() as u64;
@@ -116,7 +159,13 @@ impl<'a> Tally<'a> {
     pub fn remove(&mut self, row: usize) {
         for at in 0..self.sets.len() {
             let set = self.sets[at] as usize;
-            self.leave(set, self.space.find(set, &self.rows[row]).expect("rows are whole"), row);
+            self.leave(
+                set,
+                self.space
+                    .find(set, &self.rows[row])
+                    .expect("rows are whole"),
+                row,
+            );
         }
         self.work += 2 * self.sets.len() as u64;
     }
@@ -125,7 +174,11 @@ impl<'a> Tally<'a> {
     fn leave(&mut self, set: usize, combination: usize, row: usize) {
         let entry = &mut self.entries[combination];
         (entry.count, entry.owners) = (entry.count - 1, entry.owners ^ row as u16);
-        let Entry { count, owners, weight } = *entry;
+        let Entry {
+            count,
+            owners,
+            weight,
+        } = *entry;
         if count == 1 {
             self.charge(set, owners.into(), weight.into());
         } else if count == 0 {
@@ -139,7 +192,11 @@ impl<'a> Tally<'a> {
     #[inline]
     fn enter(&mut self, set: usize, combination: usize, row: usize) {
         let entry = &mut self.entries[combination];
-        let Entry { count, owners, weight } = *entry;
+        let Entry {
+            count,
+            owners,
+            weight,
+        } = *entry;
         (entry.count, entry.owners) = (count + 1, owners ^ row as u16);
         if count == 1 {
             self.charge(set, owners.into(), -i64::from(weight));
@@ -149,7 +206,9 @@ impl<'a> Tally<'a> {
     }
 
     fn close_gaps(&mut self) {
-        let closed = self.gaps.extract_if(.., |gap| self.entries[gap.combination].count > 0);
+        let closed = self
+            .gaps
+            .extract_if(.., |gap| self.entries[gap.combination].count > 0);
         self.spare.extend(closed.map(|gap| gap.cells));
     }
 

@@ -50,11 +50,24 @@ impl Collected {
     pub fn surviving_tests(&self, old: &Index) -> Option<BTreeSet<String>> {
         let is_in_reach = |place: &Place| {
             place.runner == self.runner
-                && place.file.as_ref().map_or(self.folder.is_empty(), |file| file.starts_with(&self.folder))
+                && place.file.as_ref().map_or(self.folder.is_empty(), |file| {
+                    file.starts_with(&self.folder)
+                })
         };
-        let out_of_reach =
-            old.coverage.tests.iter().filter(|test| !old.origin.places.get(*test).is_some_and(is_in_reach));
-        Some(self.existing.as_ref().filter(|_| !self.is_partial)?.iter().chain(out_of_reach).cloned().collect())
+        let out_of_reach = old
+            .coverage
+            .tests
+            .iter()
+            .filter(|test| !old.origin.places.get(*test).is_some_and(is_in_reach));
+        Some(
+            self.existing
+                .as_ref()
+                .filter(|_| !self.is_partial)?
+                .iter()
+                .chain(out_of_reach)
+                .cloned()
+                .collect(),
+        )
     }
 }
 
@@ -62,16 +75,26 @@ impl Collection<'_> {
     /// Must come before any coverage.
     pub fn relocate(&self, prefixes: impl IntoIterator<Item = (String, String)>) {
         let mut relocation = self.relocation.clone();
-        prefixes.into_iter().for_each(|(prefix, with)| relocation.replace(prefix.as_bytes(), with.as_bytes()));
-        assert!(self.reader.set(Reader::new(relocation)).is_ok(), "coverage came before the paths were settled");
+        prefixes
+            .into_iter()
+            .for_each(|(prefix, with)| relocation.replace(prefix.as_bytes(), with.as_bytes()));
+        assert!(
+            self.reader.set(Reader::new(relocation)).is_ok(),
+            "coverage came before the paths were settled"
+        );
     }
 
     fn reader(&self) -> &Reader {
-        self.reader.get_or_init(|| Reader::new(self.relocation.clone()))
+        self.reader
+            .get_or_init(|| Reader::new(self.relocation.clone()))
     }
 
     pub fn list<'b>(&self, tests: impl IntoIterator<Item = &'b Test>) {
-        self.listed.lock().extend(tests.into_iter().map(|test| (test.name.clone(), test.place.clone())));
+        self.listed.lock().extend(
+            tests
+                .into_iter()
+                .map(|test| (test.name.clone(), test.place.clone())),
+        );
     }
 
     /// These tests exist, though they will not run.
@@ -120,12 +143,30 @@ pub fn collect(kind: Kind, project: &Project, progress: &dyn Progress) -> Result
         is_partial: AtomicBool::new(false),
     };
     // An interruption makes all sorts of things fail, and what is here by then is still good.
-    kind.runner().collect(project, &collection).or_else(|error| if is_interrupted() { Ok(()) } else { Err(error) })?;
+    kind.runner()
+        .collect(project, &collection)
+        .or_else(|error| if is_interrupted() { Ok(()) } else { Err(error) })?;
     let Collection {
-        reader, relocation, listed, passed_over, incomplete, entries, marks, warnings, is_partial, ..
+        reader,
+        relocation,
+        listed,
+        passed_over,
+        incomplete,
+        entries,
+        marks,
+        warnings,
+        is_partial,
+        ..
     } = collection;
-    let (listed, entries, mut warnings) = (listed.into_inner(), entries.into_inner(), warnings.into_inner());
-    if entries.iter().all(|entry| entry.outcome == Outcome::Skipped) {
+    let (listed, entries, mut warnings) = (
+        listed.into_inner(),
+        entries.into_inner(),
+        warnings.into_inner(),
+    );
+    if entries
+        .iter()
+        .all(|entry| entry.outcome == Outcome::Skipped)
+    {
         return Err(Error::Runner("no test ran, so no index was written".into()));
     }
     let failed = entries
@@ -143,45 +184,96 @@ pub fn collect(kind: Kind, project: &Project, progress: &dyn Progress) -> Result
         ));
     }
 
-    let (mut index, of_files) = reader.into_inner().unwrap_or_else(|| Reader::new(relocation)).finish();
+    let (mut index, of_files) = reader
+        .into_inner()
+        .unwrap_or_else(|| Reader::new(relocation))
+        .finish();
     warnings.extend(of_files.into_lines());
     let history = join_reports(
-        vec![(project.folder.clone(), vec![Report { entries, timestamp: started, ..Report::default() }])],
+        vec![(
+            project.folder.clone(),
+            vec![Report {
+                entries,
+                timestamp: started,
+                ..Report::default()
+            }],
+        )],
         &[],
     )?
     .history;
     // A test with no result was cut short, and so is its coverage. What lies outside the project is not its code.
-    index
-        .coverage
-        .retain(|test| history.tests.contains_key(test), |file| !path::is_absolute(file) && !file.starts_with(b"../"));
+    index.coverage.retain(
+        |test| history.tests.contains_key(test),
+        |file| !path::is_absolute(file) && !file.starts_with(b"../"),
+    );
     if index.coverage.files().is_empty() {
         return Err(Error::Runner(format!(
             "the tests ran, but hit no line of any file in {}; no index was written",
             project.root.display()
         )));
     }
-    let unrun = listed.keys().filter(|test| !history.tests.contains_key(*test)).collect_vec();
+    let unrun = listed
+        .keys()
+        .filter(|test| !history.tests.contains_key(*test))
+        .collect_vec();
     if !unrun.is_empty() {
-        warnings.push(format!("{} did not run: {}", counted(unrun.len(), "test"), some_of(&unrun)));
+        warnings.push(format!(
+            "{} did not run: {}",
+            counted(unrun.len(), "test"),
+            some_of(&unrun)
+        ));
     }
-    let (is_partial, runner) =
-        (is_interrupted() || is_partial.into_inner() || !unrun.is_empty(), format!("{kind:?}").to_lowercase());
-    let existing = project
-        .settings
-        .args
-        .is_empty()
-        .then(|| listed.keys().chain(history.tests.keys()).cloned().chain(passed_over.into_inner()).collect());
-    let places = listed.into_iter().filter(|(test, _)| history.tests.contains_key(test));
-    index.origin.places = places.map(|(test, place)| (test, Place { runner: runner.clone(), ..place })).collect();
-    index.origin.stale = incomplete.into_inner().into_iter().filter(|test| history.tests.contains_key(test)).collect();
+    let (is_partial, runner) = (
+        is_interrupted() || is_partial.into_inner() || !unrun.is_empty(),
+        format!("{kind:?}").to_lowercase(),
+    );
+    let existing = project.settings.args.is_empty().then(|| {
+        listed
+            .keys()
+            .chain(history.tests.keys())
+            .cloned()
+            .chain(passed_over.into_inner())
+            .collect()
+    });
+    let places = listed
+        .into_iter()
+        .filter(|(test, _)| history.tests.contains_key(test));
+    index.origin.places = places
+        .map(|(test, place)| {
+            (
+                test,
+                Place {
+                    runner: runner.clone(),
+                    ..place
+                },
+            )
+        })
+        .collect();
+    index.origin.stale = incomplete
+        .into_inner()
+        .into_iter()
+        .filter(|test| history.tests.contains_key(test))
+        .collect();
     if !index.origin.stale.is_empty() {
-        let (count, names) = (counted(index.origin.stale.len(), "test"), some_of(&index.origin.stale));
-        warnings.push(format!("every change selects {count} that may have lost lines to a panic or a signal: {names}"));
+        let (count, names) = (
+            counted(index.origin.stale.len(), "test"),
+            some_of(&index.origin.stale),
+        );
+        warnings.push(format!(
+            "every change selects {count} that may have lost lines to a panic or a signal: {names}"
+        ));
     }
     index.marks.merge(marks.into_inner());
     kind.runner().mark_test_code(project, &mut index);
     index.add_history(history);
     // Every test that ran was recorded, even if it hit nothing.
     index.origin.unrecorded.clear();
-    Ok(Collected { index, is_partial, existing, runner, folder: project.relative_folder(""), warnings })
+    Ok(Collected {
+        index,
+        is_partial,
+        existing,
+        runner,
+        folder: project.relative_folder(""),
+        warnings,
+    })
 }

@@ -39,7 +39,10 @@ impl Event {
         let mut events = Vec::new();
         for file in files_in(folder)? {
             let log = std::fs::read(&file).in_file(&file)?;
-            for line in log.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"\n")) {
+            for line in log
+                .split_inclusive(|&byte| byte == b'\n')
+                .filter(|line| line.ends_with(b"\n"))
+            {
                 events.push(ctsel_base::json::parse(&file, "log of tests", line)?);
             }
         }
@@ -47,7 +50,12 @@ impl Event {
     }
 
     pub fn names(events: &[Self], state: State) -> Vec<&String> {
-        events.iter().filter(|event| event.state == Some(state)).map(|event| &event.test).unique().collect()
+        events
+            .iter()
+            .filter(|event| event.state == Some(state))
+            .map(|event| &event.test)
+            .unique()
+            .collect()
     }
 
     /// The tests that the events list.
@@ -63,11 +71,20 @@ impl Event {
         let file = self.file.as_ref().map(|file| project.relative(file));
         Test {
             name: self.test.clone(),
-            place: Place { runner: String::new(), selector: vec![self.test.clone()], file, class: self.class.clone() },
+            place: Place {
+                runner: String::new(),
+                selector: vec![self.test.clone()],
+                file,
+                class: self.class.clone(),
+            },
         }
     }
 
     pub fn entry(&self) -> Option<Entry> {
-        Some(entry(&self.test, self.seconds.and_then(time_of), self.outcome?))
+        Some(entry(
+            &self.test,
+            self.seconds.and_then(time_of),
+            self.outcome?,
+        ))
     }
 }

@@ -140,7 +140,10 @@ impl Project {
         let mut private = tempfile::Builder::new();
         #[cfg(unix)]
         private.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let scratch = private.prefix("ctsel-").tempdir().in_file(&std::env::temp_dir())?;
+        let scratch = private
+            .prefix("ctsel-")
+            .tempdir()
+            .in_file(&std::env::temp_dir())?;
         Ok(Self {
             settings,
             hooks: None,
@@ -168,7 +171,9 @@ impl Project {
 
     /// An empty folder in the scratch folder.
     fn fresh_folder(&self, name: &str) -> Result<PathBuf> {
-        let folder = tempfile::Builder::new().prefix(name).tempdir_in(self.scratch.path());
+        let folder = tempfile::Builder::new()
+            .prefix(name)
+            .tempdir_in(self.scratch.path());
         Ok(folder.in_file(self.scratch.path())?.keep())
     }
 
@@ -197,31 +202,61 @@ impl Project {
 
     /// A folder as the index names it, with a closing slash unless it is the root.
     fn relative_folder(&self, folder: impl AsRef<Path>) -> String {
-        self.relative(folder.as_ref().join("x")).strip_suffix('x').unwrap_or_default().to_owned()
+        self.relative(folder.as_ref().join("x"))
+            .strip_suffix('x')
+            .unwrap_or_default()
+            .to_owned()
     }
 
     /// A file as the index names it.
     fn relative(&self, file: impl AsRef<Path>) -> String {
-        text::from_bytes(&self.relocation.apply(self.folder.join(file).as_os_str().as_encoded_bytes()))
+        text::from_bytes(
+            &self
+                .relocation
+                .apply(self.folder.join(file).as_os_str().as_encoded_bytes()),
+        )
     }
 }
 
 fn entry(test: &str, time: Option<Micros>, outcome: Outcome) -> Entry {
-    Entry::named(test.to_owned(), time.filter(|_| outcome != Outcome::Skipped), outcome)
+    Entry::named(
+        test.to_owned(),
+        time.filter(|_| outcome != Outcome::Skipped),
+        outcome,
+    )
 }
 
 /// The files in and below a folder, sorted. A folder that nothing wrote to may be absent.
 fn files_in(folder: &Path) -> Result<Vec<PathBuf>> {
-    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().filter(|_| folder.exists());
-    let entries = entries.collect::<Result<Vec<_>, _>>().map_err(std::io::Error::from).in_file(folder)?;
-    Ok(entries.into_iter().filter(|entry| entry.file_type().is_file()).map(walkdir::DirEntry::into_path).collect())
+    let entries = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .filter(|_| folder.exists());
+    let entries = entries
+        .collect::<Result<Vec<_>, _>>()
+        .map_err(std::io::Error::from)
+        .in_file(folder)?;
+    Ok(entries
+        .into_iter()
+        .filter(|entry| entry.file_type().is_file())
+        .map(walkdir::DirEntry::into_path)
+        .collect())
 }
 
 /// The entries of a runner's report, each under the name that `name` gives it. A runner that stopped early writes none.
 fn reported(report: &Path, name: impl Fn(&Entry) -> String) -> Result<Vec<Entry>> {
-    let reports = if report.exists() { read_reports(report, &Warnings::default())? } else { Vec::new() };
-    let entries = reports.into_iter().flat_map(|report| report.entries).filter(|found| !found.is_module);
-    Ok(entries.map(|found| entry(&name(&found), found.time, found.outcome)).collect())
+    let reports = if report.exists() {
+        read_reports(report, &Warnings::default())?
+    } else {
+        Vec::new()
+    };
+    let entries = reports
+        .into_iter()
+        .flat_map(|report| report.entries)
+        .filter(|found| !found.is_module);
+    Ok(entries
+        .map(|found| entry(&name(&found), found.time, found.outcome))
+        .collect())
 }
 
 /// Splits a list so that no part's words pass what every system allows in one command line.

@@ -30,7 +30,11 @@ struct File {
 
 /// A path below the nearest `node_modules` that has it.
 pub(super) fn installed(project: &Project, path: &str) -> Option<PathBuf> {
-    project.folder.ancestors().map(|folder| folder.join("node_modules").join(path)).find(|path| path.exists())
+    project
+        .folder
+        .ancestors()
+        .map(|folder| folder.join("node_modules").join(path))
+        .find(|path| path.exists())
 }
 
 pub(super) fn tool(project: &Project, name: &str) -> Command {
@@ -40,7 +44,9 @@ pub(super) fn tool(project: &Project, name: &str) -> Command {
 
 /// A test's name is its path from the working folder.
 pub(super) fn name_of(project: &Project, file: &Path) -> String {
-    text::from_bytes(&bytes_of(file.strip_prefix(&project.folder).unwrap_or(file)))
+    text::from_bytes(&bytes_of(
+        file.strip_prefix(&project.folder).unwrap_or(file),
+    ))
 }
 
 pub(super) fn by_file(project: &Project, files: Vec<PathBuf>) -> Vec<Test> {
@@ -60,14 +66,22 @@ pub(super) fn reported(project: &Project, report: &Path) -> Result<Vec<Entry>> {
     if !report.exists() {
         return Ok(Vec::new());
     }
-    let files = json::parse::<Report>(report, "report of tests", &std::fs::read(report).in_file(report)?)?.test_results;
+    let files = json::parse::<Report>(
+        report,
+        "report of tests",
+        &std::fs::read(report).in_file(report)?,
+    )?
+    .test_results;
     let entries = files.into_iter().map(|file| {
         let outcome = match &*file.status {
             "failed" => Outcome::Failed,
             "skipped" | "pending" => Outcome::Skipped,
             _ => Outcome::Passed,
         };
-        let time = file.start_time.zip(file.end_time).and_then(|(start, end)| time_of((end - start) / 1000.0));
+        let time = file
+            .start_time
+            .zip(file.end_time)
+            .and_then(|(start, end)| time_of((end - start) / 1000.0));
         entry(&name_of(project, &file.name), time, outcome)
     });
     Ok(entries.collect())

@@ -23,7 +23,16 @@ impl Session {
     pub fn new(kind: Kind, mut project: Project) -> Result<Self> {
         let listed = kind.runner().list(&project)?;
         project.is_silent = true;
-        Ok(Self { kind, project, by_name: listed.iter().map(|test| test.name.clone()).zip(0..).collect(), listed })
+        Ok(Self {
+            kind,
+            project,
+            by_name: listed
+                .iter()
+                .map(|test| test.name.clone())
+                .zip(0..)
+                .collect(),
+            listed,
+        })
     }
 
     pub fn tests(&self) -> Vec<String> {
@@ -57,8 +66,16 @@ impl Session {
         // A runner may stop at the first failure, so the tests that it did not get to have another turn.
         while !waiting.is_empty() {
             discard(&self.project.scratch("junit.xml"));
-            let chosen = waiting.iter().map(|test| &self.listed[self.by_name[*test]]).collect_vec();
-            for entry in self.kind.runner().run(&self.project, &chosen, &self.listed)?.entries {
+            let chosen = waiting
+                .iter()
+                .map(|test| &self.listed[self.by_name[*test]])
+                .collect_vec();
+            for entry in self
+                .kind
+                .runner()
+                .run(&self.project, &chosen, &self.listed)?
+                .entries
+            {
                 outcomes
                     .entry(entry.name)
                     .and_modify(|worst: &mut Outcome| *worst = entry.outcome.max(*worst))
@@ -67,14 +84,22 @@ impl Session {
             if is_interrupted() {
                 return Err(Error::Runner("interrupted".into()));
             }
-            if waiting.extract_if(.., |test| outcomes.contains_key(*test)).count() == 0 {
+            if waiting
+                .extract_if(.., |test| outcomes.contains_key(*test))
+                .count()
+                == 0
+            {
                 break;
             }
         }
         Ok(tests
             .iter()
             .copied()
-            .filter(|test| outcomes.get(*test).is_none_or(|outcome| *outcome == Outcome::Failed))
+            .filter(|test| {
+                outcomes
+                    .get(*test)
+                    .is_none_or(|outcome| *outcome == Outcome::Failed)
+            })
             .collect())
     }
 }

@@ -33,7 +33,11 @@ struct Spread<'a> {
 
 /// Moves columns between buckets to even out their times. If the start fits the capacities, so does the result.
 /// No bucket is left empty while another has two items.
-pub fn balance(problem: &Problem, start: &[(usize, usize)], buckets: &[Bucket]) -> Vec<(usize, usize)> {
+pub fn balance(
+    problem: &Problem,
+    start: &[(usize, usize)],
+    buckets: &[Bucket],
+) -> Vec<(usize, usize)> {
     if buckets.len() == 1 {
         return start.to_vec();
     }
@@ -42,16 +46,26 @@ pub fn balance(problem: &Problem, start: &[(usize, usize)], buckets: &[Bucket]) 
     spread.exchange();
     if !spread.fits() {
         let mut given = Spread::new(&items, buckets);
-        items.iter().enumerate().for_each(|(item, Item { start, .. })| given.put(item, *start));
+        items
+            .iter()
+            .enumerate()
+            .for_each(|(item, Item { start, .. })| given.put(item, *start));
         if given.fits() {
             given.exchange();
             spread = given;
         }
     }
     spread.fill_empty_buckets();
-    let placed = spread.members.iter().enumerate().flat_map(|(bucket, members)| {
-        members.iter().flat_map(|&item| &items[item].columns).map(move |&column| (column, bucket))
-    });
+    let placed = spread
+        .members
+        .iter()
+        .enumerate()
+        .flat_map(|(bucket, members)| {
+            members
+                .iter()
+                .flat_map(|&item| &items[item].columns)
+                .map(move |&column| (column, bucket))
+        });
     placed.collect()
 }
 
@@ -61,7 +75,11 @@ fn items_of(problem: &Problem, start: &[(usize, usize)]) -> Vec<Item> {
     let mut item_of_setup = vec![None; problem.setups.len()];
     for &(column, start) in start.iter().sorted_unstable() {
         let mut open = |size| {
-            items.push(Item { size, columns: Vec::new(), start });
+            items.push(Item {
+                size,
+                columns: Vec::new(),
+                start,
+            });
             items.len() - 1
         };
         let item = match problem.columns[column].setup {
@@ -77,7 +95,12 @@ fn items_of(problem: &Problem, start: &[(usize, usize)]) -> Vec<Item> {
 
 impl<'a> Spread<'a> {
     fn new(items: &'a [Item], buckets: &'a [Bucket]) -> Self {
-        Self { items, buckets, members: vec![Vec::new(); buckets.len()], loads: vec![0; buckets.len()] }
+        Self {
+            items,
+            buckets,
+            members: vec![Vec::new(); buckets.len()],
+            loads: vec![0; buckets.len()],
+        }
     }
 
     /// Each item goes where it finishes first. Of buckets of one speed, only the emptiest can be that.
@@ -85,12 +108,16 @@ impl<'a> Spread<'a> {
         let mut spread = Self::new(items, buckets);
         let mut by_speed: BTreeMap<u64, BinaryHeap<Reverse<(u64, usize)>>> = BTreeMap::new();
         for (bucket, Bucket { speed, .. }) in buckets.iter().enumerate() {
-            by_speed.entry(speed.to_bits()).or_default().push(Reverse((0, bucket)));
+            by_speed
+                .entry(speed.to_bits())
+                .or_default()
+                .push(Reverse((0, bucket)));
         }
         for (item, Item { size, .. }) in items.iter().enumerate() {
             let emptiest = by_speed.values_mut().filter_map(BinaryHeap::peek_mut);
-            let mut first =
-                emptiest.min_by_key(|top| spread.time(top.0.1, top.0.0 + size).to_bits()).expect("a bucket");
+            let mut first = emptiest
+                .min_by_key(|top| spread.time(top.0.1, top.0.0 + size).to_bits())
+                .expect("a bucket");
             first.0.0 += size;
             spread.put(item, first.0.1);
         }
@@ -106,7 +133,10 @@ impl<'a> Spread<'a> {
     }
 
     fn fits(&self) -> bool {
-        self.loads.iter().zip(self.buckets).all(|(&load, bucket)| load <= bucket.capacity)
+        self.loads
+            .iter()
+            .zip(self.buckets)
+            .all(|(&load, bucket)| load <= bucket.capacity)
     }
 
     fn put(&mut self, item: usize, bucket: usize) {
@@ -123,9 +153,12 @@ impl<'a> Spread<'a> {
     /// Relieves the last bucket to finish, by an exchange with the earliest one that allows it, until none does.
     fn exchange(&mut self) {
         let speeds = || self.buckets.iter().map(|bucket| bucket.speed);
-        let largest = self.items.first().map_or(0, |item| item.size) as f64 / speeds().fold(0.0, f64::max);
+        let largest =
+            self.items.first().map_or(0, |item| item.size) as f64 / speeds().fold(0.0, f64::max);
         let earliest = largest.max(self.loads.iter().sum::<u64>() as f64 / speeds().sum::<f64>());
-        let mut by_finish: BTreeSet<_> = (0..self.buckets.len()).map(|bucket| self.finish(bucket)).collect();
+        let mut by_finish: BTreeSet<_> = (0..self.buckets.len())
+            .map(|bucket| self.finish(bucket))
+            .collect();
         let mut work = 0;
         while let Some((finish, last)) = by_finish.pop_last() {
             let is_tight = self.loads[last] > self.buckets[last].capacity;
@@ -137,13 +170,24 @@ impl<'a> Spread<'a> {
                 by_finish.iter().find_map(|&(_, other)| {
                     let taken = (work < WORK).then(|| self.bundles(other, pairs))?;
                     work += given.len() + taken.len();
-                    self.best_exchange((last, &given), (other, &taken)).map(|bundles| (other, bundles))
+                    self.best_exchange((last, &given), (other, &taken))
+                        .map(|bundles| (other, bundles))
                 })
             });
-            let Some((other, [given, taken])) = found else { return };
+            let Some((other, [given, taken])) = found else {
+                return;
+            };
             by_finish.remove(&self.finish(other));
-            given.1.into_iter().flatten().for_each(|item| self.shift(item, last, other));
-            taken.1.into_iter().flatten().for_each(|item| self.shift(item, other, last));
+            given
+                .1
+                .into_iter()
+                .flatten()
+                .for_each(|item| self.shift(item, last, other));
+            taken
+                .1
+                .into_iter()
+                .flatten()
+                .for_each(|item| self.shift(item, other, last));
             by_finish.extend([self.finish(last), self.finish(other)]);
         }
     }
@@ -156,7 +200,9 @@ impl<'a> Spread<'a> {
         if pairs && members.len() <= MOST_ITEMS_FOR_PAIRS {
             for (at, &first) in members.iter().enumerate() {
                 bundles.extend(
-                    members[..at].iter().map(|&second| (size(first) + size(second), [Some(first), Some(second)])),
+                    members[..at]
+                        .iter()
+                        .map(|&second| (size(first) + size(second), [Some(first), Some(second)])),
                 );
             }
         }
@@ -171,17 +217,25 @@ impl<'a> Spread<'a> {
     ) -> Option<[Bundle; 2]> {
         let [(own, own_speed), (theirs, their_speed)] =
             [last, other].map(|at| (self.loads[at], self.buckets[at].speed));
-        let even = ((own as f64 * their_speed - theirs as f64 * own_speed) / (own_speed + their_speed)) as u64;
+        let even = ((own as f64 * their_speed - theirs as f64 * own_speed)
+            / (own_speed + their_speed)) as u64;
         let (mut best, mut best_finish) = (None, self.time(last, own));
         let mut nearest = 0;
         for give in given {
             while nearest + 1 < taken.len() && taken[nearest + 1].0 + even <= give.0 {
                 nearest += 1;
             }
-            for take in taken[nearest..].iter().take(2).filter(|take| take.0 < give.0) {
+            for take in taken[nearest..]
+                .iter()
+                .take(2)
+                .filter(|take| take.0 < give.0)
+            {
                 let moved = give.0 - take.0;
-                let finish = self.time(last, own - moved).max(self.time(other, theirs + moved));
-                let keeps_fitting = own > self.buckets[last].capacity || theirs + moved <= self.buckets[other].capacity;
+                let finish = self
+                    .time(last, own - moved)
+                    .max(self.time(other, theirs + moved));
+                let keeps_fitting = own > self.buckets[last].capacity
+                    || theirs + moved <= self.buckets[other].capacity;
                 if finish < best_finish && keeps_fitting {
                     (best, best_finish) = (Some([*give, *take]), finish);
                 }
@@ -191,12 +245,20 @@ impl<'a> Spread<'a> {
     }
 
     fn fill_empty_buckets(&mut self) {
-        let mut crowded = (0..self.buckets.len()).filter(|&bucket| self.members[bucket].len() > 1).collect_vec();
-        for empty in (0..self.buckets.len()).filter(|&bucket| self.members[bucket].is_empty()).collect_vec() {
-            let movable =
-                crowded.iter().flat_map(|&bucket| self.members[bucket].iter().map(move |&item| (item, bucket)));
+        let mut crowded = (0..self.buckets.len())
+            .filter(|&bucket| self.members[bucket].len() > 1)
+            .collect_vec();
+        for empty in (0..self.buckets.len())
+            .filter(|&bucket| self.members[bucket].is_empty())
+            .collect_vec()
+        {
+            let movable = crowded
+                .iter()
+                .flat_map(|&bucket| self.members[bucket].iter().map(move |&item| (item, bucket)));
             // Items are numbered from the largest.
-            let Some((smallest, from)) = movable.max() else { return };
+            let Some((smallest, from)) = movable.max() else {
+                return;
+            };
             if self.items[smallest].size <= self.buckets[empty].capacity {
                 self.shift(smallest, from, empty);
                 crowded.retain(|&bucket| self.members[bucket].len() > 1);

@@ -19,13 +19,23 @@ pub(super) struct Reached {
 /// Takes the free column with the most new value for its cost, until nothing fits or `target` is reached.
 pub(super) fn extend(problem: &Problem, packing: &mut Packing, target: u64) -> Reached {
     let mut worth = Worth::of_demands(problem);
-    let mut value: u64 = packing.columns().into_iter().map(|column| worth.take(column) as u64).sum();
+    let mut value: u64 = packing
+        .columns()
+        .into_iter()
+        .map(|column| worth.take(column) as u64)
+        .sum();
     let mut free = problem.with_status(Status::Free);
     free.retain(|&column| packing.place_for(column).is_some());
     let gains = worth.gains(&free);
-    let singles = free.iter().zip(&gains).map(|(&column, &gain)| (column, value + gain as u64));
+    let singles = free
+        .iter()
+        .zip(&gains)
+        .map(|(&column, &gain)| (column, value + gain as u64));
     let best_single = singles.min_by_key(|&(column, value)| (Reverse(value), packing.cost(column)));
-    let mut unpaid = free.iter().filter_map(|&column| Some((problem.columns[column].setup?, column))).into_group_map();
+    let mut unpaid = free
+        .iter()
+        .filter_map(|&column| Some((problem.columns[column].setup?, column)))
+        .into_group_map();
     let mut queue = LazyQueue::default();
     for (&column, gain) in free.iter().zip(gains) {
         queue.push(column, gain / packing.cost(column) as f64);
@@ -33,14 +43,22 @@ pub(super) fn extend(problem: &Problem, packing: &mut Packing, target: u64) -> R
     while value < target {
         // Value past the target is of no use.
         let score = |column| match packing.place_for(column) {
-            Some(_) => worth.gain(column).min((target - value) as f64) / packing.cost(column) as f64,
+            Some(_) => {
+                worth.gain(column).min((target - value) as f64) / packing.cost(column) as f64
+            }
             None => 0.0,
         };
-        let Some(column) = queue.pop(score) else { break };
+        let Some(column) = queue.pop(score) else {
+            break;
+        };
         packing.take(column);
         value += worth.take(column) as u64;
         // Its set-up is paid now, so the others that need it have become cheaper.
-        for sibling in problem.columns[column].setup.and_then(|setup| unpaid.remove(&setup)).unwrap_or_default() {
+        for sibling in problem.columns[column]
+            .setup
+            .and_then(|setup| unpaid.remove(&setup))
+            .unwrap_or_default()
+        {
             queue.push(sibling, worth.gain(sibling) / packing.cost(sibling) as f64);
         }
     }
@@ -52,7 +70,10 @@ pub(super) fn extend(problem: &Problem, packing: &mut Packing, target: u64) -> R
 pub(super) fn most_value<'a>(problem: &Problem, mut start: Packing<'a>) -> Packing<'a> {
     let mut packing = start.clone();
     let reached = extend(problem, &mut packing, u64::MAX);
-    if let Some((single, _)) = reached.best_single.filter(|&(_, value)| value > reached.value) {
+    if let Some((single, _)) = reached
+        .best_single
+        .filter(|&(_, value)| value > reached.value)
+    {
         start.take(single);
         extend(problem, &mut start, u64::MAX);
         packing = start;
@@ -73,7 +94,11 @@ pub(super) fn least_cost(problem: &Problem, start: &[usize], target: u64) -> Vec
 }
 
 /// Drops free columns, the dearest first, while at most `spare` value is lost.
-pub(super) fn without_redundant(problem: &Problem, mut columns: Vec<usize>, mut spare: u64) -> Vec<usize> {
+pub(super) fn without_redundant(
+    problem: &Problem,
+    mut columns: Vec<usize>,
+    mut spare: u64,
+) -> Vec<usize> {
     let (mut counts, counting) = (problem.counts(&columns), problem.counting_rows());
     columns.sort_by_key(|&column| (Reverse(problem.columns[column].cost), column));
     columns.retain(|&column| {
@@ -92,7 +117,11 @@ pub(super) fn without_redundant(problem: &Problem, mut columns: Vec<usize>, mut 
 /// The baseline that ignores overlap: takes columns by their own value for their cost.
 pub(super) fn ignoring_overlap(problem: &Problem, packing: &mut Packing, target: u64) {
     let mut worth = Worth::of_demands(problem);
-    let mut value: u64 = packing.columns().into_iter().map(|column| worth.take(column) as u64).sum();
+    let mut value: u64 = packing
+        .columns()
+        .into_iter()
+        .map(|column| worth.take(column) as u64)
+        .sum();
     let counting = problem.counting_rows();
     for column in super::order::by_own_value(problem, &problem.with_status(Status::Free)) {
         if value < target && problem.columns[column].rows.meets(&counting) && packing.take(column) {

@@ -58,10 +58,15 @@ impl Problem {
                 let mut packing = Packing::unlimited(self, &forced);
                 match solver {
                     Solver::Simple => greedy::ignoring_overlap(self, &mut packing, target),
-                    _ => packing = Packing::unlimited(self, &greedy::least_cost(self, &forced, target)),
+                    _ => {
+                        packing =
+                            Packing::unlimited(self, &greedy::least_cost(self, &forced, target))
+                    }
                 }
                 (self.value_of(&packing.columns()) >= target).then(|| match solver {
-                    Solver::Best { effort } => best::least_cost(self, target, packing.columns(), effort),
+                    Solver::Best { effort } => {
+                        best::least_cost(self, target, packing.columns(), effort)
+                    }
                     _ => packing.into_solution(),
                 })
             }
@@ -76,11 +81,19 @@ impl Problem {
     /// The free columns that are not in `solution` and for which its buckets still have room, each on its own.
     pub fn could_join(&self, solution: &Solution, buckets: &[Bucket]) -> Vec<usize> {
         let packing = Packing::new(self, buckets, &solution.taken);
-        self.with_status(Status::Free).into_iter().filter(|&column| packing.place_for(column).is_some()).collect()
+        self.with_status(Status::Free)
+            .into_iter()
+            .filter(|&column| packing.place_for(column).is_some())
+            .collect()
     }
 
     /// Adds to `solution` those of `columns` that fit, in this order, and returns them.
-    pub fn fill(&self, solution: &mut Solution, buckets: &[Bucket], mut columns: Vec<usize>) -> Vec<usize> {
+    pub fn fill(
+        &self,
+        solution: &mut Solution,
+        buckets: &[Bucket],
+        mut columns: Vec<usize>,
+    ) -> Vec<usize> {
         let mut packing = Packing::new(self, buckets, &solution.taken);
         columns.retain(|&column| packing.take(column));
         solution.taken = packing.into_solution().taken;

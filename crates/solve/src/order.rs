@@ -28,13 +28,24 @@ pub fn order(
     let mut worth = match solver {
         Solver::Best { .. } => Worth::fading(problem, preferences.halves),
         Solver::Greedy => Worth::of_demands(problem),
-        Solver::Simple => return tiers.iter().flat_map(|tier| by_own_value(problem, tier)).collect(),
+        Solver::Simple => {
+            return tiers
+                .iter()
+                .flat_map(|tier| by_own_value(problem, tier))
+                .collect();
+        }
     };
     for &column in earlier {
         worth.take(column);
     }
-    let bonus =
-        |column: usize| preferences.bonuses.get(column).copied().filter(|_| solver != Solver::Greedy).unwrap_or(0.0);
+    let bonus = |column: usize| {
+        preferences
+            .bonuses
+            .get(column)
+            .copied()
+            .filter(|_| solver != Solver::Greedy)
+            .unwrap_or(0.0)
+    };
     let mut ordered = Vec::new();
     let mut is_placed = vec![false; problem.columns.len()];
     for tier in tiers {
@@ -43,22 +54,35 @@ pub fn order(
         for (&column, gain) in tier.iter().zip(worth.gains(tier)) {
             queue.push(column, (gain + bonus(column)) / cost(column));
         }
-        while let Some(column) = queue.pop(|column| (worth.gain(column) + bonus(column)) / cost(column)) {
+        while let Some(column) =
+            queue.pop(|column| (worth.gain(column) + bonus(column)) / cost(column))
+        {
             worth.take(column);
             is_placed[column] = true;
             ordered.push(column);
         }
         let rest = tier.iter().copied().filter(|&column| !is_placed[column]);
-        ordered.extend(rest.sorted_unstable_by_key(|&column| (problem.columns[column].cost, column)));
+        ordered
+            .extend(rest.sorted_unstable_by_key(|&column| (problem.columns[column].cost, column)));
     }
     ordered
 }
 
 /// The most value for its cost first, whatever the others cover; then the cheapest.
 pub(super) fn by_own_value(problem: &Problem, columns: &[usize]) -> Vec<usize> {
-    let scored = columns.iter().zip(Worth::of_first_hits(problem).gains(columns)).map(|(&column, gain)| {
-        let cost = problem.columns[column].cost;
-        (std::cmp::Reverse((gain / cost as f64).to_bits()), cost, column)
-    });
-    scored.sorted_unstable().map(|(.., column)| column).collect()
+    let scored = columns
+        .iter()
+        .zip(Worth::of_first_hits(problem).gains(columns))
+        .map(|(&column, gain)| {
+            let cost = problem.columns[column].cost;
+            (
+                std::cmp::Reverse((gain / cost as f64).to_bits()),
+                cost,
+                column,
+            )
+        });
+    scored
+        .sorted_unstable()
+        .map(|(.., column)| column)
+        .collect()
 }

@@ -28,20 +28,34 @@ impl<'a> Packing<'a> {
             is_taken: vec![false; problem.columns.len()],
             taken: Vec::new(),
         };
-        taken.iter().for_each(|&(column, bucket)| packing.put(column, bucket));
+        taken
+            .iter()
+            .for_each(|&(column, bucket)| packing.put(column, bucket));
         packing
     }
 
     pub fn unlimited(problem: &'a Problem, columns: &[usize]) -> Self {
         let taken: Vec<_> = columns.iter().map(|&column| (column, 0)).collect();
-        Self::new(problem, &[Bucket { capacity: u64::MAX, speed: 1.0 }], &taken)
+        Self::new(
+            problem,
+            &[Bucket {
+                capacity: u64::MAX,
+                speed: 1.0,
+            }],
+            &taken,
+        )
     }
 
     /// The packing with only these of its columns.
     pub fn keeping(&self, columns: &[usize]) -> Self {
         let mut is_kept = vec![false; self.is_taken.len()];
         columns.iter().for_each(|&column| is_kept[column] = true);
-        let kept: Vec<_> = self.taken.iter().copied().filter(|&(column, _)| is_kept[column]).collect();
+        let kept: Vec<_> = self
+            .taken
+            .iter()
+            .copied()
+            .filter(|&(column, _)| is_kept[column])
+            .collect();
         Self::new(self.problem, self.buckets, &kept)
     }
 
@@ -49,22 +63,34 @@ impl<'a> Packing<'a> {
     pub fn cost(&self, column: usize) -> u64 {
         let column = &self.problem.columns[column];
         column.cost
-            + column.setup.filter(|&setup| self.homes[setup].is_none()).map_or(0, |setup| self.problem.setups[setup])
+            + column
+                .setup
+                .filter(|&setup| self.homes[setup].is_none())
+                .map_or(0, |setup| self.problem.setups[setup])
     }
 
     /// The fullest bucket that has room for a column that is not taken yet.
     pub fn place_for(&self, column: usize) -> Option<usize> {
         let cost = self.cost(column);
-        match self.problem.columns[column].setup.and_then(|setup| self.homes[setup]) {
+        match self.problem.columns[column]
+            .setup
+            .and_then(|setup| self.homes[setup])
+        {
             _ if self.is_taken[column] => None,
             Some(home) => (self.room[home] >= cost).then_some(home),
-            None => self.by_room.range((cost, 0)..).next().map(|&(_, bucket)| bucket),
+            None => self
+                .by_room
+                .range((cost, 0)..)
+                .next()
+                .map(|&(_, bucket)| bucket),
         }
     }
 
     /// Takes the column if there is room for it.
     pub fn take(&mut self, column: usize) -> bool {
-        self.place_for(column).map(|bucket| self.put(column, bucket)).is_some()
+        self.place_for(column)
+            .map(|bucket| self.put(column, bucket))
+            .is_some()
     }
 
     fn put(&mut self, column: usize, bucket: usize) {
@@ -83,6 +109,9 @@ impl<'a> Packing<'a> {
     }
 
     pub fn into_solution(self) -> Solution {
-        Solution { taken: self.taken, bound: None }
+        Solution {
+            taken: self.taken,
+            bound: None,
+        }
     }
 }

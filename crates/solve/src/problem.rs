@@ -77,7 +77,10 @@ pub struct Solution {
 impl Solution {
     /// These columns, all in the first bucket.
     pub fn of(columns: impl IntoIterator<Item = usize>) -> Self {
-        Self { taken: columns.into_iter().map(|column| (column, 0)).collect(), bound: None }
+        Self {
+            taken: columns.into_iter().map(|column| (column, 0)).collect(),
+            bound: None,
+        }
     }
 
     /// The columns that are taken.
@@ -89,13 +92,19 @@ impl Solution {
 impl Problem {
     /// The value of covering everything.
     pub fn total_value(&self) -> u64 {
-        self.rows.iter().map(|row| row.weight * u64::from(row.demand)).sum()
+        self.rows
+            .iter()
+            .map(|row| row.weight * u64::from(row.demand))
+            .sum()
     }
 
     /// The value of these columns.
     pub fn value_of(&self, columns: &[usize]) -> u64 {
         let mut worth = super::worth::Worth::of_demands(self);
-        columns.iter().map(|&column| worth.take(column) as u64).sum()
+        columns
+            .iter()
+            .map(|&column| worth.take(column) as u64)
+            .sum()
     }
 
     /// The cost of these columns, with their set-ups.
@@ -105,7 +114,10 @@ impl Problem {
 
     /// The cost of a column alone, with its set-up.
     pub fn cost_of_one(&self, column: usize) -> u64 {
-        self.columns[column].cost + self.columns[column].setup.map_or(0, |setup| self.setups[setup])
+        self.columns[column].cost
+            + self.columns[column]
+                .setup
+                .map_or(0, |setup| self.setups[setup])
     }
 
     /// The cost in each bucket, with set-ups.
@@ -113,14 +125,19 @@ impl Problem {
         let (mut loads, mut unpaid) = (vec![0; buckets], self.setups.clone());
         for &(column, bucket) in taken {
             let column = &self.columns[column];
-            loads[bucket] += column.cost + column.setup.map_or(0, |setup| std::mem::take(&mut unpaid[setup]));
+            loads[bucket] += column.cost
+                + column
+                    .setup
+                    .map_or(0, |setup| std::mem::take(&mut unpaid[setup]));
         }
         loads
     }
 
     /// The columns with this status.
     pub fn with_status(&self, status: Status) -> Vec<usize> {
-        (0..self.columns.len()).filter(|&column| self.columns[column].status == status).collect()
+        (0..self.columns.len())
+            .filter(|&column| self.columns[column].status == status)
+            .collect()
     }
 
     /// The rows that are worth something.
@@ -131,7 +148,9 @@ impl Problem {
     /// The value that a solution with these `counts` loses with one of its columns.
     pub(super) fn loss_without(&self, column: usize, counts: &[u32], counting: &RowMask) -> u64 {
         let mut loss = 0;
-        let add = |row: usize| loss += self.rows[row].weight * u64::from(counts[row] <= self.rows[row].demand);
+        let add = |row: usize| {
+            loss += self.rows[row].weight * u64::from(counts[row] <= self.rows[row].demand)
+        };
         self.columns[column].rows.each_in(counting, add);
         loss
     }
@@ -140,7 +159,9 @@ impl Problem {
     pub(super) fn counts(&self, columns: &[usize]) -> Vec<u32> {
         let (mut counts, counting) = (vec![0; self.rows.len()], self.counting_rows());
         for &column in columns {
-            self.columns[column].rows.each_in(&counting, |row| counts[row] += 1);
+            self.columns[column]
+                .rows
+                .each_in(&counting, |row| counts[row] += 1);
         }
         counts
     }

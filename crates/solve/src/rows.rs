@@ -14,7 +14,9 @@ pub struct RowMask(Vec<u64>);
 impl RowMask {
     pub fn of(members: impl ExactSizeIterator<Item = bool>) -> Self {
         let mut words = vec![0; members.len().div_ceil(64)];
-        members.enumerate().for_each(|(row, member)| words[row / 64] |= u64::from(member) << (row % 64));
+        members
+            .enumerate()
+            .for_each(|(row, member)| words[row / 64] |= u64::from(member) << (row % 64));
         Self(words)
     }
 
@@ -33,7 +35,8 @@ impl RowSet {
     /// The set of these rows, which must come in rising order.
     pub fn from_sorted(rows: impl IntoIterator<Item = u32>) -> Self {
         let mut set = Self::default();
-        rows.into_iter().for_each(|row| set.push_word(row / 64, 1 << (row % 64)));
+        rows.into_iter()
+            .for_each(|row| set.push_word(row / 64, 1 << (row % 64)));
         set
     }
 
@@ -75,11 +78,19 @@ impl RowSet {
     }
 
     /// The weight of the rows that `other` lacks, unless that is above `limit`.
-    pub fn weight_outside(&self, other: &Self, weight: impl Fn(usize) -> u64, limit: u64) -> Option<u64> {
+    pub fn weight_outside(
+        &self,
+        other: &Self,
+        weight: impl Fn(usize) -> u64,
+        limit: u64,
+    ) -> Option<u64> {
         let (mut theirs, mut sum) = (other.places.iter().zip(&other.words).peekable(), 0);
         for (&place, &word) in self.places.iter().zip(&self.words) {
             while theirs.next_if(|(other, _)| **other < place).is_some() {}
-            let mut lacking = word & !theirs.next_if(|(other, _)| **other == place).map_or(0, |(_, word)| *word);
+            let mut lacking = word
+                & !theirs
+                    .next_if(|(other, _)| **other == place)
+                    .map_or(0, |(_, word)| *word);
             while lacking != 0 {
                 sum += weight(place as usize * 64 + lacking.trailing_zeros() as usize);
                 lacking &= lacking - 1;
@@ -92,13 +103,21 @@ impl RowSet {
     }
 
     pub(crate) fn len(&self) -> u64 {
-        self.words.iter().map(|word| u64::from(word.count_ones())).sum()
+        self.words
+            .iter()
+            .map(|word| u64::from(word.count_ones()))
+            .sum()
     }
 
     pub fn first_in(&self, mask: &RowMask) -> Option<usize> {
-        let mut shared =
-            self.places.iter().zip(&self.words).map(|(&place, &word)| (place as usize, word & mask.0[place as usize]));
-        shared.find(|&(_, word)| word != 0).map(|(place, word)| place * 64 + word.trailing_zeros() as usize)
+        let mut shared = self
+            .places
+            .iter()
+            .zip(&self.words)
+            .map(|(&place, &word)| (place as usize, word & mask.0[place as usize]));
+        shared
+            .find(|&(_, word)| word != 0)
+            .map(|(place, word)| place * 64 + word.trailing_zeros() as usize)
     }
 
     pub fn meets(&self, mask: &RowMask) -> bool {
@@ -111,15 +130,36 @@ fn row_sets_agree_with_plain_sets() {
     use std::collections::BTreeSet;
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..300 {
-        let [own, other]: [BTreeSet<u32>; 2] =
-            [(); 2].map(|()| (0..rng.u8(..30)).map(|_| rng.u32(..9) * 64 + rng.u32(..3) * 31).collect());
-        let (set, mask) = (RowSet::from_sorted(own.clone()), RowMask::with(9 * 64, other.iter().copied()));
-        let (both, outside) = (&own & &other, own.difference(&other).map(|&row| u64::from(row) + 1).sum());
+        let [own, other]: [BTreeSet<u32>; 2] = [(); 2].map(|()| {
+            (0..rng.u8(..30))
+                .map(|_| rng.u32(..9) * 64 + rng.u32(..3) * 31)
+                .collect()
+        });
+        let (set, mask) = (
+            RowSet::from_sorted(own.clone()),
+            RowMask::with(9 * 64, other.iter().copied()),
+        );
+        let (both, outside) = (
+            &own & &other,
+            own.difference(&other).map(|&row| u64::from(row) + 1).sum(),
+        );
         assert_eq!(set.within(&mask), RowSet::from_sorted(both.clone()));
-        assert_eq!((set.len(), set.meets(&mask)), (own.len() as u64, !both.is_empty()));
+        assert_eq!(
+            (set.len(), set.meets(&mask)),
+            (own.len() as u64, !both.is_empty())
+        );
         assert_eq!(set.first_in(&mask), both.first().map(|&row| row as usize));
-        let weight = |limit| set.weight_outside(&RowSet::from_sorted(other.clone()), |row| row as u64 + 1, limit);
-        assert_eq!((weight(outside), outside.checked_sub(1).and_then(weight)), (Some(outside), None));
+        let weight = |limit| {
+            set.weight_outside(
+                &RowSet::from_sorted(other.clone()),
+                |row| row as u64 + 1,
+                limit,
+            )
+        };
+        assert_eq!(
+            (weight(outside), outside.checked_sub(1).and_then(weight)),
+            (Some(outside), None)
+        );
     }
 }
 

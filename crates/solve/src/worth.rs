@@ -45,35 +45,61 @@ impl<'a> Worth<'a> {
 
     /// Each row counts less each time.
     pub fn fading(problem: &'a Problem, halves: bool) -> Self {
-        Self::new(problem, |_| FADING.len() as u32, if halves { &[0.5; FADING.len()] } else { &FADING })
+        Self::new(
+            problem,
+            |_| FADING.len() as u32,
+            if halves {
+                &[0.5; FADING.len()]
+            } else {
+                &FADING
+            },
+        )
     }
 
     fn new(problem: &'a Problem, times: impl Fn(&Row) -> u32, kept: &'static [f64]) -> Self {
-        let (worth, left) = problem.rows.iter().map(|row| (row.weight as f64, times(row))).unzip();
-        Self { problem, open: problem.counting_rows(), worth, left, kept }
+        let (worth, left) = problem
+            .rows
+            .iter()
+            .map(|row| (row.weight as f64, times(row)))
+            .unzip();
+        Self {
+            problem,
+            open: problem.counting_rows(),
+            worth,
+            left,
+            kept,
+        }
     }
 
     pub fn gain(&self, column: usize) -> f64 {
         let mut gain = 0.0;
-        self.problem.columns[column].rows.each_in(&self.open, |row| gain += self.worth[row]);
+        self.problem.columns[column]
+            .rows
+            .each_in(&self.open, |row| gain += self.worth[row]);
         gain
     }
 
     pub fn gains(&self, columns: &[usize]) -> Vec<f64> {
-        columns.par_iter().with_min_len(16).map(|&column| self.gain(column)).collect()
+        columns
+            .par_iter()
+            .with_min_len(16)
+            .map(|&column| self.gain(column))
+            .collect()
     }
 
     /// Takes a column, and returns its gain.
     pub fn take(&mut self, column: usize) -> f64 {
         let (mut gain, mut closed) = (0.0, Vec::new());
-        self.problem.columns[column].rows.each_in(&self.open, |row| {
-            gain += self.worth[row];
-            self.left[row] -= 1;
-            self.worth[row] *= self.kept.get(self.left[row] as usize).unwrap_or(&1.0);
-            if self.left[row] == 0 {
-                closed.push(row);
-            }
-        });
+        self.problem.columns[column]
+            .rows
+            .each_in(&self.open, |row| {
+                gain += self.worth[row];
+                self.left[row] -= 1;
+                self.worth[row] *= self.kept.get(self.left[row] as usize).unwrap_or(&1.0);
+                if self.left[row] == 0 {
+                    closed.push(row);
+                }
+            });
         closed.into_iter().for_each(|row| self.open.remove(row));
         gain
     }
@@ -95,7 +121,12 @@ impl LazyQueue {
     pub fn pop(&mut self, mut score: impl FnMut(usize) -> f64) -> Option<usize> {
         while let Some((_, Reverse(column))) = self.0.pop() {
             let now = score(column);
-            if now > 0.0 && self.0.peek().is_none_or(|&next| (now.to_bits(), Reverse(column)) >= next) {
+            if now > 0.0
+                && self
+                    .0
+                    .peek()
+                    .is_none_or(|&next| (now.to_bits(), Reverse(column)) >= next)
+            {
                 return Some(column);
             }
             self.push(column, now);
@@ -106,8 +137,18 @@ impl LazyQueue {
 
 #[test]
 fn a_row_fades_tenfold_three_times_then_ever_more_slowly_and_then_closes() {
-    let column = super::Column { rows: super::RowSet::from_sorted([0]), ..Default::default() };
-    let problem = Problem { rows: vec![Row { weight: 1000, demand: 1 }], columns: vec![column], setups: Vec::new() };
+    let column = super::Column {
+        rows: super::RowSet::from_sorted([0]),
+        ..Default::default()
+    };
+    let problem = Problem {
+        rows: vec![Row {
+            weight: 1000,
+            demand: 1,
+        }],
+        columns: vec![column],
+        setups: Vec::new(),
+    };
     let mut worth = Worth::fading(&problem, false);
     let slow = (1..46).map(|beyond| 2.0 / f64::from(beyond * (beyond + 1)));
     for expected in [1000.0, 100.0, 10.0].into_iter().chain(slow).chain([0.0]) {

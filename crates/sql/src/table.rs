@@ -4,8 +4,8 @@ use std::path::PathBuf;
 
 use ctsel_base::error::{Error, Result};
 use sqlparser::ast::{
-    AlterColumnOperation, AlterTableOperation, ColumnDef, ColumnOption, DataType, Expr, ForeignKeyConstraint,
-    IndexColumn, RenameTableNameKind, Statement, TableConstraint,
+    AlterColumnOperation, AlterTableOperation, ColumnDef, ColumnOption, DataType, Expr,
+    ForeignKeyConstraint, IndexColumn, RenameTableNameKind, Statement, TableConstraint,
 };
 use sqlparser::keywords::Keyword;
 
@@ -72,12 +72,20 @@ impl Type {
 
     pub fn named(written: &str, dialect: Dialect) -> Self {
         let name = written.to_uppercase();
-        if let Some(element) = name.strip_suffix("[]").or_else(|| name.strip_prefix("ARRAY<")?.strip_suffix('>')) {
+        if let Some(element) = name
+            .strip_suffix("[]")
+            .or_else(|| name.strip_prefix("ARRAY<")?.strip_suffix('>'))
+        {
             return Self::List(Box::new(Self::named(element, dialect)));
         }
-        let arguments =
-            written.split_once('(').and_then(|(_, rest)| rest.rsplit_once(')')).map_or("", |(inside, _)| inside);
-        let numbers: Vec<u64> = arguments.split([',', ' ']).filter_map(|number| number.parse().ok()).collect();
+        let arguments = written
+            .split_once('(')
+            .and_then(|(_, rest)| rest.rsplit_once(')'))
+            .map_or("", |(inside, _)| inside);
+        let numbers: Vec<u64> = arguments
+            .split([',', ' '])
+            .filter_map(|number| number.parse().ok())
+            .collect();
         let integer = |bits: u32| match name.starts_with('U') || name.contains("UNSIGNED") {
             true => Self::Integer(0, (1 << bits) - 1),
             false => Self::Integer(-(1 << (bits - 1)), (1 << (bits - 1)) - 1),
@@ -87,27 +95,40 @@ impl Type {
             "SMALLINT" | "USMALLINT" | "INT2" | "SHORT" | "SMALLSERIAL" => integer(16),
             "MEDIUMINT" => integer(24),
             "INT" | "INTEGER" | "UINTEGER" | "INT4" | "INT32" | "SERIAL" => integer(32),
-            "BIGINT" | "UBIGINT" | "INT8" | "INT64" | "LONG" | "BIGSERIAL" | "SIGNED" | "UNSIGNED" => integer(64),
+            "BIGINT" | "UBIGINT" | "INT8" | "INT64" | "LONG" | "BIGSERIAL" | "SIGNED"
+            | "UNSIGNED" => integer(64),
             "HUGEINT" => Self::Integer(-i128::MAX, i128::MAX),
             "DECIMAL" | "NUMERIC" | "DEC" | "NUMBER" => match numbers[..] {
-                [digits @ 1..=1000, scale] if scale <= digits => Self::Decimal(digits as u32, scale as u32),
+                [digits @ 1..=1000, scale] if scale <= digits => {
+                    Self::Decimal(digits as u32, scale as u32)
+                }
                 [digits @ 1..=1000] => Self::Decimal(digits as u32, 0),
                 _ if matches!(dialect, Dialect::Spark | Dialect::Mysql) => Self::Decimal(10, 0),
                 _ => Self::Decimal(18, 3),
             },
             "FLOAT" | "FLOAT4" | "REAL" => Self::Float(32),
             "DOUBLE" | "FLOAT8" | "FLOAT64" => Self::Float(64),
-            "VARCHAR" | "CHAR" | "CHARACTER" | "NVARCHAR" | "NCHAR" | "VARCHAR2" | "BPCHAR" | "STRING" | "TEXT"
-            | "MEDIUMTEXT" | "LONGTEXT" | "CLOB" => Self::Text(numbers.first().copied()),
-            "TINYTEXT" => Self::Text(Some(255)),
-            "ENUM" => {
-                Self::Enum(arguments.trim_matches('\'').split("', '").map(|name| name.replace("''", "'")).collect())
+            "VARCHAR" | "CHAR" | "CHARACTER" | "NVARCHAR" | "NCHAR" | "VARCHAR2" | "BPCHAR"
+            | "STRING" | "TEXT" | "MEDIUMTEXT" | "LONGTEXT" | "CLOB" => {
+                Self::Text(numbers.first().copied())
             }
+            "TINYTEXT" => Self::Text(Some(255)),
+            "ENUM" => Self::Enum(
+                arguments
+                    .trim_matches('\'')
+                    .split("', '")
+                    .map(|name| name.replace("''", "'"))
+                    .collect(),
+            ),
             "BOOL" | "BOOLEAN" => Self::Boolean,
             "DATE" => Self::Date,
             "TIME" => Self::Time,
-            "TIMESTAMP" => Self::Timestamp { ends_in_2038: dialect == Dialect::Mysql },
-            "TIMESTAMPTZ" | "TIMESTAMP_NTZ" | "DATETIME" => Self::Timestamp { ends_in_2038: false },
+            "TIMESTAMP" => Self::Timestamp {
+                ends_in_2038: dialect == Dialect::Mysql,
+            },
+            "TIMESTAMPTZ" | "TIMESTAMP_NTZ" | "DATETIME" => Self::Timestamp {
+                ends_in_2038: false,
+            },
             _ => Self::Other(name),
         }
     }
@@ -115,7 +136,9 @@ impl Type {
 
 impl Table {
     pub fn column(&self, name: &str) -> Option<usize> {
-        self.columns.iter().position(|column| column.name.eq_ignore_ascii_case(name))
+        self.columns
+            .iter()
+            .position(|column| column.name.eq_ignore_ascii_case(name))
     }
 
     fn add_column(&mut self, definition: &ColumnDef, dialect: Dialect) -> Result<(), String> {
@@ -124,13 +147,28 @@ impl Table {
             return Err(format!("`{}` has the column `{name}` twice", self.name));
         }
         for option in &definition.options {
-            if let ColumnOption::Generated { generation_expr: Some(expr), .. } = &option.option {
-                self.generated.push((at + self.generated.len(), name, expr.clone()));
+            if let ColumnOption::Generated {
+                generation_expr: Some(expr),
+                ..
+            } = &option.option
+            {
+                self.generated
+                    .push((at + self.generated.len(), name, expr.clone()));
                 return Ok(());
             }
         }
-        self.columns.push(Column { name, kind: Type::Boolean, is_nullable: true, is_collated: false });
-        self.define(at, &definition.data_type, definition.options.iter().map(|it| &it.option), dialect);
+        self.columns.push(Column {
+            name,
+            kind: Type::Boolean,
+            is_nullable: true,
+            is_collated: false,
+        });
+        self.define(
+            at,
+            &definition.data_type,
+            definition.options.iter().map(|it| &it.option),
+            dialect,
+        );
         Ok(())
     }
 
@@ -161,15 +199,29 @@ impl Table {
         match operation {
             A::AddConstraint { constraint, .. } => self.add_constraint(constraint)?,
             A::AddColumn { column_def, .. } => self.add_column(column_def, dialect)?,
-            A::RenameTable { table_name: RenameTableNameKind::As(name) | RenameTableNameKind::To(name) } => {
-                self.name = last_part(name)
-            }
-            A::RenameColumn { old_column_name, new_column_name } => {
+            A::RenameTable {
+                table_name: RenameTableNameKind::As(name) | RenameTableNameKind::To(name),
+            } => self.name = last_part(name),
+            A::RenameColumn {
+                old_column_name,
+                new_column_name,
+            } => {
                 let at = self.place(&old_column_name.value)?;
                 self.columns[at].name.clone_from(&new_column_name.value);
             }
-            A::ChangeColumn { old_name: old, new_name: new, data_type, options, .. }
-            | A::ModifyColumn { col_name: old @ new, data_type, options, .. } => {
+            A::ChangeColumn {
+                old_name: old,
+                new_name: new,
+                data_type,
+                options,
+                ..
+            }
+            | A::ModifyColumn {
+                col_name: old @ new,
+                data_type,
+                options,
+                ..
+            } => {
                 let at = self.place(&old.value)?;
                 self.columns[at].name.clone_from(&new.value);
                 self.define(at, data_type, options, dialect);
@@ -185,7 +237,11 @@ impl Table {
                     _ => {}
                 }
             }
-            A::DropColumn { column_names, if_exists, .. } => {
+            A::DropColumn {
+                column_names,
+                if_exists,
+                ..
+            } => {
                 for name in column_names {
                     match self.place(&name.value) {
                         Err(_) if *if_exists => {}
@@ -202,7 +258,9 @@ impl Table {
     fn drop_column(&mut self, at: usize) {
         let remains = |columns: &mut Vec<usize>| {
             let remains = !columns.contains(&at);
-            columns.iter_mut().for_each(|column| *column -= usize::from(*column > at));
+            columns
+                .iter_mut()
+                .for_each(|column| *column -= usize::from(*column > at));
             remains
         };
         self.columns.remove(at);
@@ -212,10 +270,15 @@ impl Table {
 
     fn add_constraint(&mut self, constraint: &TableConstraint) -> Result<(), String> {
         match constraint {
-            TableConstraint::PrimaryKey(key) => self.add_primary_key(self.find(named(&key.columns))?),
+            TableConstraint::PrimaryKey(key) => {
+                self.add_primary_key(self.find(named(&key.columns))?)
+            }
             TableConstraint::Unique(key) => self.keys.push(self.find(named(&key.columns))?),
             TableConstraint::ForeignKey(key) => {
-                self.add_reference(self.find(key.columns.iter().map(|name| name.value.clone()).collect())?, key);
+                self.add_reference(
+                    self.find(key.columns.iter().map(|name| name.value.clone()).collect())?,
+                    key,
+                );
             }
             TableConstraint::Check(check) => self.checks.push((*check.expr).clone()),
             _ => {}
@@ -224,7 +287,8 @@ impl Table {
     }
 
     fn place(&self, name: &str) -> Result<usize, String> {
-        self.column(name).ok_or_else(|| format!("`{}` has no column `{name}`", self.name))
+        self.column(name)
+            .ok_or_else(|| format!("`{}` has no column `{name}`", self.name))
     }
 
     fn find(&self, names: Vec<String>) -> Result<Vec<usize>, String> {
@@ -232,13 +296,23 @@ impl Table {
     }
 
     fn add_primary_key(&mut self, columns: Vec<usize>) {
-        columns.iter().for_each(|&column| self.columns[column].is_nullable = false);
+        columns
+            .iter()
+            .for_each(|&column| self.columns[column].is_nullable = false);
         self.keys.insert(0, columns);
     }
 
     fn add_reference(&mut self, columns: Vec<usize>, key: &ForeignKeyConstraint) {
-        let referred = key.referred_columns.iter().map(|name| name.value.clone()).collect();
-        self.references.push(Reference { columns, table: last_part(&key.foreign_table), referred });
+        let referred = key
+            .referred_columns
+            .iter()
+            .map(|name| name.value.clone())
+            .collect();
+        self.references.push(Reference {
+            columns,
+            table: last_part(&key.foreign_table),
+            referred,
+        });
     }
 }
 
@@ -256,20 +330,35 @@ fn named(columns: &[IndexColumn]) -> Vec<String> {
 pub fn tables(scripts: &[Script]) -> Result<Vec<Table>> {
     let mut tables: Vec<Table> = Vec::new();
     for script in scripts {
-        if let Some(unparsed) = script.unparsed.iter().find(|it| matches!(it.kind, Keyword::TABLE | Keyword::ALTER)) {
+        if let Some(unparsed) = script
+            .unparsed
+            .iter()
+            .find(|it| matches!(it.kind, Keyword::TABLE | Keyword::ALTER))
+        {
             return Err(script.error(unparsed));
         }
         for (line, statement) in &script.statements {
             let added = add(&mut tables, statement, *line, script);
-            added.map_err(|cause| Error::input(&script.path, cause, "correct the definition").at_line(*line))?;
+            added.map_err(|cause| {
+                Error::input(&script.path, cause, "correct the definition").at_line(*line)
+            })?;
         }
     }
     Ok(tables)
 }
 
-fn add(tables: &mut Vec<Table>, statement: &Statement, line: u64, script: &Script) -> Result<(), String> {
+fn add(
+    tables: &mut Vec<Table>,
+    statement: &Statement,
+    line: u64,
+    script: &Script,
+) -> Result<(), String> {
     let (path, dialect) = (script.path.clone(), script.dialect);
-    let find = |tables: &[Table], name: &str| tables.iter().position(|table| table.name.eq_ignore_ascii_case(name));
+    let find = |tables: &[Table], name: &str| {
+        tables
+            .iter()
+            .position(|table| table.name.eq_ignore_ascii_case(name))
+    };
     match statement {
         Statement::CreateTable(create) if create.query.is_none() => {
             let (columns, keys, references, checks, generated) = Default::default();
@@ -284,10 +373,18 @@ fn add(tables: &mut Vec<Table>, statement: &Statement, line: u64, script: &Scrip
                 checks,
                 generated,
             };
-            create.columns.iter().try_for_each(|column| table.add_column(column, dialect))?;
-            create.constraints.iter().try_for_each(|constraint| table.add_constraint(constraint))?;
+            create
+                .columns
+                .iter()
+                .try_for_each(|column| table.add_column(column, dialect))?;
+            create
+                .constraints
+                .iter()
+                .try_for_each(|constraint| table.add_constraint(constraint))?;
             match find(tables, &table.name) {
-                _ if table.columns.is_empty() => return Err(format!("`{}` has no columns", table.name)),
+                _ if table.columns.is_empty() => {
+                    return Err(format!("`{}` has no columns", table.name));
+                }
                 None => tables.push(table),
                 Some(old) if create.or_replace => tables[old] = table,
                 Some(_) if create.if_not_exists => {}
@@ -295,12 +392,20 @@ fn add(tables: &mut Vec<Table>, statement: &Statement, line: u64, script: &Scrip
             }
         }
         // An index on an expression, or on some rows, makes no key.
-        Statement::CreateIndex(index) if let Some(at) = find(tables, &last_part(&index.table_name)) => {
-            let key = tables[at].find(named(&index.columns)).ok().filter(|_| index.predicate.is_none());
+        Statement::CreateIndex(index)
+            if let Some(at) = find(tables, &last_part(&index.table_name)) =>
+        {
+            let key = tables[at]
+                .find(named(&index.columns))
+                .ok()
+                .filter(|_| index.predicate.is_none());
             tables[at].keys.extend(key);
         }
         Statement::AlterTable(alter) if let Some(at) = find(tables, &last_part(&alter.name)) => {
-            alter.operations.iter().try_for_each(|operation| tables[at].alter(operation, dialect))?;
+            alter
+                .operations
+                .iter()
+                .try_for_each(|operation| tables[at].alter(operation, dialect))?;
         }
         _ => {}
     }

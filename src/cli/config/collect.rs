@@ -65,13 +65,19 @@ impl Collect {
     fn watch(&self, runner: Kind, context: &Context) -> Result<Mapping> {
         catch_interruptions()?;
         let mut project = self.runner_args.project(context, false)?;
-        project.hooks =
-            Some(Hooks { settings: self.settings.clone(), getters: self.getter.clone(), setters: self.setter.clone() });
+        project.hooks = Some(Hooks {
+            settings: self.settings.clone(),
+            getters: self.getter.clone(),
+            setters: self.setter.clone(),
+        });
         let mut session = Session::new(runner, project)?;
         let (tests, log) = (session.tests(), session.private_file("parameters.log", "")?);
         let failed = session.failing(
             &Vec::from_iter(&tests),
-            vec![("CTSEL_CONFIG_LOG".into(), Some(log.to_string_lossy().into_owned()))],
+            vec![(
+                "CTSEL_CONFIG_LOG".into(),
+                Some(log.to_string_lossy().into_owned()),
+            )],
         )?;
         if !failed.is_empty() {
             context.console.warn(&[format!(

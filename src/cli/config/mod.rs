@@ -14,7 +14,9 @@ use super::{Context, Verdict};
 
 /// Test a change of configuration before it reaches production
 #[derive(Args)]
-#[command(after_help = "Example:\n  ctsel config select --params params.json --old live.yaml --new next.yaml")]
+#[command(
+    after_help = "Example:\n  ctsel config select --params params.json --old live.yaml --new next.yaml"
+)]
 pub(super) struct Commands {
     #[command(subcommand)]
     command: Command,

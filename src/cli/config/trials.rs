@@ -45,28 +45,52 @@ impl TrialArgs {
         like: &Difference,
         context: &Context,
     ) -> Result<Trials> {
-        let injection = self.inject.unwrap_or(if runner == Kind::Maven { Injection::Property } else { Injection::Env });
+        let injection = self.inject.unwrap_or(if runner == Kind::Maven {
+            Injection::Property
+        } else {
+            Injection::Env
+        });
         if injection == Injection::Property && runner != Kind::Maven {
             return Err(Error::usage("--inject property needs the maven runner"));
         }
         catch_interruptions()?;
         let mut project = self.runner_args.project(context, false)?;
-        project.hooks = Some(Hooks { settings: self.settings.clone(), ..Hooks::default() });
+        project.hooks = Some(Hooks {
+            settings: self.settings.clone(),
+            ..Hooks::default()
+        });
         let session = Session::new(runner, project)?;
         let (known, gone): (Vec<_>, Vec<_>) = tests.unique().partition(|test| session.has(test));
-        let unknown = format!("the runner does not list {}: {}", counted(gone.len(), "test"), some_of(&gone));
+        let unknown = format!(
+            "the runner does not list {}: {}",
+            counted(gone.len(), "test"),
+            some_of(&gone)
+        );
         match (known.is_empty(), gone.is_empty()) {
             (true, false) => return Err(Error::usage(unknown)),
             (_, false) => context.console.warn(&[unknown]),
             _ => {}
         }
-        Ok(Trials { session, injection, syntax: like.syntax, file_variable: self.file_variable.clone() })
+        Ok(Trials {
+            session,
+            injection,
+            syntax: like.syntax,
+            file_variable: self.file_variable.clone(),
+        })
     }
 }
 
 /// The values of one file, as all new.
 fn values_of(file: Option<&PathBuf>) -> Result<Difference> {
-    Ok(Difference::new(None, &file.map(Configuration::open).transpose()?.unwrap_or_default(), None, Default::default()))
+    Ok(Difference::new(
+        None,
+        &file
+            .map(Configuration::open)
+            .transpose()?
+            .unwrap_or_default(),
+        None,
+        Default::default(),
+    ))
 }
 
 fn print(
@@ -75,7 +99,11 @@ fn print(
     header: Vec<&'static str>,
     rows: Vec<Vec<String>>,
 ) -> Result<()> {
-    let table = Table { text_columns: (0..header.len()).collect(), header, rows };
+    let table = Table {
+        text_columns: (0..header.len()).collect(),
+        header,
+        rows,
+    };
     write_to(None, |out| match format {
         Format::Json => write_json(json, out),
         Format::Text if table.rows.is_empty() => Ok(()),
@@ -85,7 +113,9 @@ fn print(
 
 /// Run a plan's tests with the new values, and name the parameter behind each failure
 #[derive(Args)]
-#[command(after_help = "Example:\n  ctsel config run pytest plan.json --old live.env --new next.env")]
+#[command(
+    after_help = "Example:\n  ctsel config run pytest plan.json --old live.env --new next.env"
+)]
 pub(super) struct Run {
     runner: Kind,
     /// A plan that `config select` wrote with --format json
@@ -105,20 +135,34 @@ pub(super) struct Run {
 impl Run {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let (plan, difference) = (Plan::open(&self.plan)?, self.files.difference()?);
-        if !plan.config.as_ref().is_some_and(|config| config.changed.keys().eq(difference.changed())) {
+        if !plan
+            .config
+            .as_ref()
+            .is_some_and(|config| config.changed.keys().eq(difference.changed()))
+        {
             return Err(Error::input(
                 &self.plan,
                 "the plan was not made for this change of configuration",
                 "give the files that `ctsel config select` was given",
             ));
         }
-        let plan = self.shard.map_or(Ok(plan.clone()), |shard| shard.announce(&plan).map(|(_, part)| part))?;
-        let mut trials =
-            self.trial.trials(self.runner, plan.tests.iter().map(|test| &test.name), &difference, context)?;
+        let plan = self.shard.map_or(Ok(plan.clone()), |shard| {
+            shard.announce(&plan).map(|(_, part)| part)
+        })?;
+        let mut trials = self.trial.trials(
+            self.runner,
+            plan.tests.iter().map(|test| &test.name),
+            &difference,
+            context,
+        )?;
         let (ran, failures) = trials.check(&plan, &difference)?;
-        let rows = failures
-            .iter()
-            .map(|failure| vec![failure.test.clone(), failure.cause.into(), failure.parameters.join(", ")]);
+        let rows = failures.iter().map(|failure| {
+            vec![
+                failure.test.clone(),
+                failure.cause.into(),
+                failure.parameters.join(", "),
+            ]
+        });
         print(
             self.format,
             &serde_json::json!({ "tests": ran, "failures": failures }),
@@ -130,10 +174,9 @@ impl Run {
             .iter()
             .filter(|failure| {
                 failure.cause != "fails_on_old_too"
-                    || plan
-                        .tests
-                        .iter()
-                        .any(|test| test.reason != ctsel::Reason::Parameter && test.name == failure.test)
+                    || plan.tests.iter().any(|test| {
+                        test.reason != ctsel::Reason::Parameter && test.name == failure.test
+                    })
             })
             .count();
         context.console.summarise(&[format!(
@@ -171,30 +214,61 @@ pub(super) struct Validate {
 
 impl Validate {
     pub fn run(self, context: &Context) -> Result<Verdict> {
-        let (mut mapping, defaults) = (Mapping::open(&self.params)?, values_of(self.defaults.as_ref())?);
+        let (mut mapping, defaults) = (
+            Mapping::open(&self.params)?,
+            values_of(self.defaults.as_ref())?,
+        );
         let likely = |name: &String| Some((name.clone(), likely_valid(&defaults.new_value(name)?)));
-        let mut valid: BTreeMap<String, Vec<String>> = mapping.0.keys().filter_map(likely).collect();
+        let mut valid: BTreeMap<String, Vec<String>> =
+            mapping.0.keys().filter_map(likely).collect();
         if let Some(file) = &self.values {
             // A fault of type would quote the value, so any JSON is taken, and a single value is a list of one.
-            let given: BTreeMap<String, serde_json::Value> = ctsel_base::json::parse(file, "JSON", &read_bytes(file)?)?;
-            let text = |value: &serde_json::Value| value.as_str().map_or_else(|| value.to_string(), String::from);
+            let given: BTreeMap<String, serde_json::Value> =
+                ctsel_base::json::parse(file, "JSON", &read_bytes(file)?)?;
+            let text = |value: &serde_json::Value| {
+                value
+                    .as_str()
+                    .map_or_else(|| value.to_string(), String::from)
+            };
             valid.extend(given.into_iter().map(|(name, values)| {
-                (name, values.as_array().map_or_else(|| vec![text(&values)], |list| list.iter().map(text).collect()))
+                (
+                    name,
+                    values.as_array().map_or_else(
+                        || vec![text(&values)],
+                        |list| list.iter().map(text).collect(),
+                    ),
+                )
             }));
         }
-        let untried = mapping.0.keys().filter(|name| valid.get(*name).is_none_or(Vec::is_empty)).cloned().collect_vec();
+        let untried = mapping
+            .0
+            .keys()
+            .filter(|name| valid.get(*name).is_none_or(Vec::is_empty))
+            .cloned()
+            .collect_vec();
         let dropped = self
             .trial
-            .trials(self.runner, mapping.0.values().flatten(), &defaults, context)?
+            .trials(
+                self.runner,
+                mapping.0.values().flatten(),
+                &defaults,
+                context,
+            )?
             .validate(&mut mapping, &valid)?;
         write_to(self.output.as_deref(), |out| write_json(&mapping, out))?;
         let mut summary = dropped
             .iter()
-            .map(|(parameter, test)| format!("dropped: {test} fails on a valid value of {parameter}"))
+            .map(|(parameter, test)| {
+                format!("dropped: {test} fails on a valid value of {parameter}")
+            })
             .collect_vec();
         summary.push(format!("{} dropped", counted(dropped.len(), "pair")));
         summary.extend((!untried.is_empty()).then(|| {
-            format!("{} with no valid values to try: {}", counted(untried.len(), "parameter"), some_of(&untried))
+            format!(
+                "{} with no valid values to try: {}",
+                counted(untried.len(), "parameter"),
+                some_of(&untried)
+            )
         }));
         context.console.summarise(&summary);
         Ok(Verdict::Yes)
@@ -203,7 +277,9 @@ impl Validate {
 
 /// Try bad values, and show which parameters the tests fail to guard
 #[derive(Args)]
-#[command(after_help = "Example:\n  ctsel config inject pytest --params params.json --defaults live.env")]
+#[command(
+    after_help = "Example:\n  ctsel config inject pytest --params params.json --defaults live.env"
+)]
 pub(super) struct Inject {
     runner: Kind,
     /// JSON from each parameter to its tests
@@ -224,10 +300,18 @@ pub(super) struct Inject {
 
 impl Inject {
     pub fn run(self, context: &Context) -> Result<Verdict> {
-        let (mapping, defaults) = (Mapping::open(&self.params)?, values_of(Some(&self.defaults))?);
+        let (mapping, defaults) = (
+            Mapping::open(&self.params)?,
+            values_of(Some(&self.defaults))?,
+        );
         let probes = self
             .trial
-            .trials(self.runner, mapping.0.values().flatten(), &defaults, context)?
+            .trials(
+                self.runner,
+                mapping.0.values().flatten(),
+                &defaults,
+                context,
+            )?
             .probe(&mapping, &defaults)?;
         let unguarded = probes
             .iter()
@@ -235,17 +319,35 @@ impl Inject {
             .map(|probe| &probe.parameter)
             .dedup()
             .collect_vec();
-        let caught = |tests: &[String]| if tests.is_empty() { "NO TEST".into() } else { some_of(tests) };
-        let rows =
-            probes.iter().map(|probe| vec![probe.parameter.clone(), probe.bad_value.into(), caught(&probe.caught_by)]);
+        let caught = |tests: &[String]| {
+            if tests.is_empty() {
+                "NO TEST".into()
+            } else {
+                some_of(tests)
+            }
+        };
+        let rows = probes.iter().map(|probe| {
+            vec![
+                probe.parameter.clone(),
+                probe.bad_value.into(),
+                caught(&probe.caught_by),
+            ]
+        });
         print(
             self.format,
             &serde_json::json!({ "unguarded": unguarded, "probes": probes }),
             vec!["parameter", "bad value", "caught by"],
             rows.collect(),
         )?;
-        let untyped = mapping.0.keys().filter(|name| defaults.new_value(name).is_none()).collect_vec();
-        let mut summary = vec![format!("{} let a bad value pass", counted(unguarded.len(), "parameter"))];
+        let untyped = mapping
+            .0
+            .keys()
+            .filter(|name| defaults.new_value(name).is_none())
+            .collect_vec();
+        let mut summary = vec![format!(
+            "{} let a bad value pass",
+            counted(unguarded.len(), "parameter")
+        )];
         summary.extend((!untyped.is_empty()).then(|| {
             format!(
                 "{} not tried, as --defaults lacks them: {}",

@@ -28,7 +28,9 @@ fn strength(text: &str) -> Result<Strength, String> {
     match text.parse() {
         Ok(strength @ 1..=MOST_STRENGTH) => Ok(Strength::Of(strength)),
         _ if text.eq_ignore_ascii_case("max") => Ok(Strength::Max),
-        _ => Err(format!("write a number from 1 to {MOST_STRENGTH}, or `max` for every combination")),
+        _ => Err(format!(
+            "write a number from 1 to {MOST_STRENGTH}, or `max` for every combination"
+        )),
     }
 }
 
@@ -36,7 +38,9 @@ fn character(text: &str) -> Result<char, String> {
     match &*text.to_lowercase() {
         "tab" => Ok('\t'),
         "space" => Ok(' '),
-        _ => text.parse().map_err(|_| "write one character, `tab` or `space`".into()),
+        _ => text
+            .parse()
+            .map_err(|_| "write one character, `tab` or `space`".into()),
     }
 }
 
@@ -68,7 +72,8 @@ struct ModelArgs {
 
 impl ModelArgs {
     fn open(&self, path: &Path) -> Result<Model> {
-        let (separator, alias, negative) = (self.separator, self.alias_separator, self.negative_prefix);
+        let (separator, alias, negative) =
+            (self.separator, self.alias_separator, self.negative_prefix);
         Model::open(
             path,
             Syntax {
@@ -86,7 +91,11 @@ impl ModelArgs {
             Strength::Of(strength) => strength,
             Strength::Max => model.parameters().len(),
         });
-        Options { strength, effort: self.effort, seed: 0 }
+        Options {
+            strength,
+            effort: self.effort,
+            seed: 0,
+        }
     }
 }
 
@@ -134,19 +143,39 @@ impl Generate {
             model.seed_with(Rows::open(seeds, &model)?);
         }
         context.console.warn(&model.warnings);
-        let schema = self.concrete.as_deref().map(|path| self.tables.open(path)).transpose()?;
-        let array = model.generate(&Options { seed: self.random, ..self.syntax.options(&model) })?;
+        let schema = self
+            .concrete
+            .as_deref()
+            .map(|path| self.tables.open(path))
+            .transpose()?;
+        let array = model.generate(&Options {
+            seed: self.random,
+            ..self.syntax.options(&model)
+        })?;
         context.console.warn(&array.warnings);
-        let cells = array.least_rows().saturating_mul(model.parameters().len() as u64);
+        let cells = array
+            .least_rows()
+            .saturating_mul(model.parameters().len() as u64);
         if cells > MOST_CELLS {
-            let size =
-                format!("the array has {}, which are {} cells", counted(array.least_rows(), "row"), grouped(cells));
+            let size = format!(
+                "the array has {}, which are {} cells",
+                counted(array.least_rows(), "row"),
+                grouped(cells)
+            );
             if !self.huge {
-                return Err(Error::usage(format!("{size}\n  hint: add --huge to write it, or lower the strength")));
+                return Err(Error::usage(format!(
+                    "{size}\n  hint: add --huge to write it, or lower the strength"
+                )));
             }
             context.console.summarise(&[size]);
         }
-        let (concrete, mut rows) = (schema.as_ref().map(|schema| schema.concrete(&array)).transpose()?, 0);
+        let (concrete, mut rows) = (
+            schema
+                .as_ref()
+                .map(|schema| schema.concrete(&array))
+                .transpose()?,
+            0,
+        );
         write_to(self.output.output.as_deref(), |out| {
             rows = match &concrete {
                 Some(write) => write(self.output.format, out)?,
@@ -211,11 +240,16 @@ struct RunsArgs {
 }
 
 impl RunsArgs {
-    fn measure(&self, context: &Context, then: impl FnOnce(Coverage, Options) -> Result<Verdict>) -> Result<Verdict> {
+    fn measure(
+        &self,
+        context: &Context,
+        then: impl FnOnce(Coverage, Options) -> Result<Verdict>,
+    ) -> Result<Verdict> {
         let (model, rows) = match &self.model {
-            Some(path) => {
-                self.syntax.open(path).and_then(|model| Rows::open(&self.runs, &model).map(|rows| (model, rows)))?
-            }
+            Some(path) => self
+                .syntax
+                .open(path)
+                .and_then(|model| Rows::open(&self.runs, &model).map(|rows| (model, rows)))?,
             None => Rows::open_alone(&self.runs)?,
         };
         let options = self.syntax.options(&model);
@@ -227,7 +261,9 @@ impl RunsArgs {
 
 /// Measure which combinations a table of runs covers
 #[derive(Args)]
-#[command(after_help = "Example:\n  ctsel matrix coverage runs.csv --model model.pict --extend more.tsv")]
+#[command(
+    after_help = "Example:\n  ctsel matrix coverage runs.csv --model model.pict --extend more.tsv"
+)]
 pub(super) struct Measure {
     /// List at most this many missing combinations
     #[arg(long, value_name = "N", default_value = "1000")]
@@ -247,22 +283,34 @@ pub(super) struct Measure {
 impl Measure {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         self.runs.measure(context, |coverage, options| {
-            self.output.write(context, |format, out| coverage.write(self.list, format, out))?;
+            self.output.write(context, |format, out| {
+                coverage.write(self.list, format, out)
+            })?;
             let unlisted = (coverage.required - coverage.covered).saturating_sub(self.list as u64);
             context.console.summarise(
-                (unlisted > 0).then(|| format!("{} more are missing; --list shows them", grouped(unlisted))).as_slice(),
+                (unlisted > 0)
+                    .then(|| format!("{} more are missing; --list shows them", grouped(unlisted)))
+                    .as_slice(),
             );
             if let Some(file) = &self.extend {
                 let array = coverage.extension(&options)?;
-                let layout = if file.extension().is_some_and(|it| it.eq_ignore_ascii_case("csv")) {
+                let layout = if file
+                    .extension()
+                    .is_some_and(|it| it.eq_ignore_ascii_case("csv"))
+                {
                     Layout::Csv
                 } else {
                     Layout::Text
                 };
                 write_to(Some(file), |out| array.write(layout, out).map(drop))?;
-                context.console.summarise(&[format!("wrote {} to complete it", counted(array.least_rows(), "row"))]);
+                context.console.summarise(&[format!(
+                    "wrote {} to complete it",
+                    counted(array.least_rows(), "row")
+                )]);
             }
-            Ok(Verdict::of(self.fail_under.is_none_or(|share| coverage.covered >= share.ceil_of(coverage.required))))
+            Ok(Verdict::of(self.fail_under.is_none_or(|share| {
+                coverage.covered >= share.ceil_of(coverage.required)
+            })))
         })
     }
 }
@@ -281,11 +329,20 @@ pub(super) struct Reduce {
 
 impl Reduce {
     pub fn run(self, context: &Context) -> Result<Verdict> {
-        self.runs.measure(context, |coverage, Options { effort, .. }| {
-            let reduction = coverage.reduction(if effort > 0.0 { Solver::Best { effort } } else { Solver::Greedy })?;
-            write_to(self.output.output.as_deref(), |out| reduction.write(self.output.format, out))?;
-            context.console.summarise(&[coverage.summary(), reduction.summary]);
-            Ok(Verdict::Yes)
-        })
+        self.runs
+            .measure(context, |coverage, Options { effort, .. }| {
+                let reduction = coverage.reduction(if effort > 0.0 {
+                    Solver::Best { effort }
+                } else {
+                    Solver::Greedy
+                })?;
+                write_to(self.output.output.as_deref(), |out| {
+                    reduction.write(self.output.format, out)
+                })?;
+                context
+                    .console
+                    .summarise(&[coverage.summary(), reduction.summary]);
+                Ok(Verdict::Yes)
+            })
     }
 }

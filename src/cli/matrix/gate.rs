@@ -42,27 +42,38 @@ struct StoreArgs {
 
 impl StoreArgs {
     fn settings(&self) -> impl Iterator<Item = (&String, &str)> {
-        self.set
-            .iter()
-            .flat_map(|(name, values)| values.split('|').filter(|it| !it.is_empty()).map(move |value| (name, value)))
+        self.set.iter().flat_map(|(name, values)| {
+            values
+                .split('|')
+                .filter(|it| !it.is_empty())
+                .map(move |value| (name, value))
+        })
     }
 
     fn open(&self) -> Result<Store> {
         if let Some(rules) = self.rules.as_ref().map(Rules::open).transpose()? {
-            self.settings().try_for_each(|(name, value)| rules.expect_known(name, value))?;
+            self.settings()
+                .try_for_each(|(name, value)| rules.expect_known(name, value))?;
         }
         Store::open(&self.store)
     }
 
     fn add(&self, context: &Context, store: &mut Store, mut runs: Vec<Run>) -> Result<()> {
-        let settings = self.settings().map(|(name, value)| (name.clone(), value.to_owned())).into_group_map();
+        let settings = self
+            .settings()
+            .map(|(name, value)| (name.clone(), value.to_owned()))
+            .into_group_map();
         for run in &mut runs {
             run.settings.extend(settings.clone());
             run.version = self.version.clone().unwrap_or_else(|| run.version.clone());
             run.time = run.time.or_else(now);
         }
         store.add(&runs)?;
-        context.console.summarise(&[format!("noted {} in {}", counted(runs.len(), "run"), self.store.display())]);
+        context.console.summarise(&[format!(
+            "noted {} in {}",
+            counted(runs.len(), "run"),
+            self.store.display()
+        )]);
         Ok(())
     }
 }
@@ -86,9 +97,21 @@ pub(super) struct Record {
 impl Record {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let mut store = self.store.open()?;
-        let passed = Call(&mut command(&self.command), "check its name and the PATH").show()?.success();
-        let test = self.test.unwrap_or_else(|| self.command.iter().map(|word| word.display()).join(" "));
-        self.store.add(context, &mut store, vec![Run { test, passed, ..Run::default() }])?;
+        let passed = Call(&mut command(&self.command), "check its name and the PATH")
+            .show()?
+            .success();
+        let test = self
+            .test
+            .unwrap_or_else(|| self.command.iter().map(|word| word.display()).join(" "));
+        self.store.add(
+            context,
+            &mut store,
+            vec![Run {
+                test,
+                passed,
+                ..Run::default()
+            }],
+        )?;
         Ok(Verdict::of(passed))
     }
 }
@@ -107,7 +130,9 @@ pub(super) struct Import {
 impl Import {
     pub fn run(self, context: &Context) -> Result<Verdict> {
         let runs = runs_to_store(&self.runs)?;
-        self.store.add(context, &mut self.store.open()?, runs).map(|()| Verdict::Yes)
+        self.store
+            .add(context, &mut self.store.open()?, runs)
+            .map(|()| Verdict::Yes)
     }
 }
 
@@ -156,21 +181,36 @@ impl Gate {
         if self.runs.is_empty() && Path::new(STORE).exists() {
             self.runs.push(STORE.into());
         }
-        let check =
-            Check::new(&rules, &read_runs(&self.runs)?, &Window { version: self.version, now: now().unwrap_or(0) })?;
+        let check = Check::new(
+            &rules,
+            &read_runs(&self.runs)?,
+            &Window {
+                version: self.version,
+                now: now().unwrap_or(0),
+            },
+        )?;
         context.console.warn(&check.warnings);
         // A gate runs on every release, and a few runs more matter less than seconds.
-        let closing = check.closing(&Options { effort: self.effort / 5.0, ..Options::default() })?;
+        let closing = check.closing(&Options {
+            effort: self.effort / 5.0,
+            ..Options::default()
+        })?;
         if let Some(file) = &self.html {
-            write_to(Some(file), |out| out.write_all(check.html(&closing).as_bytes()))?;
+            write_to(Some(file), |out| {
+                out.write_all(check.html(&closing).as_bytes())
+            })?;
         }
         if let Some(file) = &self.github {
             write_to(Some(file), |out| closing.write(Layout::Github, out))?;
         }
         if self.github.as_deref() != Some(Path::new("-")) {
-            match self.output.write(context, |format, out| check.write(&closing, format, out)) {
+            match self
+                .output
+                .write(context, |format, out| check.write(&closing, format, out))
+            {
                 // A reader that has seen enough must not open the gate.
-                Err(ctsel_base::error::Error::Io { cause, .. }) if cause.kind() == std::io::ErrorKind::BrokenPipe => {}
+                Err(ctsel_base::error::Error::Io { cause, .. })
+                    if cause.kind() == std::io::ErrorKind::BrokenPipe => {}
                 written => written?,
             }
         }

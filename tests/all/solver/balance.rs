@@ -16,11 +16,28 @@ fn machine(capacity: u64, speed: f64) -> Bucket {
 
 /// The costs in each bucket after a balance, where `start` gives each column's bucket.
 fn balanced(costs: &[u64], start: impl Fn(usize) -> usize, buckets: &[Bucket]) -> Vec<Vec<u64>> {
-    let taken =
-        balance(&costing(costs), &(0..costs.len()).map(|column| (column, start(column))).collect_vec(), buckets);
-    assert!(taken.iter().map(|taken| taken.0).sorted().eq(0..costs.len()));
-    let members =
-        |bucket| taken.iter().filter(|taken| taken.1 == bucket).map(|taken| costs[taken.0]).sorted().collect();
+    let taken = balance(
+        &costing(costs),
+        &(0..costs.len())
+            .map(|column| (column, start(column)))
+            .collect_vec(),
+        buckets,
+    );
+    assert!(
+        taken
+            .iter()
+            .map(|taken| taken.0)
+            .sorted()
+            .eq(0..costs.len())
+    );
+    let members = |bucket| {
+        taken
+            .iter()
+            .filter(|taken| taken.1 == bucket)
+            .map(|taken| costs[taken.0])
+            .sorted()
+            .collect()
+    };
     (0..buckets.len()).map(members).collect()
 }
 
@@ -33,11 +50,19 @@ fn no_exchange_of_up_to_two_columns_makes_the_last_bucket_finish_earlier() {
     for seed in 0..600 {
         let mut rng = Rng::with_seed(seed);
         let speeds = [&[1.0][..], &[2.5], &[0.5, 1.0, 3.0]][rng.usize(..3)];
-        let machines = (0..rng.usize(2..5)).map(|_| machine(u64::MAX, speeds[rng.usize(..speeds.len())])).collect_vec();
-        let costs = (0..rng.usize(12..20)).map(|_| rng.u64(100..1000)).collect_vec();
+        let machines = (0..rng.usize(2..5))
+            .map(|_| machine(u64::MAX, speeds[rng.usize(..speeds.len())]))
+            .collect_vec();
+        let costs = (0..rng.usize(12..20))
+            .map(|_| rng.u64(100..1000))
+            .collect_vec();
         let members = balanced(&costs, |_| 0, &machines);
-        let (loads, time) = (loads(&members), |bucket: usize, load: u64| load as f64 / machines[bucket].speed);
-        let last = (0..machines.len()).max_by_key(|&bucket| time(bucket, loads[bucket]).to_bits()).unwrap();
+        let (loads, time) = (loads(&members), |bucket: usize, load: u64| {
+            load as f64 / machines[bucket].speed
+        });
+        let last = (0..machines.len())
+            .max_by_key(|&bucket| time(bucket, loads[bucket]).to_bits())
+            .unwrap();
         let bundles = |bucket: usize| {
             (0..3)
                 .flat_map(|size| members[bucket].iter().combinations(size))
@@ -46,7 +71,8 @@ fn no_exchange_of_up_to_two_columns_makes_the_last_bucket_finish_earlier() {
         };
         for other in (0..machines.len()).filter(|&other| other != last) {
             for (given, taken) in bundles(last).into_iter().cartesian_product(bundles(other)) {
-                let finish = time(last, loads[last] + taken - given).max(time(other, loads[other] + given - taken));
+                let finish = time(last, loads[last] + taken - given)
+                    .max(time(other, loads[other] + given - taken));
                 assert!(finish >= time(last, loads[last]), "seed {seed}");
             }
         }
@@ -59,10 +85,23 @@ fn a_start_that_fits_still_fits() {
         let mut rng = Rng::with_seed(seed);
         let costs = (0..rng.usize(3..12)).map(|_| rng.u64(1..30)).collect_vec();
         let start = costs.iter().map(|_| rng.usize(..3)).collect_vec();
-        let load = |bucket| (0..costs.len()).filter(|&at| start[at] == bucket).map(|at| costs[at]).sum::<u64>();
-        let machines = (0..3).map(|bucket| machine(load(bucket) + rng.u64(..3), rng.u8(1..3).into())).collect_vec();
+        let load = |bucket| {
+            (0..costs.len())
+                .filter(|&at| start[at] == bucket)
+                .map(|at| costs[at])
+                .sum::<u64>()
+        };
+        let machines = (0..3)
+            .map(|bucket| machine(load(bucket) + rng.u64(..3), rng.u8(1..3).into()))
+            .collect_vec();
         let loads = loads(&balanced(&costs, |column| start[column], &machines));
-        assert!(loads.iter().zip(&machines).all(|(&load, machine)| load <= machine.capacity), "seed {seed}");
+        assert!(
+            loads
+                .iter()
+                .zip(&machines)
+                .all(|(&load, machine)| load <= machine.capacity),
+            "seed {seed}"
+        );
     }
 }
 
@@ -71,8 +110,14 @@ fn capacities_limit_the_balance_but_do_not_stop_it() {
     let small_and_large = [machine(4, 1.0), machine(99, 1.0)];
     assert_eq!(loads(&balanced(&[2; 6], |_| 1, &small_and_large)), [4, 8]);
     // With no start that fits, the times are still evened out.
-    assert_eq!(loads(&balanced(&[3, 3, 2, 2, 2], |_| 0, &buckets(5, 2))), [6, 6]);
-    assert_eq!(loads(&balanced(&[3, 3, 2, 2, 2], |_| 0, &buckets(6, 2))), [6, 6]);
+    assert_eq!(
+        loads(&balanced(&[3, 3, 2, 2, 2], |_| 0, &buckets(5, 2))),
+        [6, 6]
+    );
+    assert_eq!(
+        loads(&balanced(&[3, 3, 2, 2, 2], |_| 0, &buckets(6, 2))),
+        [6, 6]
+    );
 }
 
 #[test]
@@ -80,9 +125,18 @@ fn slow_buckets_get_the_smallest_columns_that_others_can_spare() {
     let (fast, slow) = (machine(99, 100.0), |capacity| machine(capacity, 1.0));
     let spread = |costs: &[u64], machines: &[Bucket]| balanced(costs, |_| 0, machines);
     assert_eq!(spread(&[9, 2, 5], &[fast, slow(2)]), [vec![5, 9], vec![2]]);
-    assert_eq!(spread(&[9, 2, 5], &[fast, slow(1)]), [vec![2, 5, 9], vec![]]);
-    assert_eq!(spread(&[9, 2, 5], &[fast, slow(9), slow(9), slow(9)]), [vec![9], vec![2], vec![5], vec![]]);
-    assert_eq!(spread(&[9, 2, 5, 6], &[fast, slow(9), slow(9)]), [vec![6, 9], vec![2], vec![5]]);
+    assert_eq!(
+        spread(&[9, 2, 5], &[fast, slow(1)]),
+        [vec![2, 5, 9], vec![]]
+    );
+    assert_eq!(
+        spread(&[9, 2, 5], &[fast, slow(9), slow(9), slow(9)]),
+        [vec![9], vec![2], vec![5], vec![]]
+    );
+    assert_eq!(
+        spread(&[9, 2, 5, 6], &[fast, slow(9), slow(9)]),
+        [vec![6, 9], vec![2], vec![5]]
+    );
     assert_eq!(spread(&[9], &[fast, slow(9)]), [vec![9], vec![]]);
 }
 
@@ -91,7 +145,11 @@ fn columns_with_one_setup_move_together_and_pay_for_it_once() {
     let mut problem = costing(&[1, 1, 4, 3, 3]);
     problem.setups = vec![4];
     (0..2).for_each(|column| problem.columns[column].setup = Some(0));
-    let taken = balance(&problem, &(0..5).map(|column| (column, 0)).collect_vec(), &buckets(99, 3));
+    let taken = balance(
+        &problem,
+        &(0..5).map(|column| (column, 0)).collect_vec(),
+        &buckets(99, 3),
+    );
     assert_eq!(problem.loads(&taken, 3), [6, 4, 6]);
 }
 

@@ -15,23 +15,33 @@ fn with(columns: &[usize], column: usize) -> Vec<usize> {
 
 /// The first of the columns with the highest score, if that is above 0.
 fn best(columns: impl IntoIterator<Item = usize>, score: impl Fn(usize) -> f64) -> Option<usize> {
-    columns.into_iter().filter(|&column| score(column) > 0.0).min_by(|&a, &b| score(b).total_cmp(&score(a)))
+    columns
+        .into_iter()
+        .filter(|&column| score(column) > 0.0)
+        .min_by(|&a, &b| score(b).total_cmp(&score(a)))
 }
 
 impl Case {
     fn fitting(&self, taken: &[usize], capacity: u64) -> Vec<usize> {
         let mut free = self.problem.with_status(Status::Free);
-        free.retain(|column| !taken.contains(column) && self.cost(&with(taken, *column)) <= capacity);
+        free.retain(|column| {
+            !taken.contains(column) && self.cost(&with(taken, *column)) <= capacity
+        });
         free
     }
 
     fn extended(&self, mut taken: Vec<usize>, capacity: u64, target: u64) -> Vec<usize> {
         let rate = |taken: &[usize], column| {
             let more = with(taken, column);
-            let gain = self.value(&more).min(target).saturating_sub(self.value(taken));
+            let gain = self
+                .value(&more)
+                .min(target)
+                .saturating_sub(self.value(taken));
             gain as f64 / (self.cost(&more) - self.cost(taken)) as f64
         };
-        while let Some(column) = best(self.fitting(&taken, capacity), |column| rate(&taken, column)) {
+        while let Some(column) = best(self.fitting(&taken, capacity), |column| {
+            rate(&taken, column)
+        }) {
             taken.push(column);
         }
         taken
@@ -39,8 +49,15 @@ impl Case {
 
     fn pruned(&self, mut taken: Vec<usize>, target: u64) -> Vec<usize> {
         let free = self.problem.with_status(Status::Free);
-        for column in free.into_iter().sorted_by_key(|&column| Reverse(self.problem.columns[column].cost)) {
-            let rest = taken.iter().copied().filter(|&other| other != column).collect_vec();
+        for column in free
+            .into_iter()
+            .sorted_by_key(|&column| Reverse(self.problem.columns[column].cost))
+        {
+            let rest = taken
+                .iter()
+                .copied()
+                .filter(|&other| other != column)
+                .collect_vec();
             if self.value(&rest) >= target {
                 taken = rest;
             }
@@ -51,7 +68,10 @@ impl Case {
     fn greedy_within(&self, capacity: u64) -> Vec<usize> {
         let forced = self.problem.with_status(Status::Forced);
         let mut taken = self.extended(forced.clone(), capacity, u64::MAX);
-        let singles = self.fitting(&forced, capacity).into_iter().map(|column| with(&forced, column));
+        let singles = self
+            .fitting(&forced, capacity)
+            .into_iter()
+            .map(|column| with(&forced, column));
         let single = singles.min_by_key(|single| (Reverse(self.value(single)), self.cost(single)));
         if let Some(single) = single.filter(|single| self.value(single) > self.value(&taken)) {
             taken = self.extended(single, capacity, u64::MAX);
@@ -63,7 +83,11 @@ impl Case {
     fn by_own_value(&self, columns: &[usize]) -> Vec<usize> {
         let key = |&column: &usize| {
             let cost = self.problem.columns[column].cost;
-            (Reverse((self.value(&[column]) as f64 / cost as f64).to_bits()), cost, column)
+            (
+                Reverse((self.value(&[column]) as f64 / cost as f64).to_bits()),
+                cost,
+                column,
+            )
         };
         columns.iter().copied().sorted_by_key(key).collect()
     }
@@ -71,7 +95,9 @@ impl Case {
     fn simple(&self, capacity: u64, target: u64) -> Vec<usize> {
         let mut taken = self.problem.with_status(Status::Forced);
         for column in self.by_own_value(&self.problem.with_status(Status::Free)) {
-            if self.value(&taken) < target && self.value(&[column]) > 0 && self.cost(&with(&taken, column)) <= capacity
+            if self.value(&taken) < target
+                && self.value(&[column]) > 0
+                && self.cost(&with(&taken, column)) <= capacity
             {
                 taken.push(column);
             }
@@ -88,15 +114,26 @@ fn the_greedy_solvers_take_what_a_recount_takes() {
         let forced = case.problem.with_status(Status::Forced);
         let capacity = case.cost(&forced) + rng.u64(0..=case.cost(&[0, 1, 2, 3, 4, 5]));
         let target = rng.u64(0..=case.problem.total_value());
-        let (within, reaching) = (Question::MostValue(buckets(capacity, 1)), Question::LeastCost(target));
+        let (within, reaching) = (
+            Question::MostValue(buckets(capacity, 1)),
+            Question::LeastCost(target),
+        );
         for (question, solver, expected) in [
             (&within, Solver::Greedy, case.greedy_within(capacity)),
             (&within, Solver::Simple, case.simple(capacity, u64::MAX)),
-            (&reaching, Solver::Greedy, case.pruned(case.extended(forced.clone(), u64::MAX, target), target)),
+            (
+                &reaching,
+                Solver::Greedy,
+                case.pruned(case.extended(forced.clone(), u64::MAX, target), target),
+            ),
             (&reaching, Solver::Simple, case.simple(u64::MAX, target)),
         ] {
             let solution = case.problem.solve(question, solver).unwrap();
-            assert_eq!(sorted(&solution), sorted(&Solution::of(expected)), "seed {seed}: {solver:?} {question:?}");
+            assert_eq!(
+                sorted(&solution),
+                sorted(&Solution::of(expected)),
+                "seed {seed}: {solver:?} {question:?}"
+            );
         }
     }
 }
@@ -105,7 +142,11 @@ fn the_greedy_solvers_take_what_a_recount_takes() {
 fn a_single_column_wins_only_if_it_is_worth_more() {
     let taken = |rows: u32| {
         let problem = plain(&[(1, vec![0]), (1, vec![1]), (10, (2..2 + rows).collect())]);
-        sorted(&problem.solve(&Question::MostValue(buckets(10, 1)), Solver::Greedy).unwrap())
+        sorted(
+            &problem
+                .solve(&Question::MostValue(buckets(10, 1)), Solver::Greedy)
+                .unwrap(),
+        )
     };
     assert_eq!([taken(2), taken(3)], [vec![0, 1], vec![2]]);
 }
@@ -140,33 +181,54 @@ fn each_column_in_an_order_is_the_best_that_is_left_of_its_tier() {
         let mut rng = Rng::with_seed(seed);
         let case = case(&mut rng, 14, false);
         let Problem { rows, columns, .. } = &case.problem;
-        let bonuses = (0..rng.usize(..15)).map(|_| f64::from(rng.u8(..3)) * rng.f64()).collect();
-        let preferences = Preferences { bonuses, halves: rng.bool() };
+        let bonuses = (0..rng.usize(..15))
+            .map(|_| f64::from(rng.u8(..3)) * rng.f64())
+            .collect();
+        let preferences = Preferences {
+            bonuses,
+            halves: rng.bool(),
+        };
         let (earlier, tiers) = ([3], [&[13, 0, 5, 7][..], &[1, 2, 4, 6, 12, 11, 10, 9, 8]]);
         let ordered = |solver| order(&case.problem, &earlier, &tiers, &preferences, solver);
-        assert_eq!(ordered(Solver::Simple), tiers.map(|tier| case.by_own_value(tier)).concat());
+        assert_eq!(
+            ordered(Solver::Simple),
+            tiers.map(|tier| case.by_own_value(tier)).concat()
+        );
 
         for solver in [Solver::Greedy, Solver::default()] {
             let gain = |done: &[usize], column: usize| {
                 if solver == Solver::Greedy {
                     return (case.value(&with(done, column)) - case.value(done)) as f64;
                 }
-                let worth = case.covers[column].iter().filter(|&&row| rows[row as usize].demand > 0).map(|row| {
-                    let hits = done.iter().filter(|&&other| case.covers[other].contains(row)).count();
-                    rows[*row as usize].weight as f64 * share_left(hits, preferences.halves)
-                });
+                let worth = case.covers[column]
+                    .iter()
+                    .filter(|&&row| rows[row as usize].demand > 0)
+                    .map(|row| {
+                        let hits = done
+                            .iter()
+                            .filter(|&&other| case.covers[other].contains(row))
+                            .count();
+                        rows[*row as usize].weight as f64 * share_left(hits, preferences.halves)
+                    });
                 worth.sum::<f64>() + preferences.bonuses.get(column).unwrap_or(&0.0)
             };
             let (mut done, mut ordered) = (earlier.to_vec(), ordered(solver).into_iter());
             for mut left in tiers.map(<[_]>::to_vec) {
-                while let Some(&cheapest) = left.iter().min_by_key(|&&column| (columns[column].cost, column)) {
+                while let Some(&cheapest) = left
+                    .iter()
+                    .min_by_key(|&&column| (columns[column].cost, column))
+                {
                     let next = ordered.next().unwrap();
                     let rate = |column: usize| gain(&done, column) / columns[column].cost as f64;
                     match best(left.clone(), rate) {
-                        Some(best) => assert!(rate(next) >= rate(best) * (1.0 - 1e-9), "seed {seed}"),
+                        Some(best) => {
+                            assert!(rate(next) >= rate(best) * (1.0 - 1e-9), "seed {seed}")
+                        }
                         None => assert_eq!(next, cheapest, "seed {seed}"),
                     }
-                    done.push(left.swap_remove(left.iter().position(|&column| column == next).unwrap()));
+                    done.push(
+                        left.swap_remove(left.iter().position(|&column| column == next).unwrap()),
+                    );
                 }
             }
             assert_eq!(ordered.next(), None);

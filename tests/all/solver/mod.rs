@@ -19,15 +19,25 @@ fn case(rng: &mut Rng, columns: usize, with_setups: bool) -> Case {
     let rows = rng.u32(1..4 * columns as u32 + 2);
     // Some problems are all ties, and some have numbers far apart.
     let [most_cost, most_weight] = [[1, 1], [9, 1], [30, 20], [1 << 40, 1 << 25]][rng.usize(..4)];
-    let (density, depth, unit) = (0.1 + rng.f64() * 0.4, [1, 1, 2, 3][rng.usize(..4)], [1, 7][rng.usize(..2)]);
-    let setups: Vec<u64> = (0..if with_setups { 2 } else { 0 }).map(|_| rng.u64(0..=most_cost)).collect();
-    let covers: Vec<Vec<u32>> = (0..columns).map(|_| (0..rows).filter(|_| rng.f64() < density).collect()).collect();
+    let (density, depth, unit) = (
+        0.1 + rng.f64() * 0.4,
+        [1, 1, 2, 3][rng.usize(..4)],
+        [1, 7][rng.usize(..2)],
+    );
+    let setups: Vec<u64> = (0..if with_setups { 2 } else { 0 })
+        .map(|_| rng.u64(0..=most_cost))
+        .collect();
+    let covers: Vec<Vec<u32>> = (0..columns)
+        .map(|_| (0..rows).filter(|_| rng.f64() < density).collect())
+        .collect();
     let columns: Vec<Column> = covers
         .iter()
         .map(|rows| Column {
             rows: RowSet::from_sorted(rows.clone()),
             cost: unit * rng.u64(1..=most_cost),
-            status: *[Status::Forced, Status::Banned].get(rng.usize(..20)).unwrap_or(&Status::Free),
+            status: *[Status::Forced, Status::Banned]
+                .get(rng.usize(..20))
+                .unwrap_or(&Status::Free),
             setup: Some(rng.usize(..3)).filter(|&setup| setup < setups.len()),
         })
         .collect();
@@ -42,34 +52,66 @@ fn case(rng: &mut Rng, columns: usize, with_setups: bool) -> Case {
         weight: rng.u64(1..=most_weight) * u64::from(rng.u8(..12) > 0),
         demand: reach(row).min(depth) as u32,
     });
-    Case { problem: Problem { rows: rows.collect(), columns, setups }, covers }
+    Case {
+        problem: Problem {
+            rows: rows.collect(),
+            columns,
+            setups,
+        },
+        covers,
+    }
 }
 
 impl Case {
     fn value(&self, columns: &[usize]) -> u64 {
         let mut counts = vec![0; self.problem.rows.len()];
-        columns.iter().flat_map(|&column| &self.covers[column]).for_each(|&row| counts[row as usize] += 1);
-        self.problem.rows.iter().zip(counts).map(|(row, count)| row.weight * u64::from(row.demand.min(count))).sum()
+        columns
+            .iter()
+            .flat_map(|&column| &self.covers[column])
+            .for_each(|&row| counts[row as usize] += 1);
+        self.problem
+            .rows
+            .iter()
+            .zip(counts)
+            .map(|(row, count)| row.weight * u64::from(row.demand.min(count)))
+            .sum()
     }
 
     fn cost(&self, columns: &[usize]) -> u64 {
-        let is_needed =
-            |&setup: &usize| columns.iter().any(|&column| self.problem.columns[column].setup == Some(setup));
-        let setups = (0..self.problem.setups.len()).filter(is_needed).map(|setup| self.problem.setups[setup]);
-        columns.iter().map(|&column| self.problem.columns[column].cost).chain(setups).sum()
+        let is_needed = |&setup: &usize| {
+            columns
+                .iter()
+                .any(|&column| self.problem.columns[column].setup == Some(setup))
+        };
+        let setups = (0..self.problem.setups.len())
+            .filter(is_needed)
+            .map(|setup| self.problem.setups[setup]);
+        columns
+            .iter()
+            .map(|&column| self.problem.columns[column].cost)
+            .chain(setups)
+            .sum()
     }
 
     fn obeys(&self, columns: &[usize]) -> bool {
-        self.problem.columns.iter().enumerate().all(|(at, column)| match column.status {
-            Status::Free => true,
-            status => columns.contains(&at) == (status == Status::Forced),
-        })
+        self.problem
+            .columns
+            .iter()
+            .enumerate()
+            .all(|(at, column)| match column.status {
+                Status::Free => true,
+                status => columns.contains(&at) == (status == Status::Forced),
+            })
     }
 
     /// The cost and value of every allowed choice.
     fn outcomes(&self) -> Vec<(u64, u64)> {
         let count = self.covers.len();
-        let choices = (0..1u32 << count).map(|bits| (0..count).filter(|at| bits >> at & 1 == 1).collect::<Vec<_>>());
+        let choices = (0..1u32 << count).map(|bits| {
+            (0..count)
+                .filter(|at| bits >> at & 1 == 1)
+                .collect::<Vec<_>>()
+        });
         choices
             .filter(|columns| self.obeys(columns))
             .map(|columns| (self.cost(&columns), self.value(&columns)))
@@ -85,19 +127,35 @@ impl Case {
 }
 
 fn buckets(capacity: u64, count: usize) -> Vec<Bucket> {
-    vec![Bucket { capacity, speed: 1.0 }; count]
+    vec![
+        Bucket {
+            capacity,
+            speed: 1.0
+        };
+        count
+    ]
 }
 
 /// A problem with rows of weight 1, and columns as their cost and rows.
 fn plain(columns: &[(u64, Vec<u32>)]) -> Problem {
-    let rows = columns.iter().flat_map(|(_, rows)| rows).max().map_or(0, |&last| last as usize + 1);
+    let rows = columns
+        .iter()
+        .flat_map(|(_, rows)| rows)
+        .max()
+        .map_or(0, |&last| last as usize + 1);
     let column = |(cost, rows): &(u64, Vec<u32>)| Column {
         rows: RowSet::from_sorted(rows.clone()),
         cost: *cost,
         ..Column::default()
     };
     Problem {
-        rows: vec![Row { weight: 1, demand: 1 }; rows],
+        rows: vec![
+            Row {
+                weight: 1,
+                demand: 1
+            };
+            rows
+        ],
         columns: columns.iter().map(column).collect(),
         setups: Vec::new(),
     }

@@ -10,17 +10,33 @@ use itertools::Itertools;
 use super::{buckets, plain};
 
 /// Columns as their cost and their rows, of which each has up to `size`.
-fn columns(rng: &mut Rng, count: usize, rows: Range<u32>, size: usize, most_cost: u64) -> Vec<(u64, Vec<u32>)> {
+fn columns(
+    rng: &mut Rng,
+    count: usize,
+    rows: Range<u32>,
+    size: usize,
+    most_cost: u64,
+) -> Vec<(u64, Vec<u32>)> {
     let column = |_| {
         let cost = rng.u64(most_cost.div_ceil(2)..=most_cost);
-        (cost, (0..size).map(|_| rng.u32(rows.clone())).sorted().dedup().collect())
+        (
+            cost,
+            (0..size)
+                .map(|_| rng.u32(rows.clone()))
+                .sorted()
+                .dedup()
+                .collect(),
+        )
     };
     (0..count).map(column).collect()
 }
 
 /// Each row demands up to `depth` columns.
 fn weighted(rng: &mut Rng, columns: &[(u64, Vec<u32>)], depth: u32) -> Problem {
-    let (mut problem, reach) = (plain(columns), columns.iter().flat_map(|(_, rows)| rows).counts());
+    let (mut problem, reach) = (
+        plain(columns),
+        columns.iter().flat_map(|(_, rows)| rows).counts(),
+    );
     for (row, at) in problem.rows.iter_mut().zip(0..) {
         let reach = reach.get(&at).map_or(0, |&reach| reach as u32);
         (row.weight, row.demand) = (rng.u64(1..9), rng.u32(1..=depth).min(reach));
@@ -43,10 +59,23 @@ fn with_a_row_that_seems_safe() -> Problem {
 #[test]
 fn a_row_that_was_wrongly_assumed_covered_comes_back() {
     let problem = with_a_row_that_seems_safe();
-    let cover = problem.solve(&Question::LeastCost(problem.total_value()), Solver::default()).unwrap();
-    assert_eq!((problem.cost_of(&cover.columns()), cover.bound), (120, Some(120)));
-    let within = problem.solve(&Question::MostValue(buckets(119, 1)), Solver::default()).unwrap();
-    assert_eq!((problem.value_of(&within.columns()), within.bound), (12, Some(12)));
+    let cover = problem
+        .solve(
+            &Question::LeastCost(problem.total_value()),
+            Solver::default(),
+        )
+        .unwrap();
+    assert_eq!(
+        (problem.cost_of(&cover.columns()), cover.bound),
+        (120, Some(120))
+    );
+    let within = problem
+        .solve(&Question::MostValue(buckets(119, 1)), Solver::default())
+        .unwrap();
+    assert_eq!(
+        (problem.value_of(&within.columns()), within.bound),
+        (12, Some(12))
+    );
 }
 
 /// The cost, the value, the bound, and a digest of the columns and their buckets.
@@ -56,7 +85,9 @@ fn figures(problem: &Problem, question: Question, effort: f64) -> [u64; 4] {
         .taken
         .iter()
         .sorted()
-        .fold(0, |digest, &(column, bucket)| (digest * 31 + column * 8 + bucket) % 99_991);
+        .fold(0, |digest, &(column, bucket)| {
+            (digest * 31 + column * 8 + bucket) % 99_991
+        });
     [
         problem.cost_of(&solution.columns()),
         problem.value_of(&solution.columns()),
@@ -67,7 +98,11 @@ fn figures(problem: &Problem, question: Question, effort: f64) -> [u64; 4] {
 
 /// The figures of the least cost for this share of the value.
 fn cheapest(problem: &Problem, percent: u64, effort: f64) -> [u64; 4] {
-    figures(problem, Question::LeastCost(problem.total_value() * percent / 100), effort)
+    figures(
+        problem,
+        Question::LeastCost(problem.total_value() * percent / 100),
+        effort,
+    )
 }
 
 // Each node of a cluster may work out the plan for itself, so a search that is cut short must end at the same answer
@@ -83,13 +118,21 @@ fn covers_end_at_their_recorded_answers() {
     ];
     assert_eq!(
         answers,
-        [[33, 885, 26, 30663], [22019, 788, 20345, 38767], [698, 234, 628, 53407], [15872, 439, 15872, 12890]]
+        [
+            [33, 885, 26, 30663],
+            [22019, 788, 20345, 38767],
+            [698, 234, 628, 53407],
+            [15872, 439, 15872, 12890]
+        ]
     );
 }
 
 #[test]
 fn budgets_and_targets_end_at_their_recorded_answers() {
-    let (sparse, dense) = (scattered(5, [300, 500, 12], 1000, 1), scattered(6, [200, 150, 10], 1000, 3));
+    let (sparse, dense) = (
+        scattered(5, [300, 500, 12], 1000, 1),
+        scattered(6, [200, 150, 10], 1000, 3),
+    );
     let answers = [
         figures(&sparse, Question::MostValue(buckets(25_000, 1)), 0.02),
         figures(&sparse, Question::MostValue(buckets(3_000, 8)), 0.002),
@@ -141,5 +184,8 @@ fn parts_of_different_sizes_end_at_their_recorded_answer() {
         columns(rng, 20, 250..270, 4, 9),
     ];
     let problem = weighted(rng, &parts.concat(), 1);
-    assert_eq!(cheapest(&problem, 100, 0.06), [36323156, 1208, 33399925, 39822]);
+    assert_eq!(
+        cheapest(&problem, 100, 0.06),
+        [36323156, 1208, 33399925, 39822]
+    );
 }

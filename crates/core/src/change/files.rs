@@ -24,8 +24,16 @@ const DOCS: &[&str] = &[
     "{LICENSE,LICENCE,COPYING,NOTICE,AUTHORS,README,CHANGES,CHANGELOG}{,.txt,-*}",
 ];
 /// What tools leave behind, and their own settings.
-const LITTER: &[&str] =
-    &["ctsel.idx", "ctsel.toml", ".ctsel-*", "__pycache__/", ".pytest_cache/", ".coverage", ".DS_Store", ".gitignore"];
+const LITTER: &[&str] = &[
+    "ctsel.idx",
+    "ctsel.toml",
+    ".ctsel-*",
+    "__pycache__/",
+    ".pytest_cache/",
+    ".coverage",
+    ".DS_Store",
+    ".gitignore",
+];
 const HEADERS: &[&str] = &["h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tpp"];
 /// A JaCoCo report names files from one of these folders.
 const SOURCE_FOLDERS: &[&str] = &["src/main/java/", "src/main/kotlin/", "src/main/scala/"];
@@ -47,12 +55,14 @@ pub(super) struct Files<'a> {
 
 impl<'a> Files<'a> {
     pub fn new(index: &'a Index, rules: &Rules, change: &'a Change) -> Result<Self> {
-        let tests = |pattern: &String| match matching_tests("[change.tests]", pattern, index.coverage())? {
-            tests if tests.is_empty() => {
-                Err(Error::usage(format!("[change.tests] in ctsel.toml: `{}` matches no test", printable(pattern))))
-            }
-            tests => Ok(tests),
-        };
+        let tests =
+            |pattern: &String| match matching_tests("[change.tests]", pattern, index.coverage())? {
+                tests if tests.is_empty() => Err(Error::usage(format!(
+                    "[change.tests] in ctsel.toml: `{}` matches no test",
+                    printable(pattern)
+                ))),
+                tests => Ok(tests),
+            };
         let rule = |(glob, patterns): (&String, &Vec<String>)| {
             Ok::<_, Error>((
                 FileGlobs::new("[change.tests]", &[glob])?,
@@ -81,15 +91,31 @@ impl<'a> Files<'a> {
 
     /// The name under which the index knows a changed file.
     fn indexed_as(&self, file: &'a [u8]) -> Option<&'a [u8]> {
-        let below_source_folder = SOURCE_FOLDERS.iter().filter_map(|folder| Some(file.split_once_str(folder)?.1));
-        let relative = [file].into_iter().chain(below_source_folder).find(|name| self.index.knows_file(name));
+        let below_source_folder = SOURCE_FOLDERS
+            .iter()
+            .filter_map(|folder| Some(file.split_once_str(folder)?.1));
+        let relative = [file]
+            .into_iter()
+            .chain(below_source_folder)
+            .find(|name| self.index.knows_file(name));
         relative.or_else(|| {
-            self.absolute.get_or_init(|| self.absolute_files()).get(file)?.iter().copied().exactly_one().ok()
+            self.absolute
+                .get_or_init(|| self.absolute_files())
+                .get(file)?
+                .iter()
+                .copied()
+                .exactly_one()
+                .ok()
         })
     }
 
     fn absolute_files(&self) -> HashMap<&'a [u8], Vec<&'a [u8]>> {
-        let paths = self.index.coverage().files().iter().map(|file| file.path().as_bytes());
+        let paths = self
+            .index
+            .coverage()
+            .files()
+            .iter()
+            .map(|file| file.path().as_bytes());
         let mut names: HashMap<_, Vec<_>> = HashMap::default();
         for (root, files) in path::projects(paths) {
             for file in files {
@@ -105,7 +131,11 @@ impl<'a> Files<'a> {
     fn tests_of(&self, file: &[u8]) -> Vec<usize> {
         let folder = |file: &[u8]| file.rfind_byte(b'/').map(|slash| file[..slash].to_vec());
         if !file.ends_with(b"_test.go") {
-            return self.tests_in.get(file.as_bstr()).cloned().unwrap_or_default();
+            return self
+                .tests_in
+                .get(file.as_bstr())
+                .cloned()
+                .unwrap_or_default();
         }
         self.tests_in
             .iter()
@@ -132,15 +162,22 @@ impl<'a> Files<'a> {
                 .sorted()
                 .dedup();
             let read = |file: &[u8]| {
-                Some((file.into(), std::fs::read(self.change.root.as_ref()?.join(file.to_path().ok()?)).ok()?))
+                Some((
+                    file.into(),
+                    std::fs::read(self.change.root.as_ref()?.join(file.to_path().ok()?)).ok()?,
+                ))
             };
             files.filter_map(read).collect()
         });
         let mut users = vec![file];
         for next in 0.. {
-            let Some(name) = users.get(next).and_then(|used| path::tails(used).last()) else { break };
+            let Some(name) = users.get(next).and_then(|used| path::tails(used).last()) else {
+                break;
+            };
             let stem = name.rsplit_once_str(".").map_or(name, |(stem, _)| stem);
-            let is_in_word = |byte: Option<&u8>| byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+            let is_in_word = |byte: Option<&u8>| {
+                byte.is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_')
+            };
             // `def test_cart(` is a test's name, not the module's.
             let names_it = |text: &[u8]| {
                 text.find_iter(stem).any(|at| {
@@ -160,12 +197,27 @@ impl<'a> Files<'a> {
     }
 
     fn is_idle_doc(&self, file: &[u8]) -> bool {
-        let top_folder = file.find_byte(b'/').map(|slash| &file[..=slash]).filter(|folder| folder.starts_with(b"doc"));
-        let covered = self.index.coverage().files().iter().map(|file| file.path().as_bytes());
+        let top_folder = file
+            .find_byte(b'/')
+            .map(|slash| &file[..=slash])
+            .filter(|folder| folder.starts_with(b"doc"));
+        let covered = self
+            .index
+            .coverage()
+            .files()
+            .iter()
+            .map(|file| file.path().as_bytes());
         let is_run = top_folder.is_some_and(|folder| {
-            self.tests_in.keys().map(|file| &file[..]).chain(covered).any(|other| other.starts_with(folder))
+            self.tests_in
+                .keys()
+                .map(|file| &file[..])
+                .chain(covered)
+                .any(|other| other.starts_with(folder))
         });
-        self.docs.matches(file) && !self.test_code.matches(file) && !file.contains_str("testdata/") && !is_run
+        self.docs.matches(file)
+            && !self.test_code.matches(file)
+            && !file.contains_str("testdata/")
+            && !is_run
     }
 
     pub fn account(&self, change: &'a FileChange, impact: &mut Impact) -> Result<()> {
@@ -178,10 +230,19 @@ impl<'a> Files<'a> {
             return Ok(());
         }
         let cause = impact.cause(file.to_string());
-        let rules = self.rules.iter().filter(|(globs, _)| sides().any(|file| globs.matches(file))).collect_vec();
-        rules.iter().flat_map(|(_, tests)| tests).for_each(|&test| _ = impact.ruled_tests.entry(test).or_insert(cause));
+        let rules = self
+            .rules
+            .iter()
+            .filter(|(globs, _)| sides().any(|file| globs.matches(file)))
+            .collect_vec();
+        rules
+            .iter()
+            .flat_map(|(_, tests)| tests)
+            .for_each(|&test| _ = impact.ruled_tests.entry(test).or_insert(cause));
         let own_tests = sides().flat_map(|file| self.tests_of(file)).collect_vec();
-        own_tests.iter().for_each(|&test| _ = impact.changed_tests.entry(test).or_insert(cause));
+        own_tests
+            .iter()
+            .for_each(|&test| _ = impact.changed_tests.entry(test).or_insert(cause));
 
         let covered = change
             .old
@@ -192,12 +253,20 @@ impl<'a> Files<'a> {
         if !own_tests.is_empty() && (covered.is_none() || self.test_code.matches(file)) {
             // Other tests may use its helpers.
             covered.inspect(|covered| covered.account_whole(impact));
-            for user in if has_extension(file, &["go", "rs"]) { Vec::new() } else { self.users_of(file) } {
+            for user in if has_extension(file, &["go", "rs"]) {
+                Vec::new()
+            } else {
+                self.users_of(file)
+            } {
                 let tests = self.tests_of(user);
-                impact
-                    .wide
-                    .extend(tests.is_empty().then(|| format!("{file} is used by the helper {}", user.as_bstr())));
-                tests.into_iter().for_each(|test| _ = impact.changed_tests.entry(test).or_insert(cause));
+                impact.wide.extend(
+                    tests
+                        .is_empty()
+                        .then(|| format!("{file} is used by the helper {}", user.as_bstr())),
+                );
+                tests
+                    .into_iter()
+                    .for_each(|test| _ = impact.changed_tests.entry(test).or_insert(cause));
             }
             return Ok(());
         }
@@ -227,7 +296,9 @@ impl<'a> Files<'a> {
                     }
                 }
             }
-            _ if sides().all(|side| rules.iter().any(|(globs, _)| globs.matches(side))) => return Ok(()),
+            _ if sides().all(|side| rules.iter().any(|(globs, _)| globs.matches(side))) => {
+                return Ok(());
+            }
             _ if sides().all(|side| self.is_idle_doc(side)) => {
                 impact.ignored.push(file.to_string());
                 return Ok(());
@@ -237,9 +308,20 @@ impl<'a> Files<'a> {
                 return Ok(());
             }
             _ => {
-                let extension = file.rsplit_once_str(".").map_or(&b"/"[..], |(stem, _)| &file[stem.len()..]);
-                let is_source = self.index.coverage().files().iter().any(|other| other.path().ends_with(extension));
-                if is_source && change.new.is_some() && !self.test_code.matches(file) && !has_extension(file, HEADERS) {
+                let extension = file
+                    .rsplit_once_str(".")
+                    .map_or(&b"/"[..], |(stem, _)| &file[stem.len()..]);
+                let is_source = self
+                    .index
+                    .coverage()
+                    .files()
+                    .iter()
+                    .any(|other| other.path().ends_with(extension));
+                if is_source
+                    && change.new.is_some()
+                    && !self.test_code.matches(file)
+                    && !has_extension(file, HEADERS)
+                {
                     impact.gaps.push(file.to_string());
                 }
                 match (change.opaque, &change.old) {

@@ -38,12 +38,23 @@ pub struct Impact {
 impl Impact {
     pub fn of(change: &Change, index: &Index, rules: &Rules) -> Result<Self> {
         let (mut impact, files) = (Self::default(), Files::new(index, rules, change)?);
-        change.files.iter().try_for_each(|file| files.account(file, &mut impact))?;
+        change
+            .files
+            .iter()
+            .try_for_each(|file| files.account(file, &mut impact))?;
         // The gaps of an undone change would be in lines that no longer exist.
         let gaps = impact.gaps.len();
-        change.undone.iter().try_for_each(|file| files.account(file, &mut impact))?;
+        change
+            .undone
+            .iter()
+            .try_for_each(|file| files.account(file, &mut impact))?;
         impact.gaps.truncate(gaps);
-        for words in [&mut impact.wide, &mut impact.gaps, &mut impact.new_test_files, &mut impact.ignored] {
+        for words in [
+            &mut impact.wide,
+            &mut impact.gaps,
+            &mut impact.new_test_files,
+            &mut impact.ignored,
+        ] {
             *words = itertools::Itertools::unique(words.drain(..)).collect();
         }
         Ok(impact)

@@ -35,7 +35,11 @@ pub(super) struct CoveredFile<'a> {
 
 fn within<'a>(runs: &'a [Run], lines: &Range<u32>) -> &'a [Run] {
     let from = &runs[runs.partition_point(|run| run.end <= lines.start)..];
-    if lines.is_empty() { &[] } else { &from[..from.partition_point(|run| run.start < lines.end)] }
+    if lines.is_empty() {
+        &[]
+    } else {
+        &from[..from.partition_point(|run| run.start < lines.end)]
+    }
 }
 
 fn any_of(marked: Option<&RoaringBitmap>, lines: &Range<u32>) -> bool {
@@ -44,8 +48,12 @@ fn any_of(marked: Option<&RoaringBitmap>, lines: &Range<u32>) -> bool {
 
 impl<'a> CoveredFile<'a> {
     pub fn new(index: &'a Index, name: &'a [u8], change: &'a FileChange) -> Self {
-        let [stable, unstable] = [&index.coverage, &index.unstable]
-            .map(|coverage| coverage.file(name).map(SourceFile::runs).unwrap_or_default());
+        let [stable, unstable] = [&index.coverage, &index.unstable].map(|coverage| {
+            coverage
+                .file(name)
+                .map(SourceFile::runs)
+                .unwrap_or_default()
+        });
         let marks = &index.marks;
         let outline = Outline::new(name, &change.old_lines, change.is_whole);
         Self {
@@ -68,7 +76,9 @@ impl<'a> CoveredFile<'a> {
     /// Takes the tests that hit these lines, each line with this weight.
     fn take(&self, lines: &Range<u32>, weight: u64, cause: usize, impact: &mut Impact) {
         let add = |runs: &[Run], groups: &mut BTreeMap<u32, (u64, usize)>| {
-            within(runs, lines).iter().for_each(|run| groups.entry(run.group).or_insert((0, cause)).0 += weight);
+            within(runs, lines)
+                .iter()
+                .for_each(|run| groups.entry(run.group).or_insert((0, cause)).0 += weight);
         };
         add(self.stable, &mut impact.groups);
         add(self.unstable, &mut impact.unstable_groups);
@@ -89,7 +99,10 @@ impl<'a> CoveredFile<'a> {
             }
             if self.inline_tests(edit).is_none() && self.is_gap(edit) {
                 impact.files_with_gaps.insert(self.name.into());
-                impact.gaps.push(place(self.change.new.as_ref().unwrap_or(self.change.path()), edit.new_lines()));
+                impact.gaps.push(place(
+                    self.change.new.as_ref().unwrap_or(self.change.path()),
+                    edit.new_lines(),
+                ));
             }
         }
         Ok(())
@@ -97,37 +110,63 @@ impl<'a> CoveredFile<'a> {
 
     /// In these languages no tool counts a blank line, so a hit on one shows that the numbers are off.
     fn check_fit(&self, diff: &Path) -> Result<()> {
-        let is_blank_hit =
-            |&(&line, text): &(&u32, &BString)| line > 1 && text.is_empty() && self.is_hit(&(line..line + 1));
-        let blank =
-            self.change.old_lines.iter().filter(|_| has_extension(self.name, &["py", "java"])).find(is_blank_hit);
+        let is_blank_hit = |&(&line, text): &(&u32, &BString)| {
+            line > 1 && text.is_empty() && self.is_hit(&(line..line + 1))
+        };
+        let blank = self
+            .change
+            .old_lines
+            .iter()
+            .filter(|_| has_extension(self.name, &["py", "java"]))
+            .find(is_blank_hit);
         let last_line = self
             .change
             .old_lines
             .last_key_value()
             .map(|(&line, _)| line)
             .filter(|_| self.change.is_whole && !self.change.edits.is_empty());
-        let cause = match (blank, last_line.filter(|&last| self.is_hit(&(last + 2..u32::MAX)))) {
+        let cause = match (
+            blank,
+            last_line.filter(|&last| self.is_hit(&(last + 2..u32::MAX))),
+        ) {
             (Some((line, _)), _) => {
-                format!("tests hit line {line} of {}, which is blank in the diff", self.change.path())
+                format!(
+                    "tests hit line {line} of {}, which is blank in the diff",
+                    self.change.path()
+                )
             }
-            (_, Some(last)) => format!("tests hit lines past the end of {}, which has {last}", self.change.path()),
+            (_, Some(last)) => format!(
+                "tests hit lines past the end of {}, which has {last}",
+                self.change.path()
+            ),
             _ => return Ok(()),
         };
         let near = blank.map_or(0, |(&line, _)| line);
         Err(misfit(
             diff,
-            self.change.edits.iter().find(|edit| edit.old.end + 3 > near).map_or(1, |edit| edit.diff_line),
+            self.change
+                .edits
+                .iter()
+                .find(|edit| edit.old.end + 3 > near)
+                .map_or(1, |edit| edit.diff_line),
             cause,
         ))
     }
 
     fn removed(&self, edit: &Edit) -> impl Iterator<Item = (u32, &BString)> {
-        self.change.old_lines.range(edit.old.clone()).map(|(&line, text)| (line, text))
+        self.change
+            .old_lines
+            .range(edit.old.clone())
+            .map(|(&line, text)| (line, text))
     }
 
     /// Takes the tests of an edit. The error says why that is not enough.
-    fn account_edit(&self, edit: &Edit, cause: usize, impact: &mut Impact) -> Result<(), &'static str> {
+    fn account_edit(
+        &self,
+        edit: &Edit,
+        cause: usize,
+        impact: &mut Impact,
+    ) -> Result<(), &'static str> {
         const OWN_LINE: u64 = 8;
         let outline = &self.outline;
         self.take(&edit.old, OWN_LINE, cause, impact);
@@ -140,18 +179,27 @@ impl<'a> CoveredFile<'a> {
             .removed(edit)
             .filter(|(line, text)| outline.is_code(text) || self.is_hit(&(*line..line + 1)))
             .collect_vec();
-        let added = edit.added.iter().filter(|text| outline.is_code(text)).collect_vec();
+        let added = edit
+            .added
+            .iter()
+            .filter(|text| outline.is_code(text))
+            .collect_vec();
         // JaCoCo misses the lines just before an exception.
         let is_like_for_like = !outline.is_for_jvm
             && removed.len() == added.len()
-            && removed.iter().zip(&added).all(|((_, old), new)| outline.keeps_its_reach(old, new));
+            && removed
+                .iter()
+                .zip(&added)
+                .all(|((_, old), new)| outline.keeps_its_reach(old, new));
         for &(line, text) in removed.iter().filter(|(_, text)| outline.is_code(text)) {
             let (holder, own) = (outline.holder(line, indent(text)), line..line + 1);
             match &holder {
                 // The module was first imported inside a test, or the class first loaded there.
                 Holder::TopLevel if outline.is_python || outline.is_for_jvm => return Err(OUTSIDE),
                 Holder::Function(body)
-                    if is_like_for_like && self.is_hit(&own) && !outline.may_be_hit_in_part(text) =>
+                    if is_like_for_like
+                        && self.is_hit(&own)
+                        && !outline.may_be_hit_in_part(text) =>
                 {
                     self.expect_run_by_callers(body)?
                 }
@@ -168,15 +216,26 @@ impl<'a> CoveredFile<'a> {
         let depth = match added.iter().map(|text| indent(text)).min() {
             Some(depth) if shallowest.is_none_or(|shallowest| depth < shallowest) => depth,
             None if removed.is_empty()
-                && outline.are_idle(at, self.removed(edit).map(|(_, text)| text).chain(&edit.added)) =>
+                && outline.are_idle(
+                    at,
+                    self.removed(edit).map(|(_, text)| text).chain(&edit.added),
+                ) =>
             {
                 return Ok(());
             }
             // Blank lines and comments stand as deep as the deeper of the lines around them.
             None if removed.iter().all(|(_, text)| !outline.is_code(text)) => {
                 let is_code = |(_, text): &(&u32, &BString)| outline.is_code(text);
-                let around = [lines.range(..at).rfind(is_code), lines.range(edit.old.end..).find(is_code)];
-                around.into_iter().flatten().map(|(_, text)| indent(text)).max().unwrap_or(0)
+                let around = [
+                    lines.range(..at).rfind(is_code),
+                    lines.range(edit.old.end..).find(is_code),
+                ];
+                around
+                    .into_iter()
+                    .flatten()
+                    .map(|(_, text)| indent(text))
+                    .max()
+                    .unwrap_or(0)
             }
             _ => return Ok(()),
         };
@@ -185,9 +244,14 @@ impl<'a> CoveredFile<'a> {
 
     /// The stretch of inline test code that an edit lies within.
     fn inline_tests(&self, edit: &Edit) -> Option<Range<u32>> {
-        let marked = self.test_code.filter(|marked| marked.contains_range(edit.old.start - 1..=edit.old.end))?;
+        let marked = self
+            .test_code
+            .filter(|marked| marked.contains_range(edit.old.start - 1..=edit.old.end))?;
         let is_marked = |line: &u32| marked.contains(*line);
-        Some((0..edit.old.start).rev().take_while(is_marked).last()?..(edit.old.end..).find(|line| !is_marked(line))?)
+        Some(
+            (0..edit.old.start).rev().take_while(is_marked).last()?
+                ..(edit.old.end..).find(|line| !is_marked(line))?,
+        )
     }
 
     fn expect_run_by_callers(&self, body: &Range<u32>) -> Result<(), &'static str> {
@@ -201,7 +265,13 @@ impl<'a> CoveredFile<'a> {
     fn expect_run_by_tests(&self, lines: &Range<u32>) -> Result<(), &'static str> {
         [(self.at_import, AT_IMPORT), (self.once, ONCE)]
             .into_iter()
-            .try_for_each(|(marked, why)| if any_of(marked, lines) { Err(why) } else { Ok(()) })
+            .try_for_each(|(marked, why)| {
+                if any_of(marked, lines) {
+                    Err(why)
+                } else {
+                    Ok(())
+                }
+            })
     }
 
     /// Takes the tests of the code around some lines: those of the function, or else those of the hit lines on both sides.
@@ -215,17 +285,28 @@ impl<'a> CoveredFile<'a> {
         let known = &self.change.old_lines;
         let is_known = |line: &u32| known.contains_key(line);
         let is_hit = |line: &u32| self.is_hit(&(*line..line + 1));
-        let before = (1..lines.start).rev().take_while(|line| is_known(line) || line + 1 == lines.start).find(is_hit);
-        let after = (lines.end..).take_while(|line| is_known(line) || *line == lines.end).find(is_hit);
+        let before = (1..lines.start)
+            .rev()
+            .take_while(|line| is_known(line) || line + 1 == lines.start)
+            .find(is_hit);
+        let after = (lines.end..)
+            .take_while(|line| is_known(line) || *line == lines.end)
+            .find(is_hit);
         let around = match holder {
             Holder::TopLevel => return Err(OUTSIDE),
-            Holder::Function(body) if let Err(why) = self.expect_run_by_callers(&body) => return Err(why),
+            Holder::Function(body) if let Err(why) = self.expect_run_by_callers(&body) => {
+                return Err(why);
+            }
             Holder::Function(body) if self.is_hit(&body) || any_of(self.missed, &body) => body,
             // coverage.py lists no missed lines, but it would have seen any line of a function that ran.
             Holder::Function(body) if self.outline.is_python && self.change.is_whole => body,
             _ if let Some((before, after)) = before.zip(after) => {
                 // A branch that was not taken reaches here too, so all that is in sight counts.
-                let first = (1..before).rev().take_while(is_known).last().unwrap_or(before);
+                let first = (1..before)
+                    .rev()
+                    .take_while(is_known)
+                    .last()
+                    .unwrap_or(before);
                 first..(after + 1..).find(|line| !is_known(line)).unwrap_or(after)
             }
             _ if lines.len() == 1 && any_of(self.missed, &lines) => lines,
@@ -239,39 +320,59 @@ impl<'a> CoveredFile<'a> {
     fn is_gap(&self, edit: &Edit) -> bool {
         let is_reached = |lines: &Range<u32>| self.is_hit(lines) || any_of(self.at_import, lines);
         let mut added = edit.added.iter().filter(|text| self.outline.is_code(text));
-        let Some(depth) = added.clone().map(|text| indent(text)).min().filter(|_| !is_reached(&edit.old)) else {
+        let Some(depth) = added
+            .clone()
+            .map(|text| indent(text))
+            .min()
+            .filter(|_| !is_reached(&edit.old))
+        else {
             return false;
         };
         let at = edit.old.start;
-        let line_before = self.change.old_lines.range(..at).rfind(|(_, text)| self.outline.is_code(text));
+        let line_before = self
+            .change
+            .old_lines
+            .range(..at)
+            .rfind(|(_, text)| self.outline.is_code(text));
         // A Python statement is reached if its first line is; other tools list the lines that were missed.
         let starts_statement = |text: &BString| {
             let is_silent = ["else", "finally", "\"", "'", ")", "]", "}"]
                 .iter()
                 .any(|start| text.trim_ascii_start().starts_with(start.as_bytes()));
             !is_silent
-                && !line_before.is_some_and(|(_, before)| before.last().is_some_and(|last| b",([{\\".contains(last)))
+                && !line_before.is_some_and(|(_, before)| {
+                    before.last().is_some_and(|last| b",([{\\".contains(last))
+                })
         };
         let is_code_line = |(line, text): (u32, &BString)| {
             !self.outline.is_quoted(line) && self.outline.is_code(text) && starts_statement(text)
         };
-        let is_missed = |line: u32| any_of(self.missed, &(line..line + 1)) && !is_reached(&(line..line + 1));
+        let is_missed =
+            |line: u32| any_of(self.missed, &(line..line + 1)) && !is_reached(&(line..line + 1));
         let is_docstring = self.outline.is_quoted(at)
             || self.outline.is_python && edit.added[0].trim_ascii_start().starts_with(b"\"\"\"");
         match self.outline.holder(at, depth) {
             _ if is_docstring => false,
             _ if any_of(self.missed, &edit.old) => true,
-            Holder::Function(body) if !is_reached(&body) => self.change.is_whole || any_of(self.missed, &body),
-            Holder::Function(_) if self.outline.is_python && self.removed(edit).next().is_some_and(is_code_line) => {
+            Holder::Function(body) if !is_reached(&body) => {
+                self.change.is_whole || any_of(self.missed, &body)
+            }
+            Holder::Function(_)
+                if self.outline.is_python
+                    && self.removed(edit).next().is_some_and(is_code_line) =>
+            {
                 true
             }
             Holder::TopLevel => {
                 edit.old.is_empty()
                     && edit.added.len() > 1
-                    && added.any(|text| indent(text) == depth && self.outline.is_function_start(text))
+                    && added
+                        .any(|text| indent(text) == depth && self.outline.is_function_start(text))
             }
             _ => {
-                edit.old.is_empty() && line_before.is_some_and(|(&line, text)| is_missed(line) && indent(text) <= depth)
+                edit.old.is_empty()
+                    && line_before
+                        .is_some_and(|(&line, text)| is_missed(line) && indent(text) <= depth)
             }
         }
     }

@@ -55,28 +55,46 @@ impl Change {
             ..Self::default()
         };
         let Some(root) = root else { return Ok(change) };
-        let git = index.origin.commit.as_ref().and_then(|_| Git::open(root).ok());
+        let git = index
+            .origin
+            .commit
+            .as_ref()
+            .and_then(|_| Git::open(root).ok());
         let here = std::env::current_dir()
             .ok()
             .and_then(|here| Some(bytes_of(here.strip_prefix(root).ok()?)))
             .unwrap_or_default();
         for file in &mut change.files {
             for path in [&mut file.old, &mut file.new].into_iter().flatten() {
-                *path = git.as_ref().and_then(|git| path.strip_prefix(&git.prefix[..])).unwrap_or(path).into();
+                *path = git
+                    .as_ref()
+                    .and_then(|git| path.strip_prefix(&git.prefix[..]))
+                    .unwrap_or(path)
+                    .into();
                 // `git diff --relative` starts from the working folder.
                 let from_here = BString::from([&here[..], path].join(&b'/'));
                 if !index.knows_file(path) && index.knows_file(&from_here) {
                     *path = from_here;
                 }
             }
-            let (Some(old), Some(new)) = (file.old.clone(), &file.new) else { continue };
+            let (Some(old), Some(new)) = (file.old.clone(), &file.new) else {
+                continue;
+            };
             if index.coverage().file(&old).is_none() || index.origin.edited.contains(&old) {
                 continue;
             }
-            let recorded =
-                git.as_ref().zip(index.origin.commit.as_ref()).and_then(|(git, commit)| git.file_at(commit, &old));
-            let on_disk = || [&old, new].iter().find_map(|path| std::fs::read(root.join(path.to_path().ok()?)).ok());
-            let Some(source) = recorded.clone().or_else(on_disk) else { continue };
+            let recorded = git
+                .as_ref()
+                .zip(index.origin.commit.as_ref())
+                .and_then(|(git, commit)| git.file_at(commit, &old));
+            let on_disk = || {
+                [&old, new]
+                    .iter()
+                    .find_map(|path| std::fs::read(root.join(path.to_path().ok()?)).ok())
+            };
+            let Some(source) = recorded.clone().or_else(on_disk) else {
+                continue;
+            };
             let first_hunk = file.edits.first().map_or(1, |edit| edit.diff_line);
             if let Err(line) = file.complete_from(&source) {
                 let version = if recorded.is_some() {
@@ -84,9 +102,16 @@ impl Change {
                 } else {
                     "in the project, before or after the change"
                 };
-                let at =
-                    file.edits.iter().find(|edit| edit.old.end + 3 > line).map_or(first_hunk, |edit| edit.diff_line);
-                return Err(misfit(name, at, format!("line {line} of {old} is not as it stands {version}")));
+                let at = file
+                    .edits
+                    .iter()
+                    .find(|edit| edit.old.end + 3 > line)
+                    .map_or(first_hunk, |edit| edit.diff_line);
+                return Err(misfit(
+                    name,
+                    at,
+                    format!("line {line} of {old} is not as it stands {version}"),
+                ));
             }
         }
         Ok(change)
@@ -97,8 +122,17 @@ impl Change {
     pub fn since(revision: &str, index: &Index, root: &Path) -> Result<Self> {
         let git = Git::open(root)?;
         let base = git.fork_point(&git.commit(revision)?)?;
-        let recorded = index.origin.commit.as_ref().map(|commit| git.commit(commit)).transpose()?;
-        let mut change = Self { name: "git diff".into(), root: Some(root.to_owned()), ..Self::default() };
+        let recorded = index
+            .origin
+            .commit
+            .as_ref()
+            .map(|commit| git.commit(commit))
+            .transpose()?;
+        let mut change = Self {
+            name: "git diff".into(),
+            root: Some(root.to_owned()),
+            ..Self::default()
+        };
         if recorded.is_none() {
             change.notes.push(format!(
                 "the coverage names no commit, and is taken to be of {revision}; `ctsel index --commit` records one"
@@ -110,13 +144,25 @@ impl Change {
             // Coverage that is newer than the base holds part of the change already.
             let in_branch = git.changed_files(&base)?;
             change.undone = between(&git, &recorded, Some(&base))?;
-            change.undone.retain(|file| file.old.iter().chain(&file.new).any(|path| in_branch.contains(path)));
+            change.undone.retain(|file| {
+                file.old
+                    .iter()
+                    .chain(&file.new)
+                    .any(|path| in_branch.contains(path))
+            });
         }
         for path in git.untracked_files()? {
-            change.files.push(FileChange { new: Some(path), ..FileChange::default() });
+            change.files.push(FileChange {
+                new: Some(path),
+                ..FileChange::default()
+            });
         }
         for path in &index.origin.edited {
-            change.files.push(FileChange { old: Some(path.clone()), new: Some(path.clone()), ..FileChange::default() });
+            change.files.push(FileChange {
+                old: Some(path.clone()),
+                new: Some(path.clone()),
+                ..FileChange::default()
+            });
         }
         Ok(change)
     }
@@ -125,12 +171,22 @@ impl Change {
     /// the root, and whether the file is new.
     pub fn pass_over(&mut self, is_own: impl Fn(&Path, bool) -> bool) {
         for files in [&mut self.files, &mut self.undone] {
-            files.retain(|file| !file.path().to_path().is_ok_and(|path| is_own(path, file.old.is_none())));
+            files.retain(|file| {
+                !file
+                    .path()
+                    .to_path()
+                    .is_ok_and(|path| is_own(path, file.old.is_none()))
+            });
         }
     }
 }
 
 fn misfit(diff: &Path, line: u64, cause: String) -> Error {
     let hint = "the diff was probably made against another version than the coverage; use --since, or record the coverage again";
-    Error::input(diff, format!("the diff does not fit the index: {cause}"), hint).at_line(line)
+    Error::input(
+        diff,
+        format!("the diff does not fit the index: {cause}"),
+        hint,
+    )
+    .at_line(line)
 }

@@ -4,7 +4,14 @@ use ctsel_base::error::Result;
 
 use super::{Definition, SHARD, expect_at_most, yaml};
 
-pub(super) fn write(Definition { shards, digest, script, .. }: &Definition) -> Result<String> {
+pub(super) fn write(
+    Definition {
+        shards,
+        digest,
+        script,
+        ..
+    }: &Definition,
+) -> Result<String> {
     expect_at_most(shards.len(), 256, "a GitHub matrix", "make fewer shards")?;
     let script = yaml(script);
     Ok(format!(

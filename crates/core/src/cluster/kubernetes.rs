@@ -13,7 +13,11 @@ pub(super) fn write(definition: &Definition) -> String {
         .command
         .iter()
         .map(|word| {
-            yaml(&if word.contains("$(") || word.contains("$$") { word.replace('$', "$$") } else { word.clone() })
+            yaml(&if word.contains("$(") || word.contains("$$") {
+                word.replace('$', "$$")
+            } else {
+                word.clone()
+            })
         })
         .join(", ");
     format!(

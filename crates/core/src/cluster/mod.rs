@@ -76,7 +76,11 @@ impl Scheduler {
             Self::Github | Self::Parallel => (SHARD, 0, None),
             Self::Gitlab => ("CI_NODE_INDEX", 1, Some("CI_NODE_TOTAL")),
             Self::Circleci => ("CIRCLE_NODE_INDEX", 0, Some("CIRCLE_NODE_TOTAL")),
-            Self::Buildkite => ("BUILDKITE_PARALLEL_JOB", 0, Some("BUILDKITE_PARALLEL_JOB_COUNT")),
+            Self::Buildkite => (
+                "BUILDKITE_PARALLEL_JOB",
+                0,
+                Some("BUILDKITE_PARALLEL_JOB_COUNT"),
+            ),
         }
     }
 
@@ -84,7 +88,9 @@ impl Scheduler {
     pub fn shard(self, plan: &Plan) -> Result<usize> {
         let (variable, first, total) = self.variables();
         let value = std::env::var(variable).map_err(|_| {
-            Error::usage(format!("{variable} is not set, so this is no parallel job of that scheduler"))
+            Error::usage(format!(
+                "{variable} is not set, so this is no parallel job of that scheduler"
+            ))
         })?;
         let shard = value
             .trim()
@@ -92,10 +98,23 @@ impl Scheduler {
             .ok()
             .and_then(|number| number.checked_sub(first))
             .filter(|&shard| shard < plan.shards);
-        let range = format!("the plan's shards are {first} to {}", first + plan.shards - 1);
-        let shard = shard.ok_or_else(|| Error::usage(format!("{variable} is `{}`, and {range}", printable(&value))))?;
+        let range = format!(
+            "the plan's shards are {first} to {}",
+            first + plan.shards - 1
+        );
+        let shard = shard.ok_or_else(|| {
+            Error::usage(format!(
+                "{variable} is `{}`, and {range}",
+                printable(&value)
+            ))
+        })?;
         let needed = plan.busy_shards().last().map_or(1, |last| last + 1);
-        match total.and_then(|total| Some((total, std::env::var(total).ok()?.trim().parse::<usize>().ok()?))) {
+        match total.and_then(|total| {
+            Some((
+                total,
+                std::env::var(total).ok()?.trim().parse::<usize>().ok()?,
+            ))
+        }) {
             Some((total, jobs)) if jobs < needed => Err(Error::usage(format!(
                 "{total} is {jobs}, and the plan needs {}; some tests would never run",
                 counted(needed, "job")
@@ -111,7 +130,12 @@ impl Scheduler {
         }
         let shards = [0].into_iter().chain(plan.busy_shards()).dedup().collect();
         let script = job.command.iter().map(|word| quoted(word)).join(" ");
-        let definition = Definition { job, shards, digest: plan.digest(), script };
+        let definition = Definition {
+            job,
+            shards,
+            digest: plan.digest(),
+            script,
+        };
         match self {
             Self::Slurm => slurm::write(&definition),
             Self::Kubernetes => Ok(kubernetes::write(&definition)),
@@ -128,23 +152,37 @@ impl Scheduler {
 
 /// One word for a POSIX shell. No scheduler sees a `${{` or a DOS line end in it.
 fn quoted(word: &str) -> String {
-    if !word.is_empty() && word.chars().all(|c| c.is_ascii_alphanumeric() || "_-./:,+@".contains(c)) {
+    if !word.is_empty()
+        && word
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "_-./:,+@".contains(c))
+    {
         return word.to_owned();
     }
     format!(
         "'{}'",
-        word.replace('\'', r"'\''").replace("${{", "$''{{").replace("$[[", "$''[[").replace("\r\n", "\r''\n")
+        word.replace('\'', r"'\''")
+            .replace("${{", "$''{{")
+            .replace("$[[", "$''[[")
+            .replace("\r\n", "\r''\n")
     )
 }
 
 /// A YAML string: JSON's form, with the characters escaped that only YAML minds.
 fn yaml(text: &str) -> String {
-    let is_special =
-        |c: char| c.is_control() || ['\u{2028}', '\u{2029}', '\u{feff}', '\u{fffe}', '\u{ffff}'].contains(&c);
+    let is_special = |c: char| {
+        c.is_control() || ['\u{2028}', '\u{2029}', '\u{feff}', '\u{fffe}', '\u{ffff}'].contains(&c)
+    };
     serde_json::Value::from(text)
         .to_string()
         .chars()
-        .map(|c| if is_special(c) { format!("\\u{:04x}", c as u32) } else { c.into() })
+        .map(|c| {
+            if is_special(c) {
+                format!("\\u{:04x}", c as u32)
+            } else {
+                c.into()
+            }
+        })
         .collect()
 }
 
@@ -156,5 +194,9 @@ fn expect_at_most(jobs: usize, limit: usize, scheduler: &str, advice: &str) -> R
             grouped(jobs as u64)
         ))
     };
-    if jobs <= limit { Ok(()) } else { Err(too_many()) }
+    if jobs <= limit {
+        Ok(())
+    } else {
+        Err(too_many())
+    }
 }

@@ -4,7 +4,14 @@ use itertools::Itertools;
 
 use super::{Definition, SHARD, quoted};
 
-pub(super) fn write(Definition { shards, digest, script, .. }: &Definition) -> String {
+pub(super) fn write(
+    Definition {
+        shards,
+        digest,
+        script,
+        ..
+    }: &Definition,
+) -> String {
     // In a variable, the command is safe from parallel's own `{}` and `:::`.
     format!(
         "#!/bin/sh\n# ctsel plan {digest}\nCTSEL_COMMAND={} parallel 'env {SHARD}={{}} sh -c \"$CTSEL_COMMAND\"' ::: {}\n",

@@ -64,7 +64,10 @@ pub struct CoverageBuilder {
 
 impl CoverageBuilder {
     pub(crate) fn relocating(relocation: Relocation) -> Self {
-        Self { relocation, ..Self::default() }
+        Self {
+            relocation,
+            ..Self::default()
+        }
     }
 
     /// Records that `test` hit these lines of these files. Line 0 and lines past [`LAST_LINE`] are left out.
@@ -76,7 +79,10 @@ impl CoverageBuilder {
         let mut writer = self.writer();
         for (path, lines) in files {
             writer.open_file(path.as_ref());
-            lines.into_iter().filter(|&line| line <= LAST_LINE).for_each(|line| writer.line(line, true));
+            lines
+                .into_iter()
+                .filter(|&line| line <= LAST_LINE)
+                .for_each(|line| writer.line(line, true));
         }
         writer.submit_as(test);
     }
@@ -92,7 +98,15 @@ impl CoverageBuilder {
 
     pub fn writer(&self) -> Writer<'_> {
         let desk = self.idle_desks.lock().pop().unwrap_or_default();
-        Writer { builder: self, desk, file: 0, page: 0, hit: 0, listed: 0, words: Vec::new() }
+        Writer {
+            builder: self,
+            desk,
+            file: 0,
+            page: 0,
+            hit: 0,
+            listed: 0,
+            words: Vec::new(),
+        }
     }
 
     fn absorb(&self, batch: Vec<(String, Vec<Vec<Word>>)>, slicer: &mut Slicer) {
@@ -106,10 +120,16 @@ impl CoverageBuilder {
     /// Also returns the lines that some input listed as missed.
     pub(crate) fn finish_with_missed(self) -> (Coverage, Lines) {
         let mut desks = std::mem::take(&mut *self.idle_desks.lock());
-        let mut slicer = desks.first_mut().map(|desk| std::mem::take(&mut desk.slicer)).unwrap_or_default();
+        let mut slicer = desks
+            .first_mut()
+            .map(|desk| std::mem::take(&mut desk.slicer))
+            .unwrap_or_default();
         let mut rest: Vec<_> = self.pending.lock().tests.drain(..).collect();
         while !rest.is_empty() {
-            self.absorb(rest.split_off(rest.len().saturating_sub(BATCH)), &mut slicer);
+            self.absorb(
+                rest.split_off(rest.len().saturating_sub(BATCH)),
+                &mut slicer,
+            );
         }
         let all_missed: Vec<Vec<u64>> = desks.into_iter().map(|desk| desk.missed).collect();
         drop(slicer);
@@ -128,7 +148,10 @@ impl CoverageBuilder {
         let mut files = Vec::new();
         for (path, mut pages) in sorted {
             pages.sort_unstable();
-            let mut file = SourceFile { path, runs: Vec::new() };
+            let mut file = SourceFile {
+                path,
+                runs: Vec::new(),
+            };
             for &(page, id) in &pages {
                 for (offset, class) in partition.lines(id) {
                     let group = &mut group_of[class as usize];
@@ -136,17 +159,27 @@ impl CoverageBuilder {
                         *group = groups.len() as u32;
                         groups.push(class);
                     }
-                    file.push(Run { start: page * 64 + offset, end: page * 64 + offset + 1, group: *group });
+                    file.push(Run {
+                        start: page * 64 + offset,
+                        end: page * 64 + offset + 1,
+                        group: *group,
+                    });
                 }
             }
             let missed_lines = pages.iter().flat_map(|&(page, id)| {
-                let lines = all_missed.iter().filter_map(|missed| missed.get(id as usize)).fold(0, |a, b| a | b);
+                let lines = all_missed
+                    .iter()
+                    .filter_map(|missed| missed.get(id as usize))
+                    .fold(0, |a, b| a | b);
                 ones(lines).map(move |offset| page * 64 + offset)
             });
             missed.add(&file.path, missed_lines);
             files.push(file);
         }
-        (Coverage::assemble(files, partition.into_columns(&groups), groups.len()), missed)
+        (
+            Coverage::assemble(files, partition.into_columns(&groups), groups.len()),
+            missed,
+        )
     }
 }
 
@@ -168,7 +201,9 @@ impl Writer<'_> {
             let relocated = self.builder.relocation.apply(path);
             let id = self.builder.places.lock().files.insert_full(relocated).0;
             self.desk.files.insert(path.to_owned(), id as u32);
-            self.desk.pages.resize(self.desk.pages.len().max(id + 1), Vec::new());
+            self.desk
+                .pages
+                .resize(self.desk.pages.len().max(id + 1), Vec::new());
             id as u32
         });
     }
@@ -191,7 +226,10 @@ impl Writer<'_> {
     fn close_page(&mut self) {
         // Lines count from 1.
         let real = !u64::from(self.page == 0);
-        let (hit, listed) = (std::mem::take(&mut self.hit) & real, std::mem::take(&mut self.listed) & real);
+        let (hit, listed) = (
+            std::mem::take(&mut self.hit) & real,
+            std::mem::take(&mut self.listed) & real,
+        );
         if listed == 0 {
             return;
         }
@@ -211,7 +249,13 @@ impl Writer<'_> {
 
     #[cold]
     fn look_up_page(&mut self) -> u32 {
-        let id = self.builder.places.lock().pages.insert_full((self.file, self.page)).0 as u32;
+        let id = self
+            .builder
+            .places
+            .lock()
+            .pages
+            .insert_full((self.file, self.page))
+            .0 as u32;
         if self.page < TABLED_PAGES {
             let table = &mut self.desk.pages[self.file as usize];
             table.resize(table.len().max(self.page as usize + 1), UNKNOWN);
@@ -237,8 +281,14 @@ impl Writer<'_> {
     pub fn submit(&mut self, test: &str, words: Vec<Word>) {
         let mut pending = self.builder.pending.lock();
         pending.words += words.len();
-        pending.seen.insert(xxhash_rust::xxh3::xxh3_64(test.as_bytes()));
-        pending.tests.entry(test.to_owned()).or_default().push(words);
+        pending
+            .seen
+            .insert(xxhash_rust::xxh3::xxh3_64(test.as_bytes()));
+        pending
+            .tests
+            .entry(test.to_owned())
+            .or_default()
+            .push(words);
         if pending.tests.len() < BATCH + STRAGGLERS && pending.words < MOST_PENDING_WORDS {
             return;
         }
@@ -252,7 +302,10 @@ impl Writer<'_> {
 
 impl Drop for Writer<'_> {
     fn drop(&mut self) {
-        self.builder.idle_desks.lock().push(std::mem::take(&mut self.desk));
+        self.builder
+            .idle_desks
+            .lock()
+            .push(std::mem::take(&mut self.desk));
     }
 }
 
@@ -266,20 +319,32 @@ mod tests {
         let expected = random_hits(&mut fastrand::Rng::with_seed(1), 300);
         assert_eq!(Coverage::of(&expected).hits(), expected);
         let far = [1, 63, 64, 65_535, 65_536, 65_537, LAST_LINE];
-        let given = hits(&[("a", &[&far[..], &[0, LAST_LINE + 1]].concat()), ("b", &far[2..])]);
-        assert_eq!(Coverage::of(&given).hits(), hits(&[("a", &far), ("b", &far[2..])]));
+        let given = hits(&[
+            ("a", &[&far[..], &[0, LAST_LINE + 1]].concat()),
+            ("b", &far[2..]),
+        ]);
+        assert_eq!(
+            Coverage::of(&given).hits(),
+            hits(&[("a", &far), ("b", &far[2..])])
+        );
     }
 
     #[test]
     fn lines_that_any_writer_missed_are_kept() {
         let builder = CoverageBuilder::default();
-        for (mut writer, missed) in [(builder.writer(), [0, 2, 130]), (builder.writer(), [2, 3, 200])] {
+        for (mut writer, missed) in [
+            (builder.writer(), [0, 2, 130]),
+            (builder.writer(), [2, 3, 200]),
+        ] {
             writer.open_file(b"f");
             writer.line(1, true);
             missed.into_iter().for_each(|line| writer.line(line, false));
             writer.submit_as("a");
         }
-        assert_eq!(builder.finish_with_missed().1.of(b"f"), Some(&[2, 3, 130, 200].into()));
+        assert_eq!(
+            builder.finish_with_missed().1.of(b"f"),
+            Some(&[2, 3, 130, 200].into())
+        );
     }
 
     #[test]
@@ -289,8 +354,15 @@ mod tests {
             builder.add(&test.to_string(), [("f", [1, 99])]);
             builder.pending.lock().tests.len()
         };
-        assert!((0..70).map(waiting).eq((1..BATCH + STRAGGLERS).chain(STRAGGLERS..7)));
-        assert_eq!((builder.tests_so_far(), builder.pending.lock().words), (70, 12));
+        assert!(
+            (0..70)
+                .map(waiting)
+                .eq((1..BATCH + STRAGGLERS).chain(STRAGGLERS..7))
+        );
+        assert_eq!(
+            (builder.tests_so_far(), builder.pending.lock().words),
+            (70, 12)
+        );
         builder.pending.lock().words = MOST_PENDING_WORDS - 4;
         assert_eq!([70, 71].map(waiting), [7, 0]);
     }
@@ -300,7 +372,9 @@ mod tests {
         let builder = CoverageBuilder::default();
         let mut writer = builder.writer();
         writer.open_file(b"f");
-        [64, 64 * TABLED_PAGES, LAST_LINE, 1].into_iter().for_each(|line| writer.line(line, true));
+        [64, 64 * TABLED_PAGES, LAST_LINE, 1]
+            .into_iter()
+            .for_each(|line| writer.line(line, true));
         assert_eq!((writer.take().len(), writer.desk.pages[0].len()), (4, 2));
     }
 }

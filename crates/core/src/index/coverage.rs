@@ -64,7 +64,9 @@ impl Coverage {
 
     /// The id of the test with this name.
     pub fn test_id(&self, name: &str) -> Option<usize> {
-        self.tests.binary_search_by(|test| test.as_str().cmp(name)).ok()
+        self.tests
+            .binary_search_by(|test| test.as_str().cmp(name))
+            .ok()
     }
 
     /// The files with at least one hit.
@@ -74,7 +76,10 @@ impl Coverage {
 
     /// The file with this path.
     pub fn file(&self, path: &[u8]) -> Option<&SourceFile> {
-        self.files.binary_search_by(|file| file.path.as_bytes().cmp(path)).ok().map(|at| &self.files[at])
+        self.files
+            .binary_search_by(|file| file.path.as_bytes().cmp(path))
+            .ok()
+            .map(|at| &self.files[at])
     }
 
     /// The groups that a test hits.
@@ -100,15 +105,24 @@ impl Coverage {
     pub fn lines_of(&self, test: usize) -> impl Iterator<Item = (&BStr, Vec<Run>)> {
         let groups = &self.groups_of[test];
         self.files.iter().filter_map(|file| {
-            let runs: Vec<Run> = file.runs.iter().filter(|run| groups.contains(run.group)).copied().collect();
+            let runs: Vec<Run> = file
+                .runs
+                .iter()
+                .filter(|run| groups.contains(run.group))
+                .copied()
+                .collect();
             (!runs.is_empty()).then(|| (file.path(), runs))
         })
     }
 
     /// Adds tests that hit nothing. Names that are here already are left as they are.
     pub fn add_tests<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) {
-        let new = names.into_iter().filter(|name| self.test_id(name).is_none());
-        let mut columns: Vec<_> = new.map(|name| (name.clone(), RoaringBitmap::new())).collect();
+        let new = names
+            .into_iter()
+            .filter(|name| self.test_id(name).is_none());
+        let mut columns: Vec<_> = new
+            .map(|name| (name.clone(), RoaringBitmap::new()))
+            .collect();
         if !columns.is_empty() {
             columns.extend(self.take_columns());
             self.set_columns(columns);
@@ -116,7 +130,9 @@ impl Coverage {
     }
 
     pub(super) fn take_columns(&mut self) -> impl Iterator<Item = (String, RoaringBitmap)> + use<> {
-        std::mem::take(&mut self.tests).into_iter().zip(std::mem::take(&mut self.groups_of))
+        std::mem::take(&mut self.tests)
+            .into_iter()
+            .zip(std::mem::take(&mut self.groups_of))
     }
 
     /// Sorts the columns by name and unites those of one test.
@@ -136,7 +152,9 @@ impl Coverage {
 /// Builds a bitmap through plain bits where it is dense, which is several times quicker than pushing each id.
 pub(super) fn bitmap_of_sorted(ids: &[u32]) -> RoaringBitmap {
     match ids.last() {
-        Some(&last) if is_dense(ids.len(), last as usize) => bitmap_through_bits(ids, last as usize + 1),
+        Some(&last) if is_dense(ids.len(), last as usize) => {
+            bitmap_through_bits(ids, last as usize + 1)
+        }
         _ => RoaringBitmap::from_sorted_iter(ids.iter().copied()).expect("the ids are sorted"),
     }
 }
@@ -165,7 +183,11 @@ fn bitmap_through_bits(ids: &[u32], limit: usize) -> RoaringBitmap {
 #[test]
 fn neighbouring_lines_of_one_group_are_one_run() {
     let coverage = super::Index::of(&[("a", &[1, 2, 3, 4, 7, 8]), ("b", &[3, 4])]).coverage;
-    let runs = [(1, 3, 0), (3, 5, 1), (7, 9, 0)].map(|(start, end, group)| Run { start, end, group });
-    assert_eq!((coverage.files()[0].runs(), coverage.sharing()), (&runs[..], &[1, 2][..]));
+    let runs =
+        [(1, 3, 0), (3, 5, 1), (7, 9, 0)].map(|(start, end, group)| Run { start, end, group });
+    assert_eq!(
+        (coverage.files()[0].runs(), coverage.sharing()),
+        (&runs[..], &[1, 2][..])
+    );
     assert_eq!(coverage.group_sizes(), [4, 2]);
 }

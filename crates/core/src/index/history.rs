@@ -40,7 +40,12 @@ pub struct RunInfo {
 impl RunInfo {
     /// Equal results are one run if they have a timestamp of their own, or else if they are of one commit.
     pub fn identity(&self) -> (u64, Option<&String>) {
-        (self.digest, self.commit.as_ref().filter(|_| self.timestamp.is_none() || self.sequence > 0))
+        (
+            self.digest,
+            self.commit
+                .as_ref()
+                .filter(|_| self.timestamp.is_none() || self.sequence > 0),
+        )
     }
 }
 
@@ -77,7 +82,10 @@ fn by_run(observations: &[Observation]) -> impl DoubleEndedIterator<Item = &[Obs
 
 impl History {
     /// The history of a single run, whose observations all have `run` 0.
-    pub fn of_one_run(mut tests: BTreeMap<String, Vec<Observation>>, timestamp: Option<u64>) -> Self {
+    pub fn of_one_run(
+        mut tests: BTreeMap<String, Vec<Observation>>,
+        timestamp: Option<u64>,
+    ) -> Self {
         let mut digest = Xxh3Default::new();
         digest.update(&timestamp.unwrap_or_default().to_le_bytes());
         for (name, seen) in &mut tests {
@@ -88,11 +96,20 @@ impl History {
                 digest.update(&[seen.outcome as u8]);
             }
         }
-        Self { runs: vec![RunInfo { timestamp, digest: digest.digest(), ..RunInfo::default() }], tests }
+        Self {
+            runs: vec![RunInfo {
+                timestamp,
+                digest: digest.digest(),
+                ..RunInfo::default()
+            }],
+            tests,
+        }
     }
 
     pub fn place_of(&self, run: &RunInfo) -> Option<usize> {
-        self.runs.iter().position(|own| own.identity() == run.identity())
+        self.runs
+            .iter()
+            .position(|own| own.identity() == run.identity())
     }
 
     pub fn has_all_of(&self, other: &Self) -> bool {
@@ -106,9 +123,9 @@ impl History {
     /// Puts the runs that have no timestamp after all of `earlier`.
     pub fn date_after(&mut self, earlier: &Self) {
         if let (Some((timestamp, sequence)), Some((None, _))) = (earlier.latest(), self.latest()) {
-            self.runs
-                .iter_mut()
-                .for_each(|run| (run.timestamp, run.sequence) = (timestamp, run.sequence + sequence + 1));
+            self.runs.iter_mut().for_each(|run| {
+                (run.timestamp, run.sequence) = (timestamp, run.sequence + sequence + 1)
+            });
         }
     }
 
@@ -128,21 +145,42 @@ impl History {
         let places = places.collect_vec();
         for (test, observations) in other.tests {
             let own = self.tests.entry(test).or_default();
-            let moved =
-                observations.into_iter().map(|seen| Observation { run: places[seen.run as usize] as u32, ..seen });
-            let new = moved.filter(|seen| own.iter().all(|known| known.run != seen.run)).collect_vec();
+            let moved = observations.into_iter().map(|seen| Observation {
+                run: places[seen.run as usize] as u32,
+                ..seen
+            });
+            let new = moved
+                .filter(|seen| own.iter().all(|known| known.run != seen.run))
+                .collect_vec();
             own.extend(new);
         }
         let mut is_used = vec![false; runs.len()];
         for own in self.tests.values_mut() {
             own.sort_by_key(|seen| (&runs[seen.run as usize], *seen));
-            own.drain(..by_run(own).rev().skip(KEPT_RUNS).map(<[_]>::len).sum::<usize>());
-            own.iter().for_each(|seen| is_used[seen.run as usize] = true);
+            own.drain(
+                ..by_run(own)
+                    .rev()
+                    .skip(KEPT_RUNS)
+                    .map(<[_]>::len)
+                    .sum::<usize>(),
+            );
+            own.iter()
+                .for_each(|seen| is_used[seen.run as usize] = true);
         }
-        let order = is_used.into_iter().positions(|is_used| is_used).sorted_by_key(|&run| &runs[run]).collect_vec();
+        let order = is_used
+            .into_iter()
+            .positions(|is_used| is_used)
+            .sorted_by_key(|&run| &runs[run])
+            .collect_vec();
         let mut numbers = vec![0; runs.len()];
-        order.iter().zip(0..).for_each(|(&run, number)| numbers[run] = number);
-        self.tests.values_mut().flatten().for_each(|seen| seen.run = numbers[seen.run as usize]);
+        order
+            .iter()
+            .zip(0..)
+            .for_each(|(&run, number)| numbers[run] = number);
+        self.tests
+            .values_mut()
+            .flatten()
+            .for_each(|seen| seen.run = numbers[seen.run as usize]);
         self.runs = order.into_iter().map(|run| runs[run].clone()).collect();
     }
 
@@ -162,14 +200,24 @@ impl History {
             let is_alike = |seen: &&Observation| {
                 seen.run == failure.run || commit(seen).is_some() && commit(seen) == commit(failure)
             };
-            observations.iter().filter(is_alike).any(|seen| matches!(seen.outcome, Outcome::Passed | Outcome::Flaky))
+            observations
+                .iter()
+                .filter(is_alike)
+                .any(|seen| matches!(seen.outcome, Outcome::Passed | Outcome::Flaky))
         };
-        let worst = by_run(observations).rev().filter_map(|run| run.iter().max_by_key(|seen| seen.outcome));
+        let worst = by_run(observations)
+            .rev()
+            .filter_map(|run| run.iter().max_by_key(|seen| seen.outcome));
         let mut record = Record::default();
-        for (age, seen) in worst.filter(|seen| seen.outcome != Outcome::Skipped).enumerate() {
+        for (age, seen) in worst
+            .filter(|seen| seen.outcome != Outcome::Skipped)
+            .enumerate()
+        {
             record.runs += 1;
             record.failed_last |= age == 0 && seen.outcome == Outcome::Failed;
-            if seen.outcome == Outcome::Flaky || seen.outcome == Outcome::Failed && passed_alike(seen) {
+            if seen.outcome == Outcome::Flaky
+                || seen.outcome == Outcome::Failed && passed_alike(seen)
+            {
                 record.flaky_runs += 1;
             } else if seen.outcome == Outcome::Failed && age < RECENT_RUNS {
                 record.recent_failures += 1.0 / f64::from(1 << age);
@@ -186,7 +234,9 @@ fn median(times: impl Iterator<Item = Micros>) -> Option<Micros> {
         return Some(first);
     }
     let times: Vec<Micros> = times.chain([first]).sorted().collect();
-    Some(Micros((times[(times.len() - 1) / 2].0 + times[times.len() / 2].0).div_ceil(2)))
+    Some(Micros(
+        (times[(times.len() - 1) / 2].0 + times[times.len() / 2].0).div_ceil(2),
+    ))
 }
 
 #[cfg(test)]
@@ -198,7 +248,10 @@ mod tests {
     fn history(runs: &[(Option<&str>, &[Outcome])]) -> History {
         let mut history = History::default();
         for (&(commit, outcomes), timestamp) in runs.iter().zip(1..) {
-            let mut run = History::of(Some(timestamp), &outcomes.iter().map(|&outcome| ("t", outcome)).collect_vec());
+            let mut run = History::of(
+                Some(timestamp),
+                &outcomes.iter().map(|&outcome| ("t", outcome)).collect_vec(),
+            );
             run.runs[0].commit = commit.map(String::from);
             history.merge(run);
         }
@@ -208,23 +261,46 @@ mod tests {
     fn record(runs: &[(Option<&str>, &[Outcome])]) -> (u32, u32, f64, bool) {
         let history = history(runs);
         let record = history.record(&history.tests["t"]);
-        (record.runs, record.flaky_runs, record.recent_failures, record.failed_last)
+        (
+            record.runs,
+            record.flaky_runs,
+            record.recent_failures,
+            record.failed_last,
+        )
     }
 
     #[test]
     fn a_failure_is_flaky_only_beside_a_pass_of_the_same_code() {
-        assert_eq!(record(&[(Some("a"), &[Passed]), (Some("a"), &[Failed])]), (2, 1, 0.0, true));
-        assert_eq!(record(&[(Some("a"), &[Passed]), (Some("b"), &[Failed])]), (2, 0, 1.0, true));
-        assert_eq!(record(&[(None, &[Passed]), (None, &[Failed]), (None, &[Skipped])]), (2, 0, 1.0, true));
-        assert_eq!(record(&[(None, &[Passed, Failed]), (None, &[Flaky])]), (2, 2, 0.0, false));
+        assert_eq!(
+            record(&[(Some("a"), &[Passed]), (Some("a"), &[Failed])]),
+            (2, 1, 0.0, true)
+        );
+        assert_eq!(
+            record(&[(Some("a"), &[Passed]), (Some("b"), &[Failed])]),
+            (2, 0, 1.0, true)
+        );
+        assert_eq!(
+            record(&[(None, &[Passed]), (None, &[Failed]), (None, &[Skipped])]),
+            (2, 0, 1.0, true)
+        );
+        assert_eq!(
+            record(&[(None, &[Passed, Failed]), (None, &[Flaky])]),
+            (2, 2, 0.0, false)
+        );
     }
 
     #[test]
     fn failures_halve_with_each_run_and_old_runs_are_forgotten() {
-        let failures = (0..KEPT_RUNS + 5).map(|_| (None, &[Failed, Failed][..])).collect_vec();
+        let failures = (0..KEPT_RUNS + 5)
+            .map(|_| (None, &[Failed, Failed][..]))
+            .collect_vec();
         assert_eq!(record(&failures), (30, 0, 2.0 - 1.0 / 512.0, true));
         assert_eq!(
-            history(&failures).runs.iter().filter_map(|run| run.timestamp).collect_vec(),
+            history(&failures)
+                .runs
+                .iter()
+                .filter_map(|run| run.timestamp)
+                .collect_vec(),
             Vec::from_iter(6..=35)
         );
     }
@@ -233,22 +309,47 @@ mod tests {
     fn a_time_is_the_median_of_the_recent_runs_medians() {
         let time = |runs: &[&[u64]]| {
             let seen = runs.iter().zip(0..).flat_map(|(times, run)| {
-                times.iter().map(move |&time| Observation { run, time: Some(Micros(time)), outcome: Passed })
+                times.iter().map(move |&time| Observation {
+                    run,
+                    time: Some(Micros(time)),
+                    outcome: Passed,
+                })
             });
             History::time(&seen.collect_vec()).map(|time| time.0)
         };
-        assert_eq!([time(&[]), time(&[&[9], &[1], &[4]]), time(&[&[1, 1, 1, 9], &[10]])], [None, Some(4), Some(6)]);
-        assert_eq!(time(&[vec![&[99][..]; 20], vec![&[2]; 6]].concat()), Some(2));
+        assert_eq!(
+            [
+                time(&[]),
+                time(&[&[9], &[1], &[4]]),
+                time(&[&[1, 1, 1, 9], &[10]])
+            ],
+            [None, Some(4), Some(6)]
+        );
+        assert_eq!(
+            time(&[vec![&[99][..]; 20], vec![&[2]; 6]].concat()),
+            Some(2)
+        );
     }
 
     #[test]
     fn equal_results_are_one_run_unless_only_their_commits_tell_them_apart() {
-        let run =
-            |timestamp, sequence, commit: &str| RunInfo { timestamp, sequence, digest: 1, commit: Some(commit.into()) };
-        let are_one =
-            |timestamp, sequence| run(timestamp, sequence, "a").identity() == run(timestamp, sequence, "b").identity();
-        assert_eq!([are_one(Some(5), 0), are_one(Some(5), 1), are_one(None, 0)], [true, false, false]);
-        let (mut known, other) = (History::of(Some(1), &[("t", Passed)]), History::of(Some(1), &[("t", Failed)]));
+        let run = |timestamp, sequence, commit: &str| RunInfo {
+            timestamp,
+            sequence,
+            digest: 1,
+            commit: Some(commit.into()),
+        };
+        let are_one = |timestamp, sequence| {
+            run(timestamp, sequence, "a").identity() == run(timestamp, sequence, "b").identity()
+        };
+        assert_eq!(
+            [are_one(Some(5), 0), are_one(Some(5), 1), are_one(None, 0)],
+            [true, false, false]
+        );
+        let (mut known, other) = (
+            History::of(Some(1), &[("t", Passed)]),
+            History::of(Some(1), &[("t", Failed)]),
+        );
         assert!(!known.has_all_of(&other));
         known.merge(other.clone());
         let before = known.clone();
@@ -258,11 +359,19 @@ mod tests {
 
     #[test]
     fn runs_without_a_date_come_after_the_others_in_their_own_order() {
-        let undated =
-            |sequence| History { runs: vec![RunInfo { sequence, ..RunInfo::default() }], ..History::default() };
+        let undated = |sequence| History {
+            runs: vec![RunInfo {
+                sequence,
+                ..RunInfo::default()
+            }],
+            ..History::default()
+        };
         let (mut first, mut second) = (undated(2), undated(5));
         first.date_after(&History::of(Some(9), &[]));
         second.date_after(&first);
-        assert_eq!([first.latest(), second.latest()], [Some((Some(9), 3)), Some((Some(9), 9))]);
+        assert_eq!(
+            [first.latest(), second.latest()],
+            [Some((Some(9), 3)), Some((Some(9), 9))]
+        );
     }
 }

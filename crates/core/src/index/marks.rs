@@ -69,9 +69,15 @@ impl Marks {
 
     /// Moves each marked line to its new file and number, if it has them.
     pub fn carry(&mut self, moved: impl Fn(&[u8], u32) -> Option<(BString, u32)>) {
-        for marked in [&mut self.missed, &mut self.at_import, &mut self.once, &mut self.test_code] {
+        for marked in [
+            &mut self.missed,
+            &mut self.at_import,
+            &mut self.once,
+            &mut self.test_code,
+        ] {
             for (path, lines) in std::mem::take(marked).0 {
-                let (paths, lines): (Vec<_>, Vec<_>) = lines.iter().filter_map(|line| moved(&path, line)).unzip();
+                let (paths, lines): (Vec<_>, Vec<_>) =
+                    lines.iter().filter_map(|line| moved(&path, line)).unzip();
                 paths.first().inspect(|path| marked.add(path, lines));
             }
         }
@@ -80,6 +86,8 @@ impl Marks {
     pub fn rename_files(&mut self, rename: impl Fn(&[u8]) -> BString) {
         self.carry(|path, line| Some((rename(path), line)));
         let versions = std::mem::take(&mut self.versions).into_iter();
-        self.versions = versions.map(|((path, sign), digest)| ((rename(&path), sign), digest)).collect();
+        self.versions = versions
+            .map(|((path, sign), digest)| ((rename(&path), sign), digest))
+            .collect();
     }
 }

@@ -21,10 +21,20 @@ impl Overlay {
         // For each side and each of its groups, the new groups that it falls into.
         let mut parts = [&left, &right].map(|side| vec![Vec::new(); side.sharing.len()]);
         let mut files = Vec::new();
-        for sides in left.files.iter().merge_join_by(&right.files, |a, b| a.path.cmp(&b.path)) {
-            let (EitherOrBoth::Both(any, _) | EitherOrBoth::Left(any) | EitherOrBoth::Right(any)) = sides;
-            let mut file = SourceFile { path: any.path.clone(), runs: Vec::new() };
-            let (own, theirs) = sides.map_any(SourceFile::runs, SourceFile::runs).or_default();
+        for sides in left
+            .files
+            .iter()
+            .merge_join_by(&right.files, |a, b| a.path.cmp(&b.path))
+        {
+            let (EitherOrBoth::Both(any, _) | EitherOrBoth::Left(any) | EitherOrBoth::Right(any)) =
+                sides;
+            let mut file = SourceFile {
+                path: any.path.clone(),
+                runs: Vec::new(),
+            };
+            let (own, theirs) = sides
+                .map_any(SourceFile::runs, SourceFile::runs)
+                .or_default();
             overlay([own, theirs], |start, end, groups| {
                 let next = pairs.len() as u32;
                 let group = *pairs.entry(groups).or_insert_with(|| {
@@ -41,10 +51,16 @@ impl Overlay {
         let sides = [(&mut left, own), (&mut right, theirs)].map(|(side, parts)| {
             side.groups_of
                 .par_iter_mut()
-                .for_each_init(Vec::new, |ids, hit| *hit = split(hit, &parts, pairs.len(), ids));
+                .for_each_init(Vec::new, |ids, hit| {
+                    *hit = split(hit, &parts, pairs.len(), ids)
+                });
             side.take_columns().collect()
         });
-        Self { files, groups: pairs.len(), sides }
+        Self {
+            files,
+            groups: pairs.len(),
+            sides,
+        }
     }
 
     /// The coverage in which each test hits what `combine` makes of its groups on the two sides.
@@ -52,10 +68,16 @@ impl Overlay {
         &self,
         combine: impl Fn(&str, EitherOrBoth<&RoaringBitmap>) -> Option<RoaringBitmap> + Sync,
     ) -> Coverage {
-        let tests = self.sides[0].iter().merge_join_by(&self.sides[1], |a, b| a.0.cmp(&b.0)).collect_vec();
+        let tests = self.sides[0]
+            .iter()
+            .merge_join_by(&self.sides[1], |a, b| a.0.cmp(&b.0))
+            .collect_vec();
         let columns = tests.into_par_iter().filter_map(|sides| {
             let name = &sides.into_left().0;
-            Some((name.clone(), combine(name, sides.map_any(|left| &left.1, |right| &right.1))?))
+            Some((
+                name.clone(),
+                combine(name, sides.map_any(|left| &left.1, |right| &right.1))?,
+            ))
         });
         let columns: Vec<_> = columns.collect();
         if columns.is_empty() {
@@ -75,7 +97,11 @@ impl Coverage {
         if other.tests.is_empty() {
             return self;
         }
-        let Overlay { files, groups, sides: [mut columns, more] } = Overlay::new(self, other);
+        let Overlay {
+            files,
+            groups,
+            sides: [mut columns, more],
+        } = Overlay::new(self, other);
         columns.extend(more);
         Self::assemble(files, columns, groups)
     }
@@ -89,36 +115,66 @@ impl Coverage {
 
     /// Files that come to have one name are laid over each other.
     pub(super) fn with_renamed_files(mut self, rename: impl Fn(&[u8]) -> BString) -> Self {
-        let renamed =
-            std::mem::take(&mut self.files).into_iter().map(|file| SourceFile { path: rename(&file.path), ..file });
+        let renamed = std::mem::take(&mut self.files)
+            .into_iter()
+            .map(|file| SourceFile {
+                path: rename(&file.path),
+                ..file
+            });
         let mut layers = vec![Vec::new()];
-        for (_, namesakes) in &renamed.sorted_by(|a, b| a.path.cmp(&b.path)).chunk_by(|file| file.path.clone()) {
+        for (_, namesakes) in &renamed
+            .sorted_by(|a, b| a.path.cmp(&b.path))
+            .chunk_by(|file| file.path.clone())
+        {
             for (layer, file) in namesakes.enumerate() {
                 layers.resize(layers.len().max(layer + 1), Vec::new());
                 layers[layer].push(file);
             }
         }
         let columns = self.take_columns().collect_vec();
-        let layers = layers.into_iter().map(|files| Self::assemble(files, columns.clone(), self.sharing.len()));
+        let layers = layers
+            .into_iter()
+            .map(|files| Self::assemble(files, columns.clone(), self.sharing.len()));
         layers.tree_reduce(Self::merge).unwrap_or_default()
     }
 }
 
-fn split(hit: &RoaringBitmap, parts: &[Vec<u32>], limit: usize, ids: &mut Vec<u32>) -> RoaringBitmap {
+fn split(
+    hit: &RoaringBitmap,
+    parts: &[Vec<u32>],
+    limit: usize,
+    ids: &mut Vec<u32>,
+) -> RoaringBitmap {
     ids.clear();
-    hit.iter().for_each(|group| parts[group as usize].iter().for_each(|&part| ids.push(part)));
+    hit.iter().for_each(|group| {
+        parts[group as usize]
+            .iter()
+            .for_each(|&part| ids.push(part))
+    });
     bitmap_of(ids, limit)
 }
 
 /// Calls `stretch` for every range of lines over which neither side changes its group.
 fn overlay(mut sides: [&[Run]; 2], mut stretch: impl FnMut(u32, u32, [Option<u32>; 2])) {
     let mut line = 0;
-    while let Some(first) = sides.iter().filter_map(|runs| runs.first()).map(|run| run.start).min() {
+    while let Some(first) = sides
+        .iter()
+        .filter_map(|runs| runs.first())
+        .map(|run| run.start)
+        .min()
+    {
         line = line.max(first);
         let heads = sides.map(|runs| runs.first());
-        let changes = heads.iter().flatten().map(|run| if run.start > line { run.start } else { run.end });
+        let changes = heads
+            .iter()
+            .flatten()
+            .map(|run| if run.start > line { run.start } else { run.end });
         let end = changes.min().unwrap_or(line);
-        stretch(line, end, heads.map(|run| run.filter(|run| run.start <= line).map(|run| run.group)));
+        stretch(
+            line,
+            end,
+            heads.map(|run| run.filter(|run| run.start <= line).map(|run| run.group)),
+        );
         line = end;
         for runs in &mut sides {
             if runs.first().is_some_and(|run| run.end == end) {
@@ -143,7 +199,9 @@ mod tests {
     fn a_merge_has_the_hits_of_both() {
         for_pairs(|mut own, other| {
             let merged = Coverage::of(&own).merge(Coverage::of(&other));
-            other.into_iter().for_each(|(test, lines)| own.entry(test).or_default().extend(lines));
+            other
+                .into_iter()
+                .for_each(|(test, lines)| own.entry(test).or_default().extend(lines));
             assert_eq!(merged, Coverage::of(&own));
         });
     }
@@ -154,7 +212,8 @@ mod tests {
             let mut coverage = Coverage::of(&own);
             coverage.retain(|test| other.contains_key(test), |file| file != b"f1");
             own.retain(|test, _| other.contains_key(test));
-            own.values_mut().for_each(|lines| lines.retain(|(file, _)| file != "f1"));
+            own.values_mut()
+                .for_each(|lines| lines.retain(|(file, _)| file != "f1"));
             assert_eq!(coverage, Coverage::of(&own));
         });
     }
@@ -165,7 +224,10 @@ mod tests {
             let rename = |file: &[u8]| if file == b"f1" { "a" } else { "b" };
             let coverage = Coverage::of(&own).with_renamed_files(|file| rename(file).into());
             for lines in own.values_mut() {
-                *lines = lines.iter().map(|(file, line)| (rename(file.as_bytes()).into(), *line)).collect();
+                *lines = lines
+                    .iter()
+                    .map(|(file, line)| (rename(file.as_bytes()).into(), *line))
+                    .collect();
             }
             assert_eq!(coverage, Coverage::of(&own));
         });

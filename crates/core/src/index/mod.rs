@@ -48,7 +48,10 @@ pub struct Index {
 
 impl From<Coverage> for Index {
     fn from(coverage: Coverage) -> Self {
-        Self { coverage, ..Self::default() }
+        Self {
+            coverage,
+            ..Self::default()
+        }
     }
 }
 
@@ -81,7 +84,11 @@ impl Index {
 
     /// Each test's history.
     pub(crate) fn observations(&self) -> impl Iterator<Item = &[Observation]> {
-        let joined = self.coverage.tests.iter().merge_join_by(&self.history.tests, |a, b| a.cmp(&b.0));
+        let joined = self
+            .coverage
+            .tests
+            .iter()
+            .merge_join_by(&self.history.tests, |a, b| a.cmp(&b.0));
         joined.filter_map(|test| match test {
             EitherOrBoth::Both(_, (_, seen)) => Some(&seen[..]),
             EitherOrBoth::Left(_) => Some(&[]),
@@ -91,8 +98,9 @@ impl Index {
 
     /// What both know. It answers as an index of all their inputs would.
     pub fn merge(mut self, other: Self) -> Self {
-        let lacks =
-            |side: &Self, test: &String| side.origin.unrecorded.contains(test) || side.coverage.test_id(test).is_none();
+        let lacks = |side: &Self, test: &String| {
+            side.origin.unrecorded.contains(test) || side.coverage.test_id(test).is_none()
+        };
         let unrecorded = self
             .origin
             .unrecorded
@@ -109,7 +117,9 @@ impl Index {
     }
 
     pub(crate) fn records(&self) -> Vec<Record> {
-        self.observations().map(|seen| self.history.record(seen)).collect()
+        self.observations()
+            .map(|seen| self.history.record(seen))
+            .collect()
     }
 
     /// When the latest run began, in seconds since 1970, if its reports say.
@@ -133,9 +143,19 @@ impl Index {
     pub fn compare_orders(&mut self, other: Self) {
         let overlay = merge::Overlay::new(self.coverage.clone(), other.coverage);
         let lost = overlay.assemble(|_, sides| sides.both().map(|(first, second)| first - second));
-        let gained = overlay.assemble(|_, sides| sides.both().map(|(first, second)| second - first));
-        let lines = |file: &SourceFile| file.runs.iter().flat_map(|run| run.start..run.end).collect::<RoaringBitmap>();
-        for (file, other) in lost.files.iter().filter_map(|file| Some((file, gained.file(&file.path)?))) {
+        let gained =
+            overlay.assemble(|_, sides| sides.both().map(|(first, second)| second - first));
+        let lines = |file: &SourceFile| {
+            file.runs
+                .iter()
+                .flat_map(|run| run.start..run.end)
+                .collect::<RoaringBitmap>()
+        };
+        for (file, other) in lost
+            .files
+            .iter()
+            .filter_map(|file| Some((file, gained.file(&file.path)?)))
+        {
             self.marks.once.add(&file.path, lines(file) & lines(other));
         }
         self.unstable = gained;
@@ -149,9 +169,13 @@ impl Index {
     }
 
     pub fn add_history(&mut self, history: History) {
-        self.origin
-            .unrecorded
-            .extend(history.tests.keys().filter(|test| self.coverage.test_id(test).is_none()).cloned());
+        self.origin.unrecorded.extend(
+            history
+                .tests
+                .keys()
+                .filter(|test| self.coverage.test_id(test).is_none())
+                .cloned(),
+        );
         self.coverage.add_tests(history.tests.keys());
         self.history.merge(history);
     }
@@ -168,7 +192,10 @@ mod tests {
         let own = Index::of(&[("a", &[1])]).with_run(Some(7), &timed(["b", "both", "own"]));
         let other = Index::of(&[("b", &[])]).with_run(Some(5), &timed(["a", "both", "other"]));
         let merged = own.merge(other);
-        assert_eq!((merged.latest_run(), merged.origin.unrecorded), (Some(7), names(["both", "other", "own"])));
+        assert_eq!(
+            (merged.latest_run(), merged.origin.unrecorded),
+            (Some(7), names(["both", "other", "own"]))
+        );
     }
 
     #[test]
@@ -183,9 +210,15 @@ mod tests {
     fn a_new_name_reaches_all_that_is_known_of_a_file() {
         let named = |file: &str| {
             let coverage = Coverage::of(&[("a".into(), [(file.into(), 1)].into())].into());
-            let mut index = Index { unstable: coverage.clone(), ..coverage.into() };
+            let mut index = Index {
+                unstable: coverage.clone(),
+                ..coverage.into()
+            };
             index.marks.test_code.add(file.as_bytes(), [2]);
-            index.marks.versions.insert((file.into(), marks::Sign::Version), 3);
+            index
+                .marks
+                .versions
+                .insert((file.into(), marks::Sign::Version), 3);
             index
         };
         let mut index = named("old");

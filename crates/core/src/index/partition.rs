@@ -58,7 +58,11 @@ impl Slicer {
             while left != 0 {
                 // Take the first line that is left, with every line that the same tests hit.
                 let line = left.trailing_zeros();
-                let mut slice = Slice { page, lines: left, tests: 0 };
+                let mut slice = Slice {
+                    page,
+                    lines: left,
+                    tests: 0,
+                };
                 for (&lines, &test) in lines.iter().zip(tests) {
                     let hit = lines >> line & 1;
                     slice.tests |= hit << test;
@@ -119,8 +123,17 @@ pub(super) struct Partition {
 
 impl Default for Partition {
     fn default() -> Self {
-        let root = Class { parent: UNHIT, batch: 0, tests: 0 };
-        Self { pages: Vec::new(), classes: vec![root], batches: Vec::new(), children: HashMap::default() }
+        let root = Class {
+            parent: UNHIT,
+            batch: 0,
+            tests: 0,
+        };
+        Self {
+            pages: Vec::new(),
+            classes: vec![root],
+            batches: Vec::new(),
+            children: HashMap::default(),
+        }
     }
 }
 
@@ -133,7 +146,11 @@ impl Partition {
         self.children.clear();
         let mut child = |parent: u32, tests: u64| {
             *self.children.entry((parent, tests)).or_insert_with(|| {
-                self.classes.push(Class { parent, batch, tests });
+                self.classes.push(Class {
+                    parent,
+                    batch,
+                    tests,
+                });
                 self.classes.len() as u32 - 1
             })
         };
@@ -178,7 +195,9 @@ impl Partition {
 
     /// The groups that each test hit, where group `g` is the class `groups[g]`. A name may come more than once.
     pub fn into_columns(self, groups: &[u32]) -> Vec<(String, RoaringBitmap)> {
-        let Self { classes, batches, .. } = self;
+        let Self {
+            classes, batches, ..
+        } = self;
         // Every group climbs the tree. The latest batch goes first, so that only one step of each is held at a time.
         let mut waiting = vec![Vec::new(); batches.len()];
         for (group, &class) in groups.iter().enumerate() {
@@ -201,7 +220,10 @@ impl Partition {
             for (group, class) in members {
                 ones(classes[class as usize].tests).for_each(|test| hit[test as usize].push(group));
             }
-            names.into_iter().zip(hit).map(|(name, groups)| (name, bitmap_of_sorted(&groups)))
+            names
+                .into_iter()
+                .zip(hit)
+                .map(|(name, groups)| (name, bitmap_of_sorted(&groups)))
         });
         columns.collect()
     }

@@ -43,15 +43,29 @@ pub fn bytes_of(path: &Path) -> BString {
 
 impl Relocation {
     pub fn new(root: Option<&Path>, stripped: &[String]) -> Self {
-        let mut relocation = Self { root: root.map(Path::to_owned), stripped: stripped.to_vec(), ..Self::default() };
-        let spellings = root.into_iter().flat_map(|root| [std::path::absolute(root), root.canonicalize()]).flatten();
-        for prefix in spellings.map(|root| bytes_of(&root)).chain(stripped.iter().map(|prefix| fold(prefix.as_bytes())))
+        let mut relocation = Self {
+            root: root.map(Path::to_owned),
+            stripped: stripped.to_vec(),
+            ..Self::default()
+        };
+        let spellings = root
+            .into_iter()
+            .flat_map(|root| [std::path::absolute(root), root.canonicalize()])
+            .flatten();
+        for prefix in spellings
+            .map(|root| bytes_of(&root))
+            .chain(stripped.iter().map(|prefix| fold(prefix.as_bytes())))
         {
             relocation.replace(&prefix, b"");
         }
         // Go names files by import path.
-        let go_mod = root.and_then(|root| std::fs::read(root.join("go.mod")).ok()).unwrap_or_default();
-        if let Some(module) = go_mod.lines().find_map(|line| line.strip_prefix(b"module ")?.fields().next()) {
+        let go_mod = root
+            .and_then(|root| std::fs::read(root.join("go.mod")).ok())
+            .unwrap_or_default();
+        if let Some(module) = go_mod
+            .lines()
+            .find_map(|line| line.strip_prefix(b"module ")?.fields().next())
+        {
             relocation.replace(module, b"");
         }
         relocation
@@ -68,7 +82,10 @@ impl Relocation {
 
     /// Whether the project has this file.
     pub fn holds(&self, relative: &[u8]) -> bool {
-        self.root.as_ref().zip(relative.to_path().ok()).is_some_and(|(root, file)| root.join(file).is_file())
+        self.root
+            .as_ref()
+            .zip(relative.to_path().ok())
+            .is_some_and(|(root, file)| root.join(file).is_file())
     }
 
     pub fn replace(&mut self, prefix: &[u8], with: &[u8]) {
@@ -79,9 +96,19 @@ impl Relocation {
         let path = fold(raw);
         let longest_first = memchr::memrchr_iter(b'/', &path);
         let replaced = longest_first.into_iter().find_map(|slash| {
-            Some([b"./", &self.prefixes.get(path[..slash.max(1)].as_bstr())?[..], &path[slash..]].concat())
+            Some(
+                [
+                    b"./",
+                    &self.prefixes.get(path[..slash.max(1)].as_bstr())?[..],
+                    &path[slash..],
+                ]
+                .concat(),
+            )
         });
-        replaced.map(|path| fold(&path)).or_else(|| self.in_other_checkout(&path).map(BString::from)).unwrap_or(path)
+        replaced
+            .map(|path| fold(&path))
+            .or_else(|| self.in_other_checkout(&path).map(BString::from))
+            .unwrap_or(path)
     }
 
     /// The longest end of an absolute path that is a file of this project.
@@ -90,7 +117,8 @@ impl Relocation {
         let tail = tails(path).skip(1).find(|tail| self.holds(tail))?;
         let checkout = &path[..path.len() - tail.len()];
         // A file of this machine that lies outside the project is another file, unless it lies in a copy of the project.
-        let is_copy = || path.to_path().is_ok_and(|path| !path.exists()) || shares_layout(root, checkout);
+        let is_copy =
+            || path.to_path().is_ok_and(|path| !path.exists()) || shares_layout(root, checkout);
         if FOREIGN.iter().any(|folder| checkout.contains_str(folder)) || !is_copy() {
             return None;
         }
@@ -107,8 +135,22 @@ impl Relocation {
 
 /// Whether most of what stands at the top of `checkout` stands in `root` too.
 fn shares_layout(root: &Path, checkout: &[u8]) -> bool {
-    let entries = checkout.to_path().into_iter().flat_map(std::fs::read_dir).flatten().flatten();
-    entries.map(|entry| if root.join(entry.file_name()).exists() { 1 } else { -1 }).sum::<i64>() > 0
+    let entries = checkout
+        .to_path()
+        .into_iter()
+        .flat_map(std::fs::read_dir)
+        .flatten()
+        .flatten();
+    entries
+        .map(|entry| {
+            if root.join(entry.file_name()).exists() {
+                1
+            } else {
+                -1
+            }
+        })
+        .sum::<i64>()
+        > 0
 }
 
 #[cfg(test)]
@@ -143,15 +185,30 @@ mod tests {
         }
         assert_eq!(Vec::from_iter(relocation.checkouts()), ["/ci/1", "D:/work"]);
         let again = relocation.for_indexes().unwrap();
-        assert_eq!([b"/build/a.c", b"/ci/12/a.c"].map(|path| again.apply(path)), ["a.c", "/ci/12/a.c"]);
+        assert_eq!(
+            [b"/build/a.c", b"/ci/12/a.c"].map(|path| again.apply(path)),
+            ["a.c", "/ci/12/a.c"]
+        );
         assert!(Relocation::default().for_indexes().is_none());
     }
 
     #[test]
     fn a_file_of_this_machine_is_the_projects_only_in_a_copy_of_it() {
-        let files = ["project/a.c", "project/b.c", "copy/a.c", "copy/b.c", "copy/log", "other/a.c", "other/x.c"];
+        let files = [
+            "project/a.c",
+            "project/b.c",
+            "copy/a.c",
+            "copy/b.c",
+            "copy/log",
+            "other/a.c",
+            "other/x.c",
+        ];
         let (folder, relocation) = project(&files);
-        let [copy, other] = ["copy/a.c", "other/a.c"].map(|file| bytes_of(&folder.path().join(file)));
-        assert_eq!([relocation.apply(&copy), relocation.apply(&other)], ["a.c".into(), other]);
+        let [copy, other] =
+            ["copy/a.c", "other/a.c"].map(|file| bytes_of(&folder.path().join(file)));
+        assert_eq!(
+            [relocation.apply(&copy), relocation.apply(&other)],
+            ["a.c".into(), other]
+        );
     }
 }

@@ -18,7 +18,14 @@ pub(super) fn random_hits(rng: &mut Rng, tests: usize) -> Hits {
         let (file, start) = (format!("f{}", rng.u8(..3)), rng.u32(1..150));
         (start..start + rng.u32(1..30)).map(move |line| (file.clone(), line))
     };
-    let test = |test| rng.bool().then(|| (format!("t{test}"), (0..rng.u8(..4)).flat_map(|_| lines(rng)).collect()));
+    let test = |test| {
+        rng.bool().then(|| {
+            (
+                format!("t{test}"),
+                (0..rng.u8(..4)).flat_map(|_| lines(rng)).collect(),
+            )
+        })
+    };
     (0..tests).filter_map(test).collect()
 }
 
@@ -26,7 +33,12 @@ pub(super) fn random_hits(rng: &mut Rng, tests: usize) -> Hits {
 pub(super) fn hits(tests: &[(&str, &[u32])]) -> Hits {
     tests
         .iter()
-        .map(|(test, lines)| (test.to_string(), lines.iter().map(|&line| ("f".into(), line)).collect()))
+        .map(|(test, lines)| {
+            (
+                test.to_string(),
+                lines.iter().map(|&line| ("f".into(), line)).collect(),
+            )
+        })
         .collect()
 }
 
@@ -37,16 +49,26 @@ pub(super) fn names<const N: usize>(names: [&str; N]) -> BTreeSet<String> {
 impl Coverage {
     pub(super) fn of(hits: &Hits) -> Self {
         let builder = CoverageBuilder::default();
-        hits.iter().for_each(|(test, lines)| builder.add(test, lines.iter().cloned().into_group_map()));
+        hits.iter()
+            .for_each(|(test, lines)| builder.add(test, lines.iter().cloned().into_group_map()));
         builder.finish()
     }
 
     pub(super) fn hits(&self) -> Hits {
         let lines = |test| {
-            let runs = self.lines_of(test).flat_map(|(file, runs)| runs.into_iter().map(move |run| (file, run)));
-            runs.flat_map(|(file, run)| (run.start..run.end).map(move |line| (file.to_string(), line))).collect()
+            let runs = self
+                .lines_of(test)
+                .flat_map(|(file, runs)| runs.into_iter().map(move |run| (file, run)));
+            runs.flat_map(|(file, run)| {
+                (run.start..run.end).map(move |line| (file.to_string(), line))
+            })
+            .collect()
         };
-        self.tests.iter().enumerate().map(|(at, test)| (test.clone(), lines(at))).collect()
+        self.tests
+            .iter()
+            .enumerate()
+            .map(|(at, test)| (test.clone(), lines(at)))
+            .collect()
     }
 }
 
@@ -55,7 +77,11 @@ impl History {
     pub(super) fn of(timestamp: Option<u64>, outcomes: &[(&str, Outcome)]) -> Self {
         let mut tests = BTreeMap::<String, Vec<_>>::new();
         for &(test, outcome) in outcomes {
-            tests.entry(test.into()).or_default().push(Observation { run: 0, time: Some(Micros(1)), outcome });
+            tests.entry(test.into()).or_default().push(Observation {
+                run: 0,
+                time: Some(Micros(1)),
+                outcome,
+            });
         }
         Self::of_one_run(tests, timestamp)
     }

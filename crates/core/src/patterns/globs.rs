@@ -20,7 +20,12 @@ impl FileGlobs {
             let depth = if pattern.contains('/') { "" } else { "**/" };
             let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
             for glob in [format!("{depth}{pattern}"), format!("{depth}{pattern}/**")] {
-                set.add(GlobBuilder::new(&glob).literal_separator(true).build().map_err(bad)?);
+                set.add(
+                    GlobBuilder::new(&glob)
+                        .literal_separator(true)
+                        .build()
+                        .map_err(bad)?,
+                );
             }
         }
         set.build().map(Self).map_err(bad)
@@ -32,21 +37,39 @@ impl FileGlobs {
 
     /// An absolute path may have its project's root at any depth.
     pub fn matches_source(&self, file: &[u8]) -> bool {
-        if path::is_absolute(file) { path::tails(file).any(|tail| self.matches(tail)) } else { self.matches(file) }
+        if path::is_absolute(file) {
+            path::tails(file).any(|tail| self.matches(tail))
+        } else {
+            self.matches(file)
+        }
     }
 }
 
 /// The test with exactly this name, or else those that match it as a glob. Names are full of brackets, hence both.
-pub(crate) fn matching_tests(option: &str, pattern: &str, coverage: &Coverage) -> Result<Vec<usize>> {
+pub(crate) fn matching_tests(
+    option: &str,
+    pattern: &str,
+    coverage: &Coverage,
+) -> Result<Vec<usize>> {
     if let Some(test) = coverage.test_id(pattern) {
         return Ok(vec![test]);
     }
-    let literal_brackets = pattern.chars().map(|c| if "[]{}".contains(c) { format!("[{c}]") } else { c.into() });
+    let literal_brackets = pattern.chars().map(|c| {
+        if "[]{}".contains(c) {
+            format!("[{c}]")
+        } else {
+            c.into()
+        }
+    });
     let readings = [pattern.to_owned(), literal_brackets.collect()];
-    let globs = readings.iter().filter_map(|glob| GlobBuilder::new(glob).backslash_escape(false).build().ok());
-    let set =
-        GlobSet::new(globs).map_err(|error| Error::usage(format!("{option} `{}`: {error}", printable(pattern))))?;
-    Ok((0..coverage.tests().len()).filter(|&test| set.is_match(&coverage.tests()[test])).collect())
+    let globs = readings
+        .iter()
+        .filter_map(|glob| GlobBuilder::new(glob).backslash_escape(false).build().ok());
+    let set = GlobSet::new(globs)
+        .map_err(|error| Error::usage(format!("{option} `{}`: {error}", printable(pattern))))?;
+    Ok((0..coverage.tests().len())
+        .filter(|&test| set.is_match(&coverage.tests()[test]))
+        .collect())
 }
 
 #[cfg(test)]
@@ -55,9 +78,19 @@ mod tests {
 
     #[test]
     fn file_globs_read_as_in_gitignore() {
-        let matches = |glob: &str, file: &str| FileGlobs::new("", &[glob]).unwrap().matches_source(file.as_bytes());
-        assert!(matches("*.c", "src/deep/a.c") && matches("vendor", "a/vendor/b.c") && matches("./src/", "src/a.c"));
-        assert!(matches("src/**", "/ci/app/src/a.c") && matches("/ci/app/*/a.c", "/ci/app/src/a.c"));
+        let matches = |glob: &str, file: &str| {
+            FileGlobs::new("", &[glob])
+                .unwrap()
+                .matches_source(file.as_bytes())
+        };
+        assert!(
+            matches("*.c", "src/deep/a.c")
+                && matches("vendor", "a/vendor/b.c")
+                && matches("./src/", "src/a.c")
+        );
+        assert!(
+            matches("src/**", "/ci/app/src/a.c") && matches("/ci/app/*/a.c", "/ci/app/src/a.c")
+        );
         assert!(!matches("src/*.c", "src/deep/a.c") && !matches("src/a.c", "lib/src/a.c"));
     }
 }

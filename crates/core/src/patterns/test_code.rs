@@ -39,8 +39,9 @@ pub(crate) struct TestCode {
 
 impl TestCode {
     pub fn new() -> Self {
-        let [places, test_files] = [PLACES, TEST_FILES]
-            .map(|globs| FileGlobs::new("test code", globs).expect("the conventions are valid globs"));
+        let [places, test_files] = [PLACES, TEST_FILES].map(|globs| {
+            FileGlobs::new("test code", globs).expect("the conventions are valid globs")
+        });
         Self { places, test_files }
     }
 
@@ -56,10 +57,25 @@ impl TestCode {
 
     /// For each file of the index, whether it is test code. What lies above the project's root has no say.
     pub fn files_of(&self, index: &Index) -> Vec<bool> {
-        let paths = || index.coverage().files().iter().map(|file| file.path().as_bytes());
-        let roots = path::projects(paths()).into_iter().map(|(root, _)| root).collect_vec();
-        let relative =
-            |file| roots.iter().rev().find_map(|root| path::below(file, root).filter(|_| path::is_absolute(file)));
-        paths().map(|file| self.matches(relative(file).unwrap_or(file))).collect()
+        let paths = || {
+            index
+                .coverage()
+                .files()
+                .iter()
+                .map(|file| file.path().as_bytes())
+        };
+        let roots = path::projects(paths())
+            .into_iter()
+            .map(|(root, _)| root)
+            .collect_vec();
+        let relative = |file| {
+            roots
+                .iter()
+                .rev()
+                .find_map(|root| path::below(file, root).filter(|_| path::is_absolute(file)))
+        };
+        paths()
+            .map(|file| self.matches(relative(file).unwrap_or(file)))
+            .collect()
     }
 }

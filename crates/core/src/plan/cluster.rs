@@ -13,7 +13,13 @@ impl Plan {
         let mut digest = Xxh3Default::new();
         let tests = self.tests.iter().map(|test| (&test.name, test.shard));
         for (name, shard) in tests.chain(self.left_out.iter().map(|name| (name, self.shards))) {
-            digest.update(&[(name.len() as u64).to_le_bytes(), (shard as u64).to_le_bytes()].concat());
+            digest.update(
+                &[
+                    (name.len() as u64).to_le_bytes(),
+                    (shard as u64).to_le_bytes(),
+                ]
+                .concat(),
+            );
             digest.update(name.as_bytes());
         }
         format!("{:016x}", digest.digest())
@@ -21,7 +27,13 @@ impl Plan {
 
     /// The shards that have tests, or else shard 0, which then runs the new tests.
     pub fn busy_shards(&self) -> Vec<usize> {
-        let busy = self.tests.iter().map(|test| test.shard).sorted_unstable().dedup().collect_vec();
+        let busy = self
+            .tests
+            .iter()
+            .map(|test| test.shard)
+            .sorted_unstable()
+            .dedup()
+            .collect_vec();
         if busy.is_empty() { vec![0] } else { busy }
     }
 
@@ -33,8 +45,18 @@ impl Plan {
                 counted(self.shards, "shard")
             )));
         }
-        let (tests, others): (Vec<_>, Vec<_>) = self.tests.iter().cloned().partition(|test| test.shard == shard);
-        let left_out = self.left_out.iter().cloned().chain(others.into_iter().map(|test| test.name)).sorted().collect();
+        let (tests, others): (Vec<_>, Vec<_>) = self
+            .tests
+            .iter()
+            .cloned()
+            .partition(|test| test.shard == shard);
+        let left_out = self
+            .left_out
+            .iter()
+            .cloned()
+            .chain(others.into_iter().map(|test| test.name))
+            .sorted()
+            .collect();
         Ok(Self {
             time: tests.iter().map(|test| test.time).sum(),
             lines_covered: tests.iter().map(|test| test.new_lines).sum(),

@@ -17,10 +17,17 @@ impl Plan {
     /// Prints the plan.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         match format {
-            Format::Text => self.tests.iter().try_for_each(|test| writeln!(out, "{}", printable(&test.name))),
+            Format::Text => self
+                .tests
+                .iter()
+                .try_for_each(|test| writeln!(out, "{}", printable(&test.name))),
             Format::Json => write_json(self, out),
-            Format::Csv => self.table(usize::MAX, |time| time.seconds().to_string()).write(format, out),
-            Format::Table => self.table(usize::MAX, |time| format!("{:.6}", time.seconds())).write(format, out),
+            Format::Csv => self
+                .table(usize::MAX, |time| time.seconds().to_string())
+                .write(format, out),
+            Format::Table => self
+                .table(usize::MAX, |time| format!("{:.6}", time.seconds()))
+                .write(format, out),
             Format::Markdown => self.write_summary(out),
         }
     }
@@ -40,12 +47,20 @@ impl Plan {
             ];
             cells.into_iter().take(header.len()).collect()
         });
-        Table { rows: rows.collect(), text_columns: [0].into_iter().chain(4..header.len()).collect(), header }
+        Table {
+            rows: rows.collect(),
+            text_columns: [0].into_iter().chain(4..header.len()).collect(),
+            header,
+        }
     }
 
     fn write_summary(&self, out: &mut dyn Write) -> io::Result<()> {
         let known = counted(self.tests.len() + self.left_out.len(), "test");
-        writeln!(out, "### ctsel: {} of {known}\n", grouped(self.tests.len() as u64))?;
+        writeln!(
+            out,
+            "### ctsel: {} of {known}\n",
+            grouped(self.tests.len() as u64)
+        )?;
         let mut facts = Vec::from_iter((self.time.0 > 0).then(|| format!("Time: {}", self.time)));
         facts.extend(
             self.shard_times
@@ -55,19 +70,28 @@ impl Plan {
                 .map(|longest| format!("Shards: {}, the longest {longest}", self.shards)),
         );
         let share = percent(self.lines_covered, self.lines_total);
+        facts.extend((self.lines_total > 0).then(|| {
+            format!(
+                "Lines: {} of {} ({share})",
+                grouped(self.lines_covered),
+                grouped(self.lines_total)
+            )
+        }));
         facts.extend(
-            (self.lines_total > 0)
-                .then(|| format!("Lines: {} of {} ({share})", grouped(self.lines_covered), grouped(self.lines_total))),
+            match (self.optimal, self.objective.zip(self.bound.as_ref())) {
+                (Some(true), _) => Some("Proved optimal".into()),
+                (_, Some((Objective::Lines, bound))) => {
+                    Some(format!("No such selection has more than {bound} lines"))
+                }
+                (_, Some((Objective::Seconds, bound))) => {
+                    Some(format!("No such selection takes less than {bound} seconds"))
+                }
+                (_, Some((Objective::Tests, bound))) => {
+                    Some(format!("No such selection has fewer than {bound} tests"))
+                }
+                _ => None,
+            },
         );
-        facts.extend(match (self.optimal, self.objective.zip(self.bound.as_ref())) {
-            (Some(true), _) => Some("Proved optimal".into()),
-            (_, Some((Objective::Lines, bound))) => Some(format!("No such selection has more than {bound} lines")),
-            (_, Some((Objective::Seconds, bound))) => {
-                Some(format!("No such selection takes less than {bound} seconds"))
-            }
-            (_, Some((Objective::Tests, bound))) => Some(format!("No such selection has fewer than {bound} tests")),
-            _ => None,
-        });
         let reasons = self
             .tests
             .iter()
@@ -77,7 +101,9 @@ impl Plan {
             .map(|(count, reason)| format!("{count} `{reason}`"))
             .join(", ");
         facts.extend((!reasons.is_empty()).then(|| format!("Reasons: {reasons}")));
-        facts.iter().try_for_each(|fact| writeln!(out, "- {fact}"))?;
+        facts
+            .iter()
+            .try_for_each(|fact| writeln!(out, "- {fact}"))?;
 
         let of_change = self.change.iter().flat_map(|change| {
             [
@@ -88,10 +114,19 @@ impl Plan {
                 ("New files of tests", &change.new_test_files),
             ]
         });
-        let of_config = self.config.iter().map(|config| ("Changed parameters that no test reads", &config.untested));
-        for (title, items) in of_change.chain(of_config).filter(|(_, items)| !items.is_empty()) {
+        let of_config = self
+            .config
+            .iter()
+            .map(|config| ("Changed parameters that no test reads", &config.untested));
+        for (title, items) in of_change
+            .chain(of_config)
+            .filter(|(_, items)| !items.is_empty())
+        {
             writeln!(out, "\n**{title}**\n")?;
-            items.iter().take(ITEMS_IN_SUMMARY).try_for_each(|item| writeln!(out, "- {}", markdown_code(item)))?;
+            items
+                .iter()
+                .take(ITEMS_IN_SUMMARY)
+                .try_for_each(|item| writeln!(out, "- {}", markdown_code(item)))?;
             if items.len() > ITEMS_IN_SUMMARY {
                 writeln!(out, "- and {} more", items.len() - ITEMS_IN_SUMMARY)?;
             }
@@ -104,7 +139,8 @@ impl Plan {
             "\n<details><summary>The first {}</summary>\n",
             counted(self.tests.len().min(TESTS_IN_SUMMARY), "test")
         )?;
-        self.table(TESTS_IN_SUMMARY, |time| format!("{:.3}", time.seconds())).write(Format::Markdown, out)?;
+        self.table(TESTS_IN_SUMMARY, |time| format!("{:.3}", time.seconds()))
+            .write(Format::Markdown, out)?;
         writeln!(out, "\n</details>")
     }
 }

@@ -172,16 +172,27 @@ impl Plan {
     /// Reads a plan that was written as JSON.
     pub fn open(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        let (text, hint) = (read_text(path)?, "write the plan with `ctsel select --format json -o plan.json`");
+        let (text, hint) = (
+            read_text(path)?,
+            "write the plan with `ctsel select --format json -o plan.json`",
+        );
         if !text.trim_start().starts_with('{') {
             return Err(Error::input(path, "this is not a plan in JSON", hint));
         }
         let plan: Self = json::parse(path, "plan JSON", text.as_bytes())?;
         let mut names = plan.tests.iter().map(|test| &test.name);
         let cause = if plan.schema != Schema::default() {
-            format!("the plan has schema {}, and this ctsel reads schema 1", plan.schema.0)
-        } else if !(1..=MOST_SHARDS).contains(&plan.shards) || plan.tests.iter().any(|test| test.shard >= plan.shards) {
-            format!("its tests' shards do not fit `shards`, which is {}", plan.shards)
+            format!(
+                "the plan has schema {}, and this ctsel reads schema 1",
+                plan.schema.0
+            )
+        } else if !(1..=MOST_SHARDS).contains(&plan.shards)
+            || plan.tests.iter().any(|test| test.shard >= plan.shards)
+        {
+            format!(
+                "its tests' shards do not fit `shards`, which is {}",
+                plan.shards
+            )
         } else if let Some(name) = names.by_ref().duplicates().next() {
             format!("it names the test `{}` twice", printable(name))
         } else {

@@ -30,8 +30,13 @@ impl Format {
     pub fn of(head: &[u8]) -> Self {
         let start = head.trim_ascii_start();
         let has = |word: &str| head.contains_str(word);
-        let starts_with_keys =
-            |keys: &str| start.iter().filter(|byte| !byte.is_ascii_whitespace()).take(keys.len()).eq(keys.as_bytes());
+        let starts_with_keys = |keys: &str| {
+            start
+                .iter()
+                .filter(|byte| !byte.is_ascii_whitespace())
+                .take(keys.len())
+                .eq(keys.as_bytes())
+        };
         match start.first() {
             _ if head.starts_with(store::MAGIC) => Self::Index,
             _ if head.starts_with(ctsel_base::open::SQLITE) => Self::CoveragePy,
@@ -45,7 +50,12 @@ impl Format {
             },
 
             Some(b'{') if has("\"statementMap\"") || starts_with_keys("{}") => Self::Istanbul,
-            Some(b'{') if has("llvm.coverage.json.export") || starts_with_keys("{\"data\":[{\"files\"") => Self::Llvm,
+            Some(b'{')
+                if has("llvm.coverage.json.export")
+                    || starts_with_keys("{\"data\":[{\"files\"") =>
+            {
+                Self::Llvm
+            }
             Some(b'{') if has("\"uniformPath\"") => Self::Teamscale,
             Some(b'{') if has("\"Action\":") => Self::GoTest,
             Some(b'{') => Self::OtherJson,

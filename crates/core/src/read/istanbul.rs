@@ -37,15 +37,34 @@ pub(super) fn read(source: &Source, bytes: &[u8]) -> Result<()> {
     let files: HashMap<Cow<str>, File> = json::parse(source.path(), "Istanbul coverage", bytes)?;
     let (mut writer, mut signs) = (source.writer(), Vec::new());
     for (path, file) in files {
-        let is_hit = |id| file.counts.get(id).copied().flatten().is_some_and(|count| count > 0.0);
-        let mut lines: Vec<_> =
-            file.statements.iter().filter_map(|(id, span)| Some((span.start.line?, is_hit(id)))).collect();
+        let is_hit = |id| {
+            file.counts
+                .get(id)
+                .copied()
+                .flatten()
+                .is_some_and(|count| count > 0.0)
+        };
+        let mut lines: Vec<_> = file
+            .statements
+            .iter()
+            .filter_map(|(id, span)| Some((span.start.line?, is_hit(id))))
+            .collect();
         lines.sort_unstable();
         writer.open_file(path.as_bytes());
         for &(line, is_hit) in &lines {
-            writer.line(line_number(line).map_err(|cause| source.fault(cause))?, is_hit);
+            writer.line(
+                line_number(line).map_err(|cause| source.fault(cause))?,
+                is_hit,
+            );
         }
-        let layout = || xxh3_64(&lines.iter().flat_map(|(line, _)| line.to_le_bytes()).collect::<Vec<_>>());
+        let layout = || {
+            xxh3_64(
+                &lines
+                    .iter()
+                    .flat_map(|(line, _)| line.to_le_bytes())
+                    .collect::<Vec<_>>(),
+            )
+        };
         signs.extend(file.schema.map(|_| (writer.file_path(), layout())));
     }
     source.check_versions(Sign::Statements, signs)?;

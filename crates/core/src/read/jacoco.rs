@@ -19,13 +19,16 @@ pub(super) fn read(source: &Source, bytes: &[u8]) -> Result<()> {
                 layout = Some(Xxh3Default::new());
             }
             (Step::Open("line", line), Some(layout)) => {
-                let (number, covered) = (line_number(line.number("nr")?)?, line.number::<u32>("ci")?);
+                let (number, covered) =
+                    (line_number(line.number("nr")?)?, line.number::<u32>("ci")?);
                 writer.line(number, covered > 0);
                 layout.update(&number.to_le_bytes());
             }
-            (Step::Close("sourcefile"), layout) => {
-                signs.extend(layout.take().map(|layout| (writer.file_path(), layout.digest())))
-            }
+            (Step::Close("sourcefile"), layout) => signs.extend(
+                layout
+                    .take()
+                    .map(|layout| (writer.file_path(), layout.digest())),
+            ),
             _ => {}
         }
         Ok(())

@@ -40,10 +40,15 @@ pub(super) fn read(source: &Source, bytes: &[u8]) -> Result<()> {
     let export: Export = json::parse(source.path(), "llvm-cov JSON", bytes)?;
     let (mut writer, spanned) = (source.writer(), Spans::for_file(bytes));
     for file in export.data.iter().flat_map(|data| &data.files) {
-        let no_lines = || source.fault("the export has no line data; write it without -summary-only".into());
+        let no_lines =
+            || source.fault("the export has no line data; write it without -summary-only".into());
         writer.open_file(file.filename.as_bytes());
-        write_lines(file.segments.as_ref().ok_or_else(no_lines)?, &spanned, &mut writer)
-            .map_err(|cause| source.fault(cause))?;
+        write_lines(
+            file.segments.as_ref().ok_or_else(no_lines)?,
+            &spanned,
+            &mut writer,
+        )
+        .map_err(|cause| source.fault(cause))?;
     }
     writer.submit_as(source.test());
     Ok(())
@@ -61,9 +66,15 @@ fn write_lines(segments: &[Segment], spanned: &Spans, writer: &mut Writer) -> Re
                 .take_while(|&between| between < line)
                 .for_each(|between| writer.line(between, before.count > 0.0));
         }
-        let entries = || on_line.iter().filter(|segment| segment.enters_region && segment.has_count);
+        let entries = || {
+            on_line
+                .iter()
+                .filter(|segment| segment.enters_region && segment.has_count)
+        };
         let starts_skipped = on_line[0].enters_region && !on_line[0].has_count;
-        if entries().next().is_some() || !starts_skipped && carried.is_some_and(|before| before.has_count) {
+        if entries().next().is_some()
+            || !starts_skipped && carried.is_some_and(|before| before.has_count)
+        {
             let mut counted = entries().filter(|segment| !segment.is_gap).chain(carried);
             writer.line(line, counted.any(|segment| segment.count > 0.0));
         }

@@ -65,7 +65,10 @@ pub struct Loaded {
 impl Inputs {
     /// Inputs with these coverage files or folders, and nothing else.
     pub fn new(coverage: impl IntoIterator<Item = impl Into<PathBuf>>) -> Self {
-        Self { coverage: coverage.into_iter().map_into().collect(), ..Self::default() }
+        Self {
+            coverage: coverage.into_iter().map_into().collect(),
+            ..Self::default()
+        }
     }
 
     /// Adds a report of times and outcomes, or a folder of them.
@@ -76,18 +79,30 @@ impl Inputs {
 
     /// Reads everything, on all threads of the current rayon pool.
     pub fn read(&self, progress: &dyn Progress) -> Result<Loaded> {
-        let files = discover(&self.coverage, &[&self.passed_over[..], &self.results].concat())?;
+        let files = discover(
+            &self.coverage,
+            &[&self.passed_over[..], &self.results].concat(),
+        )?;
         let total: u64 = files.iter().map(|file| file.size).sum();
         progress.start(total);
         let reader = Reader::new(Relocation::new(self.root.as_deref(), &self.strip_prefixes));
         // A file is shared between threads only if one thread alone would keep the others waiting.
         let large = total / (16 * rayon::current_num_threads() as u64);
-        let found: Vec<Result<Found>> =
-            files.par_iter().with_max_len(16).map(|file| reader.read(file, file.size >= large, progress)).collect();
+        let found: Vec<Result<Found>> = files
+            .par_iter()
+            .with_max_len(16)
+            .map(|file| reader.read(file, file.size >= large, progress))
+            .collect();
         let found: Vec<Found> = found.into_iter().try_collect()?;
-        if let (Some(first), true) = (self.coverage.first(), found.iter().all(|found| matches!(found, Found::Nothing)))
-        {
-            return Err(Error::input(first, "no coverage was found here", "give per-test coverage files, or an index"));
+        if let (Some(first), true) = (
+            self.coverage.first(),
+            found.iter().all(|found| matches!(found, Found::Nothing)),
+        ) {
+            return Err(Error::input(
+                first,
+                "no coverage was found here",
+                "give per-test coverage files, or an index",
+            ));
         }
         let mut warnings = Vec::from_iter(collapsed_files(&found));
 
@@ -96,13 +111,20 @@ impl Inputs {
         let has_raw_coverage = !index.coverage().files().is_empty();
         let outermost = checkouts
             .iter()
-            .filter(|inner| !inner.match_indices('/').any(|(slash, _)| checkouts.contains(&inner[..slash])))
+            .filter(|inner| {
+                !inner
+                    .match_indices('/')
+                    .any(|(slash, _)| checkouts.contains(&inner[..slash]))
+            })
             .cloned()
             .collect_vec();
         if outermost.len() < checkouts.len() {
             // A file that the project lacks was taken for one of the same name higher up. Now the checkouts are known.
-            return Self { strip_prefixes: [&self.strip_prefixes[..], &outermost].concat(), ..self.clone() }
-                .read(progress);
+            return Self {
+                strip_prefixes: [&self.strip_prefixes[..], &outermost].concat(),
+                ..self.clone()
+            }
+            .read(progress);
         }
         if !outermost.is_empty() {
             let relocation = Relocation::new(None, &outermost);
@@ -117,30 +139,47 @@ impl Inputs {
             }
         }
         Origin::expect_one_commit(stored.iter().map(|(path, index)| (*path, &index.origin)))?;
-        let mut index =
-            stored.into_iter().map(|(_, index)| index).chain([index]).tree_reduce(Index::merge).unwrap_or_default();
+        let mut index = stored
+            .into_iter()
+            .map(|(_, index)| index)
+            .chain([index])
+            .tree_reduce(Index::merge)
+            .unwrap_or_default();
         warnings.extend(two_spellings(&index));
         for path in self.results.iter().sorted().dedup() {
             reports.push((path.clone(), results::read_reports(path, &of_files)?));
         }
         let mut notes = Vec::new();
         if !reports.is_empty() {
-            let tests =
-                index.coverage().tests().iter().chain(&self.known_tests).cloned().sorted().dedup().collect_vec();
+            let tests = index
+                .coverage()
+                .tests()
+                .iter()
+                .chain(&self.known_tests)
+                .cloned()
+                .sorted()
+                .dedup()
+                .collect_vec();
             let mut results = results::join_reports(reports, &tests)?;
             results.history.date_after(&index.history);
             index.add_history(results.history);
             notes = results.notes;
         }
         warnings.extend(of_files.into_lines());
-        Ok(Loaded { index, warnings, notes, has_raw_coverage })
+        Ok(Loaded {
+            index,
+            warnings,
+            notes,
+            has_raw_coverage,
+        })
     }
 }
 
 fn two_spellings(index: &Index) -> Option<String> {
     let paths = || index.coverage().files().iter().map(|file| file.path());
     let is_known = |tail: &[u8]| index.coverage().file(tail).is_some();
-    let file = paths().find(|file| path::is_absolute(file) && path::tails(file).skip(1).any(is_known))?;
+    let file =
+        paths().find(|file| path::is_absolute(file) && path::tails(file).skip(1).any(is_known))?;
     Some(format!(
         "{file} may also be named by a relative path; the two count as different files, unless you give --strip-prefix"
     ))
@@ -148,7 +187,21 @@ fn two_spellings(index: &Index) -> Option<String> {
 
 /// Many files under one name usually mean a fixed `TN:`, which leaves nothing to choose between.
 fn collapsed_files(found: &[Found]) -> Option<String> {
-    let tests = found.iter().filter_map(|found| if let Found::Test(test) = found { Some(test) } else { None });
-    let (files, test) = tests.sorted().dedup_with_count().max().filter(|(files, _)| *files > 1)?;
-    Some(format!("{} name the same test, `{}`, and count as one", counted(files, "file"), printable(test)))
+    let tests = found.iter().filter_map(|found| {
+        if let Found::Test(test) = found {
+            Some(test)
+        } else {
+            None
+        }
+    });
+    let (files, test) = tests
+        .sorted()
+        .dedup_with_count()
+        .max()
+        .filter(|(files, _)| *files > 1)?;
+    Some(format!(
+        "{} name the same test, `{}`, and count as one",
+        counted(files, "file"),
+        printable(test)
+    ))
 }

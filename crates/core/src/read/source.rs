@@ -76,19 +76,34 @@ impl Reader {
         self.read(&file, false, &()).map(drop)
     }
 
-    pub(super) fn read(&self, file: &InputFile, spread: bool, progress: &dyn Progress) -> Result<Found> {
-        let (source, content) = (&Source { reader: self, file }, Content::open(&file.path, progress)?);
+    pub(super) fn read(
+        &self,
+        file: &InputFile,
+        spread: bool,
+        progress: &dyn Progress,
+    ) -> Result<Found> {
+        let (source, content) = (
+            &Source { reader: self, file },
+            Content::open(&file.path, progress)?,
+        );
         let extension = file.extension();
         let may_be_broken = OTHER_EXTENSIONS.contains(&&*extension);
         let must_be_coverage = !file.in_folder || LCOV_EXTENSIONS.contains(&&*extension);
         let one_test = |read: fn(&Source, &[u8]) -> Result<()>, content: Content| {
             read(source, &content.into_bytes()?).map(|()| Found::Test(file.test.clone()))
         };
-        match if extension == "idx" { Format::Index } else { Format::of(content.head()) } {
+        match if extension == "idx" {
+            Format::Index
+        } else {
+            Format::of(content.head())
+        } {
             Format::Index => return source.index(&content.into_bytes()?),
-            Format::CoveragePy => return coveragepy::read(source, content).map(|()| Found::Tests(None)),
+            Format::CoveragePy => {
+                return coveragepy::read(source, content).map(|()| Found::Tests(None));
+            }
             Format::Teamscale => {
-                return teamscale::read(source, &content.into_bytes()?).map(|report| Found::Tests(Some(report)));
+                return teamscale::read(source, &content.into_bytes()?)
+                    .map(|report| Found::Tests(Some(report)));
             }
             Format::Cobertura => return one_test(cobertura::read, content),
             Format::Jacoco => return one_test(jacoco::read, content),
@@ -99,8 +114,12 @@ impl Reader {
             Format::Unknown if may_be_broken && is_cut_magic(content.head()) => {
                 return Err(source.fault("the file is empty or cut short".into()));
             }
-            Format::Unknown if must_be_coverage => return lcov::read(source, content, spread).map(Found::Test),
-            Format::OtherXml if may_be_broken => xml::walk(&file.path, &content.into_bytes()?, |_| Ok(()))?,
+            Format::Unknown if must_be_coverage => {
+                return lcov::read(source, content, spread).map(Found::Test);
+            }
+            Format::OtherXml if may_be_broken => {
+                xml::walk(&file.path, &content.into_bytes()?, |_| Ok(()))?
+            }
             Format::OtherJson if may_be_broken => {
                 json::parse::<IgnoredAny>(&file.path, "JSON", &content.into_bytes()?)?;
             }
@@ -109,7 +128,11 @@ impl Reader {
         if must_be_coverage {
             return Err(not_coverage(&file.path));
         }
-        self.warnings.add("skipped, as it holds no coverage in a known format", &file.path, None);
+        self.warnings.add(
+            "skipped, as it holds no coverage in a known format",
+            &file.path,
+            None,
+        );
         Ok(Found::Nothing)
     }
 
@@ -118,13 +141,19 @@ impl Reader {
         let (mut coverage, missed) = self.builder.finish_with_missed();
         coverage.add_tests(&self.named.into_inner());
         let mut index = Index::from(coverage);
-        index.marks = Marks { missed, versions: self.versions.of_files(), ..self.marks.into_inner() };
+        index.marks = Marks {
+            missed,
+            versions: self.versions.of_files(),
+            ..self.marks.into_inner()
+        };
         (index, self.warnings)
     }
 }
 
 fn is_cut_magic(head: &[u8]) -> bool {
-    [ctsel_base::open::SQLITE, b"mode:"].iter().any(|magic| magic.starts_with(head.trim_ascii()))
+    [ctsel_base::open::SQLITE, b"mode:"]
+        .iter()
+        .any(|magic| magic.starts_with(head.trim_ascii()))
 }
 
 pub(super) fn not_coverage(path: &Path) -> Error {
@@ -172,17 +201,29 @@ impl<'a> Source<'a> {
         kind(&mut self.reader.marks.lock()).add(&self.relocated(path), lines);
     }
 
-    pub fn check_version(&self, file: &[u8], signs: impl IntoIterator<Item = (Sign, u64)>) -> Result<()> {
-        self.reader.versions.check(self.path(), file.as_bstr(), signs)
+    pub fn check_version(
+        &self,
+        file: &[u8],
+        signs: impl IntoIterator<Item = (Sign, u64)>,
+    ) -> Result<()> {
+        self.reader
+            .versions
+            .check(self.path(), file.as_bstr(), signs)
     }
 
     /// Two modules may each have a file of one name; an input that shows both says nothing about that name.
-    pub fn check_versions(&self, sign: Sign, digests: impl IntoIterator<Item = (BString, u64)>) -> Result<()> {
+    pub fn check_versions(
+        &self,
+        sign: Sign,
+        digests: impl IntoIterator<Item = (BString, u64)>,
+    ) -> Result<()> {
         let digests: BTreeSet<_> = digests.into_iter().collect();
-        Vec::from_iter(digests).chunk_by(|a, b| a.0 == b.0).try_for_each(|namesakes| match namesakes {
-            [(file, digest)] => self.check_version(file, [(sign, *digest)]),
-            _ => Ok(()),
-        })
+        Vec::from_iter(digests)
+            .chunk_by(|a, b| a.0 == b.0)
+            .try_for_each(|namesakes| match namesakes {
+                [(file, digest)] => self.check_version(file, [(sign, *digest)]),
+                _ => Ok(()),
+            })
     }
 
     fn index(&self, bytes: &[u8]) -> Result<Found> {

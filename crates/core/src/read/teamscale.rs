@@ -56,25 +56,51 @@ fn range(text: &str, spanned: &Spans) -> Result<std::ops::RangeInclusive<u32>, S
 pub(super) fn read(source: &Source, bytes: &[u8]) -> Result<Report> {
     let document: Document = json::parse(source.path(), "testwise coverage", bytes)?;
     let spanned = Spans::for_file(bytes);
-    let entries: Vec<_> = document.tests.into_par_iter().map(|test| read_test(source, test, &spanned)).collect();
-    Ok(Report { entries: entries.into_iter().collect::<Result<_>>()?, ..Report::default() })
+    let entries: Vec<_> = document
+        .tests
+        .into_par_iter()
+        .map(|test| read_test(source, test, &spanned))
+        .collect();
+    Ok(Report {
+        entries: entries.into_iter().collect::<Result<_>>()?,
+        ..Report::default()
+    })
 }
 
 fn read_test(source: &Source, test: Test, spanned: &Spans) -> Result<Entry> {
-    let fault = |cause: String| source.fault(format!("in the test `{}`, {cause}", printable(&test.uniform_path)));
+    let fault = |cause: String| {
+        source.fault(format!(
+            "in the test `{}`, {cause}",
+            printable(&test.uniform_path)
+        ))
+    };
     let mut writer = source.writer();
-    for (folder, file) in test.paths.iter().flat_map(|folder| folder.files.iter().map(move |file| (&folder.path, file)))
+    for (folder, file) in test
+        .paths
+        .iter()
+        .flat_map(|folder| folder.files.iter().map(move |file| (&folder.path, file)))
     {
-        let folder = folder.as_deref().filter(|folder| !folder.is_empty()).unwrap_or(".");
+        let folder = folder
+            .as_deref()
+            .filter(|folder| !folder.is_empty())
+            .unwrap_or(".");
         writer.open_file(format!("{folder}/{}", file.file_name).as_bytes());
-        for part in file.covered_lines.split(',').filter(|part| !part.trim().is_empty()) {
+        for part in file
+            .covered_lines
+            .split(',')
+            .filter(|part| !part.trim().is_empty())
+        {
             let lines = range(part, spanned).map_err(fault)?;
             lines.for_each(|line| writer.line(line, true));
         }
     }
     writer.submit_as(&test.uniform_path);
     let result = test.result.as_deref().unwrap_or_default().as_bytes();
-    let outcome = outcome_named(result).ok_or_else(|| fault(format!("{} is no result", excerpt(result))))?;
-    let time = test.duration.and_then(time_of).filter(|_| outcome != Outcome::Skipped);
+    let outcome =
+        outcome_named(result).ok_or_else(|| fault(format!("{} is no result", excerpt(result))))?;
+    let time = test
+        .duration
+        .and_then(time_of)
+        .filter(|_| outcome != Outcome::Skipped);
     Ok(Entry::named(test.uniform_path, time, outcome))
 }

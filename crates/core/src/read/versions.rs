@@ -18,11 +18,21 @@ type Signs = HashMap<Sign, (u64, Arc<Path>)>;
 pub(super) struct Versions(Mutex<HashMap<BString, Signs>>);
 
 impl Versions {
-    pub fn check(&self, input: &Path, source: &BStr, signs: impl IntoIterator<Item = (Sign, u64)>) -> Result<()> {
+    pub fn check(
+        &self,
+        input: &Path,
+        source: &BStr,
+        signs: impl IntoIterator<Item = (Sign, u64)>,
+    ) -> Result<()> {
         let mut files = self.0.lock();
-        let (known, shared_input) = (files.entry(source.to_owned()).or_default(), Arc::from(input));
+        let (known, shared_input) = (
+            files.entry(source.to_owned()).or_default(),
+            Arc::from(input),
+        );
         for (sign, digest) in signs {
-            let (expected, other) = known.entry(sign).or_insert_with(|| (digest, Arc::clone(&shared_input)));
+            let (expected, other) = known
+                .entry(sign)
+                .or_insert_with(|| (digest, Arc::clone(&shared_input)));
             if *expected != digest {
                 let (first, second) = (input.min(other), input.max(other));
                 let what = match sign {
@@ -30,7 +40,10 @@ impl Versions {
                     Sign::LineChecksum(line) => format!("their checksums of line {line} differ"),
                     _ => "they list different code".to_owned(),
                 };
-                let cause = format!("this and {} come from different versions of {source}: {what}", first.display());
+                let cause = format!(
+                    "this and {} come from different versions of {source}: {what}",
+                    first.display()
+                );
                 return Err(Error::input(
                     second,
                     cause,

@@ -74,23 +74,53 @@ pub struct Audit {
 impl AuditedRun {
     /// Holds a plan against the reports of a full run. A test that the plan does not know is new, and would have run.
     pub fn new(plan: &Plan, results: &[impl AsRef<Path>]) -> Result<Self> {
-        let known = plan.tests.iter().map(|test| &test.name).chain(&plan.left_out).cloned().sorted().collect_vec();
+        let known = plan
+            .tests
+            .iter()
+            .map(|test| &test.name)
+            .chain(&plan.left_out)
+            .cloned()
+            .sorted()
+            .collect_vec();
         let read = |path: &Path| {
-            Ok::<_, ctsel_base::error::Error>((PathBuf::from(path), read_reports(path, &Warnings::default())?))
+            Ok::<_, ctsel_base::error::Error>((
+                PathBuf::from(path),
+                read_reports(path, &Warnings::default())?,
+            ))
         };
-        let results = join_reports(results.iter().map(|path| read(path.as_ref())).try_collect()?, &known)?;
+        let results = join_reports(
+            results
+                .iter()
+                .map(|path| read(path.as_ref()))
+                .try_collect()?,
+            &known,
+        )?;
         let history = &results.history;
         let known_flaky: HashSet<&String> = plan.flaky_tests.iter().collect();
-        let time = |test: &String| history.tests.get(test).and_then(|seen| History::time(seen)).unwrap_or_default();
+        let time = |test: &String| {
+            history
+                .tests
+                .get(test)
+                .and_then(|seen| History::time(seen))
+                .unwrap_or_default()
+        };
         let mut run = Self::default();
         let mut failed = HashSet::default();
-        for (test, record) in history.tests.iter().map(|(test, seen)| (test, history.record(seen))) {
+        for (test, record) in history
+            .tests
+            .iter()
+            .map(|(test, seen)| (test, history.record(seen)))
+        {
             match record.flaky_runs > 0 || record.failed_last && known_flaky.contains(test) {
                 true => run.flaky.push(test.clone()),
                 false => failed.extend(record.failed_last.then_some(test)),
             }
         }
-        let new = history.tests.keys().filter(|test| known.binary_search(test).is_err()).map(|test| (test, 0));
+        let new = history
+            .tests
+            .keys()
+            .filter(|test| known.binary_search(test).is_err())
+            .map(|test| (test, 0));
         let (mut total, mut on_shard) = (Micros(0), vec![Micros(0); plan.shards]);
         for (test, shard) in new.chain(plan.tests.iter().map(|test| (&test.name, test.shard))) {
             total.0 += time(test).0;
@@ -98,22 +128,36 @@ impl AuditedRun {
             if failed.remove(test) {
                 run.caught.push(test.clone());
                 run.ends.push(total);
-                run.seconds_to_first_failure =
-                    Some(run.seconds_to_first_failure.unwrap_or(f64::MAX).min(on_shard[shard].seconds()));
+                run.seconds_to_first_failure = Some(
+                    run.seconds_to_first_failure
+                        .unwrap_or(f64::MAX)
+                        .min(on_shard[shard].seconds()),
+                );
             }
             let has_result = history.tests.contains_key(test);
-            run.without_result.extend((!has_result).then(|| test.clone()));
+            run.without_result
+                .extend((!has_result).then(|| test.clone()));
         }
-        run.without_result.extend(plan.left_out.iter().filter(|test| !history.tests.contains_key(*test)).cloned());
+        run.without_result.extend(
+            plan.left_out
+                .iter()
+                .filter(|test| !history.tests.contains_key(*test))
+                .cloned(),
+        );
         run.missed = failed.into_iter().cloned().sorted().collect();
         for module in results.broken_modules {
             let is_inside = |name: &String| {
                 [Some(name.clone()), pytest_key(name)]
                     .iter()
                     .flatten()
-                    .any(|name| name.strip_prefix(&module).is_some_and(|rest| rest.starts_with([':', '.', '/'])))
+                    .any(|name| {
+                        name.strip_prefix(&module)
+                            .is_some_and(|rest| rest.starts_with([':', '.', '/']))
+                    })
             };
-            if plan.left_out.iter().any(is_inside) && !plan.tests.iter().any(|test| is_inside(&test.name)) {
+            if plan.left_out.iter().any(is_inside)
+                && !plan.tests.iter().any(|test| is_inside(&test.name))
+            {
                 run.missed.push(module);
             } else {
                 run.caught.push(module);
@@ -122,8 +166,11 @@ impl AuditedRun {
             }
         }
         let full: Micros = history.tests.keys().map(time).sum();
-        (run.seconds_full, run.seconds_plan, run.seconds_saved) =
-            (full.seconds(), total.seconds(), Micros(full.0 - total.0).seconds());
+        (run.seconds_full, run.seconds_plan, run.seconds_saved) = (
+            full.seconds(),
+            total.seconds(),
+            Micros(full.0 - total.0).seconds(),
+        );
         Ok(run)
     }
 }
@@ -135,7 +182,9 @@ impl Audit {
             let in_time = |run: &AuditedRun| {
                 run.ends
                     .iter()
-                    .filter(|end| end.0 * 100 <= Micros::from_seconds(run.seconds_full).0 * budget_percent)
+                    .filter(|end| {
+                        end.0 * 100 <= Micros::from_seconds(run.seconds_full).0 * budget_percent
+                    })
                     .count() as u64
             };
             Caught {
@@ -157,13 +206,22 @@ impl Audit {
     /// Prints the audit.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         let failures = self.runs.iter().zip(1..).flat_map(|(run, number)| {
-            let kinds = [("missed", &run.missed), ("flaky", &run.flaky), ("caught", &run.caught)];
+            let kinds = [
+                ("missed", &run.missed),
+                ("flaky", &run.flaky),
+                ("caught", &run.caught),
+            ];
             kinds.into_iter().flat_map(move |(verdict, tests)| {
-                tests.iter().map(move |test| vec![format!("{number}"), verdict.into(), test.clone()])
+                tests
+                    .iter()
+                    .map(move |test| vec![format!("{number}"), verdict.into(), test.clone()])
             })
         });
-        let table =
-            Table { header: vec!["run", "verdict", "name"], text_columns: vec![1, 2], rows: failures.collect() };
+        let table = Table {
+            header: vec!["run", "verdict", "name"],
+            text_columns: vec![1, 2],
+            rows: failures.collect(),
+        };
         match format {
             Format::Json => write_json(self, out),
             Format::Text => self.write_text(&table, out),
@@ -172,18 +230,41 @@ impl Audit {
     }
 
     fn write_text(&self, failures: &Table, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{} caught, {} missed", counted(self.failures - self.missed, "failure"), self.missed)?;
+        writeln!(
+            out,
+            "{} caught, {} missed",
+            counted(self.failures - self.missed, "failure"),
+            self.missed
+        )?;
         for row in failures.rows.iter().filter(|row| row[1] != "caught") {
-            let run = if self.runs.len() > 1 { format!(" in run {}", row[0]) } else { String::new() };
+            let run = if self.runs.len() > 1 {
+                format!(" in run {}", row[0])
+            } else {
+                String::new()
+            };
             writeln!(out, "{}{run}: {}", row[1], printable(&row[2]))?;
         }
-        let sum = |seconds: fn(&AuditedRun) -> f64| Micros::from_seconds(self.runs.iter().map(seconds).sum());
+        let sum = |seconds: fn(&AuditedRun) -> f64| {
+            Micros::from_seconds(self.runs.iter().map(seconds).sum())
+        };
         let (saved, full) = (sum(|run| run.seconds_saved), sum(|run| run.seconds_full));
-        writeln!(out, "time saved: {saved} of {full} ({})", percent(saved.0, full.0.max(1)))?;
-        let firsts = self.runs.iter().filter_map(|run| run.seconds_to_first_failure).collect_vec();
+        writeln!(
+            out,
+            "time saved: {saved} of {full} ({})",
+            percent(saved.0, full.0.max(1))
+        )?;
+        let firsts = self
+            .runs
+            .iter()
+            .filter_map(|run| run.seconds_to_first_failure)
+            .collect_vec();
         if !firsts.is_empty() {
             let mean = Micros::from_seconds(firsts.iter().sum::<f64>() / firsts.len() as f64);
-            writeln!(out, "time to the first failure: {mean}{}", if firsts.len() > 1 { " on average" } else { "" })?;
+            writeln!(
+                out,
+                "time to the first failure: {mean}{}",
+                if firsts.len() > 1 { " on average" } else { "" }
+            )?;
         }
         if self.runs.len() == 1 || self.failures == 0 {
             return Ok(());

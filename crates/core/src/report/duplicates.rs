@@ -52,23 +52,50 @@ struct Search<'a> {
 impl Duplicates {
     pub(super) fn of(suite: &Suite) -> Self {
         let (problem, counting) = (&suite.problem, suite.problem.counting_rows());
-        let weighed = problem.columns.par_iter().enumerate().map(|(test, column)| {
-            let mut lines = 0;
-            column.rows.each_in(&counting, |group| lines += problem.rows[group].weight);
-            (test, column.rows.within(&counting), lines)
-        });
+        let weighed = problem
+            .columns
+            .par_iter()
+            .enumerate()
+            .map(|(test, column)| {
+                let mut lines = 0;
+                column
+                    .rows
+                    .each_in(&counting, |group| lines += problem.rows[group].weight);
+                (test, column.rows.within(&counting), lines)
+            });
         let mut tests: Vec<_> = weighed.filter(|&(.., lines)| lines > 0).collect();
-        tests.sort_by_key(|&(test, _, lines)| (problem.columns[test].cost, std::cmp::Reverse(lines)));
-        let mut sets: indexmap::IndexMap<RowSet, (u64, Vec<usize>), foldhash::fast::RandomState> = Default::default();
-        tests.into_iter().for_each(|(test, rows, lines)| sets.entry(rows).or_insert((lines, Vec::new())).1.push(test));
+        tests.sort_by_key(|&(test, _, lines)| {
+            (problem.columns[test].cost, std::cmp::Reverse(lines))
+        });
+        let mut sets: indexmap::IndexMap<RowSet, (u64, Vec<usize>), foldhash::fast::RandomState> =
+            Default::default();
+        tests.into_iter().for_each(|(test, rows, lines)| {
+            sets.entry(rows).or_insert((lines, Vec::new())).1.push(test)
+        });
 
         let name = |test: &usize| suite.name(*test).to_owned();
-        let identical =
-            sets.values().filter(|(_, tests)| tests.len() > 1).map(|(_, tests)| tests.iter().map(name).collect_vec());
-        let identical = identical.sorted_by_key(|tests| std::cmp::Reverse(tests.len())).collect();
-        let tests = sets.into_iter().map(|(rows, (lines, tests))| (tests[0], rows, lines)).collect();
-        let (contained, exhaustive) = Search { suite, tests, counting }.run();
-        Self { identical, contained, exhaustive }
+        let identical = sets
+            .values()
+            .filter(|(_, tests)| tests.len() > 1)
+            .map(|(_, tests)| tests.iter().map(name).collect_vec());
+        let identical = identical
+            .sorted_by_key(|tests| std::cmp::Reverse(tests.len()))
+            .collect();
+        let tests = sets
+            .into_iter()
+            .map(|(rows, (lines, tests))| (tests[0], rows, lines))
+            .collect();
+        let (contained, exhaustive) = Search {
+            suite,
+            tests,
+            counting,
+        }
+        .run();
+        Self {
+            identical,
+            contained,
+            exhaustive,
+        }
     }
 }
 
@@ -76,15 +103,20 @@ impl Search<'_> {
     /// The rarest groups of a test that make up more than twice the lines that may be lacking. A test with more than
     /// those to itself has none.
     fn rarest(&self, rows: &RowSet, lines: u64) -> Vec<u32> {
-        let (sharing, weight) =
-            (self.suite.index.coverage().sharing(), |group: usize| self.suite.problem.rows[group].weight);
+        let (sharing, weight) = (self.suite.index.coverage().sharing(), |group: usize| {
+            self.suite.problem.rows[group].weight
+        });
         let mut by_magnitude = [0; 33];
-        rows.each_in(&self.counting, |group| by_magnitude[sharing[group].ilog2() as usize] += weight(group));
+        rows.each_in(&self.counting, |group| {
+            by_magnitude[sharing[group].ilog2() as usize] += weight(group)
+        });
         if by_magnitude[0] > lines / TOLERANCE {
             return Vec::new();
         }
         let (mut wanted, mut groups) = (2 * (lines / TOLERANCE) + 1, Vec::new());
-        let magnitude = (0..33).find(|&last| by_magnitude[..=last].iter().sum::<u64>() >= wanted).unwrap_or(32);
+        let magnitude = (0..33)
+            .find(|&last| by_magnitude[..=last].iter().sum::<u64>() >= wanted)
+            .unwrap_or(32);
         rows.each_in(&self.counting, |group| {
             groups.extend((sharing[group].ilog2() as usize <= magnitude).then_some(group as u32))
         });
@@ -99,8 +131,11 @@ impl Search<'_> {
 
     fn run(&self) -> (Vec<Contained>, bool) {
         let rows = &self.suite.problem.rows;
-        let rarest: Vec<Vec<u32>> =
-            self.tests.par_iter().map(|(_, groups, lines)| self.rarest(groups, *lines)).collect();
+        let rarest: Vec<Vec<u32>> = self
+            .tests
+            .par_iter()
+            .map(|(_, groups, lines)| self.rarest(groups, *lines))
+            .collect();
         let needed = RowMask::with(rows.len(), rarest.iter().flatten().copied());
         let mut holders = vec![Vec::new(); rows.len()];
         for (place, (_, groups, _)) in (0u32..).zip(&self.tests) {
@@ -112,8 +147,11 @@ impl Search<'_> {
             |shared, (place, groups)| self.container(place, groups, &holders, work, shared),
         );
         let (found, whole): (Vec<_>, Vec<bool>) = found.unzip();
-        let sorted =
-            found.into_iter().flatten().sorted_by(|a, b| b.share.total_cmp(&a.share).then_with(|| a.name.cmp(&b.name)));
+        let sorted = found.into_iter().flatten().sorted_by(|a, b| {
+            b.share
+                .total_cmp(&a.share)
+                .then_with(|| a.name.cmp(&b.name))
+        });
         (sorted.collect(), whole.into_iter().all(|whole| whole))
     }
 
@@ -131,21 +169,31 @@ impl Search<'_> {
         let weight = |group: usize| self.suite.problem.rows[group].weight;
         // A shorter reach looks at the cheapest tests only.
         let entries = |reach: u32| {
-            rarest.iter().map(|&group| holders[group as usize].partition_point(|&other| other < reach)).sum::<usize>()
+            rarest
+                .iter()
+                .map(|&group| holders[group as usize].partition_point(|&other| other < reach))
+                .sum::<usize>()
         };
         let reach = std::iter::successors(Some(place as u32), |reach| Some(reach / 2))
             .find(|&reach| entries(reach) <= work)
             .unwrap_or(0);
         let mut others = Vec::new();
-        for (group, weight) in rarest.iter().map(|&group| (group as usize, weight(group as usize))) {
+        for (group, weight) in rarest
+            .iter()
+            .map(|&group| (group as usize, weight(group as usize)))
+        {
             for &other in holders[group].iter().take_while(|&&other| other < reach) {
                 others.extend((shared[other as usize] == 0).then_some(other));
                 shared[other as usize] += weight;
             }
         }
-        let (all, allowed): (u64, _) = (rarest.iter().map(|&group| weight(group as usize)).sum(), lines / TOLERANCE);
-        let is_possible =
-            |&(lacking, other): &(u64, u32)| lacking <= allowed && self.tests[other as usize].2 + allowed >= *lines;
+        let (all, allowed): (u64, _) = (
+            rarest.iter().map(|&group| weight(group as usize)).sum(),
+            lines / TOLERANCE,
+        );
+        let is_possible = |&(lacking, other): &(u64, u32)| {
+            lacking <= allowed && self.tests[other as usize].2 + allowed >= *lines
+        };
         let candidates = others
             .into_iter()
             .map(|other| (all - std::mem::take(&mut shared[other as usize]), other))
@@ -154,8 +202,9 @@ impl Search<'_> {
             .collect_vec();
         let (mut best, mut is_whole): (Option<(u64, usize)>, _) = (None, reach as usize == place);
         for (compared, (lacking, other)) in candidates.into_iter().enumerate() {
-            let Some(limit) =
-                best.map_or(Some(allowed), |(least, _)| least.checked_sub(1)).filter(|&limit| lacking <= limit)
+            let Some(limit) = best
+                .map_or(Some(allowed), |(least, _)| least.checked_sub(1))
+                .filter(|&limit| lacking <= limit)
             else {
                 break;
             };
@@ -164,7 +213,10 @@ impl Search<'_> {
                 break;
             }
             let (other, theirs, _) = &self.tests[other as usize];
-            best = rows.weight_outside(theirs, weight, limit).map(|lacking| (lacking, *other)).or(best);
+            best = rows
+                .weight_outside(theirs, weight, limit)
+                .map(|lacking| (lacking, *other))
+                .or(best);
         }
         let contained = best.map(|(lacking, other)| Contained {
             name: self.suite.name(*test).to_owned(),

@@ -106,36 +106,77 @@ impl TestExplanation {
     pub fn new(index: &Index, name: &str, filters: &Filters, plan: Option<&Plan>) -> Result<Self> {
         let coverage = index.coverage();
         let names = || coverage.tests().iter().map(String::as_str);
-        let unknown = || Error::usage(format!("there is no test `{}`{}", printable(name), suggestion(name, names())));
+        let unknown = || {
+            Error::usage(format!(
+                "there is no test `{}`{}",
+                printable(name),
+                suggestion(name, names())
+            ))
+        };
         let test = coverage.test_id(name).ok_or_else(unknown)?;
-        let options = Options { filters: Filters { never: Vec::new(), ..filters.clone() }, ..Options::default() };
-        let (suite, scopes) = rayon::join(|| Suite::new(index, &options), || profile::before_and_after(index, filters));
+        let options = Options {
+            filters: Filters {
+                never: Vec::new(),
+                ..filters.clone()
+            },
+            ..Options::default()
+        };
+        let (suite, scopes) = rayon::join(
+            || Suite::new(index, &options),
+            || profile::before_and_after(index, filters),
+        );
         let (mut suite, scopes) = (suite?, scopes?);
         let groups = coverage.groups_of(test);
         let [before, after] = scopes.each_ref().map(|scope| {
             let [directories, files] = profile::of_test(index, scope, test, SHOWN);
-            Profile { lines: groups.iter().map(|group| scope.weights[group as usize]).sum(), directories, files }
-        });
-        let own_lines = coverage.files().iter().zip(&scopes[0].counted_in_runs).flat_map(|(file, counted)| {
-            let is_own = |group: u32| coverage.sharing()[group as usize] == 1 && groups.contains(group);
-            let runs = file.runs().iter().zip(counted).filter(move |(run, lines)| **lines > 0 && is_own(run.group));
-            runs.map(|(run, _)| place(file.path(), run.start..run.end))
-        });
-        let history = index.history.tests.get(name).into_iter().flatten().map(|seen| {
-            let run = &index.history.runs[seen.run as usize];
-            PastRun {
-                timestamp: run.timestamp,
-                commit: run.commit.clone(),
-                seconds: seen.time.map(Micros::seconds),
-                outcome: seen.outcome,
+            Profile {
+                lines: groups
+                    .iter()
+                    .map(|group| scope.weights[group as usize])
+                    .sum(),
+                directories,
+                files,
             }
         });
+        let own_lines = coverage
+            .files()
+            .iter()
+            .zip(&scopes[0].counted_in_runs)
+            .flat_map(|(file, counted)| {
+                let is_own =
+                    |group: u32| coverage.sharing()[group as usize] == 1 && groups.contains(group);
+                let runs = file
+                    .runs()
+                    .iter()
+                    .zip(counted)
+                    .filter(move |(run, lines)| **lines > 0 && is_own(run.group));
+                runs.map(|(run, _)| place(file.path(), run.start..run.end))
+            });
+        let history = index
+            .history
+            .tests
+            .get(name)
+            .into_iter()
+            .flatten()
+            .map(|seen| {
+                let run = &index.history.runs[seen.run as usize];
+                PastRun {
+                    timestamp: run.timestamp,
+                    commit: run.commit.clone(),
+                    seconds: seen.time.map(Micros::seconds),
+                    outcome: seen.outcome,
+                }
+            });
         Ok(Self {
             name: name.to_owned(),
             seconds: index.times()[test].map(Micros::seconds),
             max_shared: scopes[1].max_shared,
             own_lines: own_lines.collect(),
-            neighbours: neighbours(&mut suite, test, &scopes[usize::from(after.lines > 0)].weights),
+            neighbours: neighbours(
+                &mut suite,
+                test,
+                &scopes[usize::from(after.lines > 0)].weights,
+            ),
             history: history.collect(),
             plan: plan.map(|plan| role(&mut suite, test, plan)),
             before,
@@ -154,27 +195,48 @@ impl TestExplanation {
 
     fn profile_table(&self) -> Table {
         let side = |lines: Option<&Lines>| {
-            lines.map_or([String::new(), String::new()], |lines| [lines.path.clone(), lines.lines.to_string()])
+            lines.map_or([String::new(), String::new()], |lines| {
+                [lines.path.clone(), lines.lines.to_string()]
+            })
         };
         let kinds = [
-            ("directory", &self.before.directories, &self.after.directories),
+            (
+                "directory",
+                &self.before.directories,
+                &self.after.directories,
+            ),
             ("file", &self.before.files, &self.after.files),
         ];
         let rows = kinds.into_iter().flat_map(|(kind, before, after)| {
             (0..before.len()).map(move |at| {
-                [kind.to_owned()].into_iter().chain(side(before.get(at))).chain(side(after.get(at))).collect()
+                [kind.to_owned()]
+                    .into_iter()
+                    .chain(side(before.get(at)))
+                    .chain(side(after.get(at)))
+                    .collect()
             })
         });
         Table {
-            header: vec!["top", "before filtering", "lines", "after filtering", "lines"],
+            header: vec![
+                "top",
+                "before filtering",
+                "lines",
+                "after filtering",
+                "lines",
+            ],
             text_columns: vec![0, 1, 3],
             rows: rows.collect(),
         }
     }
 
     fn write_text(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let time = self.seconds.map_or("no known time".into(), |seconds| Micros::from_seconds(seconds).to_string());
-        let filter = self.max_shared.map(|most| format!(" with --max-shared {most}")).unwrap_or_default();
+        let time = self.seconds.map_or("no known time".into(), |seconds| {
+            Micros::from_seconds(seconds).to_string()
+        });
+        let filter = self
+            .max_shared
+            .map(|most| format!(" with --max-shared {most}"))
+            .unwrap_or_default();
         let lines = format!(
             "{}, and {} after filtering{filter}",
             counted(self.before.lines, "line"),
@@ -188,29 +250,59 @@ impl TestExplanation {
         }
         format.paragraph(
             out,
-            &if own.is_empty() { "It hits no line alone.".into() } else { format!("Only it hits {own}") },
+            &if own.is_empty() {
+                "It hits no line alone.".into()
+            } else {
+                format!("Only it hits {own}")
+            },
         )?;
         let related = |header, tests: &[Related]| {
             let rows = tests.iter().take(2 * SHOWN).map(|test| {
-                vec![test.name.clone(), grouped(test.lines), percent((test.share * 1e6) as u64, 1_000_000)]
+                vec![
+                    test.name.clone(),
+                    grouped(test.lines),
+                    percent((test.share * 1e6) as u64, 1_000_000),
+                ]
             });
-            Table { header, text_columns: vec![0], rows: rows.collect() }
+            Table {
+                header,
+                text_columns: vec![0],
+                rows: rows.collect(),
+            }
         };
-        related(vec!["nearest neighbour", "shared lines", "likeness"], &self.neighbours).write_section(format, out)?;
+        related(
+            vec!["nearest neighbour", "shared lines", "likeness"],
+            &self.neighbours,
+        )
+        .write_section(format, out)?;
         let runs = self.history.iter().rev().take(2 * SHOWN).map(|run| {
-            let time = run.seconds.map(|seconds| Micros::from_seconds(seconds).to_string()).unwrap_or_default();
+            let time = run
+                .seconds
+                .map(|seconds| Micros::from_seconds(seconds).to_string())
+                .unwrap_or_default();
             vec![
                 super::date(run.timestamp),
-                run.commit.iter().flat_map(|id| id.chars().take(10)).collect(),
+                run.commit
+                    .iter()
+                    .flat_map(|id| id.chars().take(10))
+                    .collect(),
                 format!("{:?}", run.outcome).to_lowercase(),
                 time,
             ]
         });
-        Table { header: vec!["run", "commit", "outcome", "time"], text_columns: vec![0, 1, 2], rows: runs.collect() }
-            .write_section(format, out)?;
+        Table {
+            header: vec!["run", "commit", "outcome", "time"],
+            text_columns: vec![0, 1, 2],
+            rows: runs.collect(),
+        }
+        .write_section(format, out)?;
         match &self.plan {
             Some(Role::Planned { place, test }) => {
-                let cause = test.cause.as_ref().map(|cause| format!(" ({cause})")).unwrap_or_default();
+                let cause = test
+                    .cause
+                    .as_ref()
+                    .map(|cause| format!(" ({cause})"))
+                    .unwrap_or_default();
                 format.paragraph(
                     out,
                     &format!(
@@ -221,7 +313,10 @@ impl TestExplanation {
                     ),
                 )
             }
-            Some(Role::LeftOut { stand_ins, uncovered_lines }) => {
+            Some(Role::LeftOut {
+                stand_ins,
+                uncovered_lines,
+            }) => {
                 format.paragraph(
                     out,
                     &format!(
@@ -238,18 +333,32 @@ impl TestExplanation {
 }
 
 fn own_weights(suite: &Suite, test: usize, weights: &[u64]) -> BTreeMap<u32, u64> {
-    suite.index.coverage().groups_of(test).iter().map(|group| (group, weights[group as usize])).collect()
+    suite
+        .index
+        .coverage()
+        .groups_of(test)
+        .iter()
+        .map(|group| (group, weights[group as usize]))
+        .collect()
 }
 
 fn neighbours(suite: &mut Suite, test: usize, weights: &[u64]) -> Vec<Related> {
     let all = (0..suite.problem.columns.len()).collect_vec();
-    let sizes = suite
-        .with_weights((0..).zip(weights.iter().copied()), |suite| Worth::of_first_hits(&suite.problem).gains(&all));
+    let sizes = suite.with_weights((0..).zip(weights.iter().copied()), |suite| {
+        Worth::of_first_hits(&suite.problem).gains(&all)
+    });
     let own = own_weights(suite, test, weights);
-    let shared = suite.with_weights(own, |suite| Worth::of_first_hits(&suite.problem).gains(&all));
+    let shared = suite.with_weights(own, |suite| {
+        Worth::of_first_hits(&suite.problem).gains(&all)
+    });
     let likeness = |other: usize| shared[other] / (sizes[test] + sizes[other] - shared[other]);
-    let others = all.iter().copied().filter(|&other| other != test && shared[other] > 0.0);
-    let nearest = others.k_smallest_by(SHOWN, |&a, &b| likeness(b).total_cmp(&likeness(a)).then(a.cmp(&b)));
+    let others = all
+        .iter()
+        .copied()
+        .filter(|&other| other != test && shared[other] > 0.0);
+    let nearest = others.k_smallest_by(SHOWN, |&a, &b| {
+        likeness(b).total_cmp(&likeness(a)).then(a.cmp(&b))
+    });
     nearest
         .map(|other| Related {
             name: suite.name(other).to_owned(),
@@ -260,23 +369,53 @@ fn neighbours(suite: &mut Suite, test: usize, weights: &[u64]) -> Vec<Related> {
 }
 
 fn role(suite: &mut Suite, test: usize, plan: &Plan) -> Role {
-    if let Some(at) = plan.tests.iter().position(|planned| planned.name == suite.name(test)) {
-        return Role::Planned { place: at + 1, test: plan.tests[at].clone() };
+    if let Some(at) = plan
+        .tests
+        .iter()
+        .position(|planned| planned.name == suite.name(test))
+    {
+        return Role::Planned {
+            place: at + 1,
+            test: plan.tests[at].clone(),
+        };
     }
-    let planned = plan.tests.iter().filter_map(|planned| suite.index.coverage().test_id(&planned.name)).collect_vec();
+    let planned = plan
+        .tests
+        .iter()
+        .filter_map(|planned| suite.index.coverage().test_id(&planned.name))
+        .collect_vec();
     // The fewest tests explain it best, whatever they cost.
-    suite.problem.columns.iter_mut().for_each(|column| column.cost = 1);
+    suite
+        .problem
+        .columns
+        .iter_mut()
+        .for_each(|column| column.cost = 1);
     suite.with_weights(own_weights(suite, test, &suite.scope.weights), |suite| {
-        let (all, mut worth) = (suite.problem.total_value(), Worth::of_first_hits(&suite.problem));
-        let order = solve::order(&suite.problem, &[], &[&planned], &Default::default(), Solver::Greedy)
-            .into_iter()
-            .map(|other| (other, worth.take(other) as u64));
+        let (all, mut worth) = (
+            suite.problem.total_value(),
+            Worth::of_first_hits(&suite.problem),
+        );
+        let order = solve::order(
+            &suite.problem,
+            &[],
+            &[&planned],
+            &Default::default(),
+            Solver::Greedy,
+        )
+        .into_iter()
+        .map(|other| (other, worth.take(other) as u64));
         let related = |(other, lines): (usize, u64)| Related {
             name: suite.name(other).to_owned(),
             lines,
             share: lines as f64 / all as f64,
         };
-        let stand_ins = order.take_while(|&(_, lines)| lines > 0).map(related).collect_vec();
-        Role::LeftOut { uncovered_lines: all - stand_ins.iter().map(|other| other.lines).sum::<u64>(), stand_ins }
+        let stand_ins = order
+            .take_while(|&(_, lines)| lines > 0)
+            .map(related)
+            .collect_vec();
+        Role::LeftOut {
+            uncovered_lines: all - stand_ins.iter().map(|other| other.lines).sum::<u64>(),
+            stand_ins,
+        }
     })
 }

@@ -22,6 +22,9 @@ pub use stats::{FlakyTest, SharedLines, Stats};
 
 /// A run's start, in UTC.
 fn date(timestamp: Option<u64>) -> String {
-    let timestamp = timestamp.and_then(|seconds| jiff::Timestamp::from_second(seconds.try_into().ok()?).ok());
-    timestamp.map_or("undated".into(), |timestamp| timestamp.strftime("%Y-%m-%d %H:%M").to_string())
+    let timestamp =
+        timestamp.and_then(|seconds| jiff::Timestamp::from_second(seconds.try_into().ok()?).ok());
+    timestamp.map_or("undated".into(), |timestamp| {
+        timestamp.strftime("%Y-%m-%d %H:%M").to_string()
+    })
 }

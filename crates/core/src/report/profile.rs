@@ -34,9 +34,20 @@ pub(super) struct Breakdown {
 
 /// The scopes without and with the filters on shared coverage. If the user has none, the suggested one is used.
 pub(super) fn before_and_after(index: &Index, filters: &Filters) -> Result<[Scope; 2]> {
-    let before = Filters { max_shared: None, baselines: Vec::new(), never: Vec::new(), ..filters.clone() };
-    let max_shared = filters.max_shared.or(filters.baselines.is_empty().then_some(MaxShared::Auto));
-    let after = Filters { max_shared, never: Vec::new(), ..filters.clone() };
+    let before = Filters {
+        max_shared: None,
+        baselines: Vec::new(),
+        never: Vec::new(),
+        ..filters.clone()
+    };
+    let max_shared = filters
+        .max_shared
+        .or(filters.baselines.is_empty().then_some(MaxShared::Auto));
+    let after = Filters {
+        max_shared,
+        never: Vec::new(),
+        ..filters.clone()
+    };
     let (before, after) = rayon::join(|| before.apply(index), || after.apply(index));
     Ok([before?, after?])
 }
@@ -44,12 +55,20 @@ pub(super) fn before_and_after(index: &Index, filters: &Filters) -> Result<[Scop
 impl Breakdown {
     pub fn new(index: &Index, scope: &Scope) -> Self {
         let files = index.coverage().files();
-        let paths = files.iter().map(|file| directory_of(file.path())).sorted().dedup().collect_vec();
+        let paths = files
+            .iter()
+            .map(|file| directory_of(file.path()))
+            .sorted()
+            .dedup()
+            .collect_vec();
         let mut parts: Vec<Vec<(u32, u32)>> = vec![Vec::new(); scope.weights.len()];
         for (file, counted) in files.iter().zip(&scope.counted_in_runs) {
             let path = paths.partition_point(|other| *other < directory_of(file.path())) as u32;
-            for (run, &lines) in
-                file.runs().iter().zip(counted).filter(|(run, _)| scope.weights[run.group as usize] > 0)
+            for (run, &lines) in file
+                .runs()
+                .iter()
+                .zip(counted)
+                .filter(|(run, _)| scope.weights[run.group as usize] > 0)
             {
                 let own = &mut parts[run.group as usize];
                 match own.last_mut() {
@@ -95,8 +114,14 @@ impl Breakdown {
                 sums[path as usize] += u64::from(lines);
             }
         });
-        let totals = touched.into_iter().map(|path| (path, std::mem::take(&mut sums[path as usize]))).collect_vec();
-        totals.into_iter().k_smallest_by_key(most, |&(path, lines)| (std::cmp::Reverse(lines), path)).collect()
+        let totals = touched
+            .into_iter()
+            .map(|path| (path, std::mem::take(&mut sums[path as usize])))
+            .collect_vec();
+        totals
+            .into_iter()
+            .k_smallest_by_key(most, |&(path, lines)| (std::cmp::Reverse(lines), path))
+            .collect()
     }
 }
 
@@ -108,23 +133,39 @@ pub(super) fn of_test(index: &Index, scope: &Scope, test: usize, most: usize) ->
         .groups_of(test)
         .iter()
         .for_each(|group| is_hit[group as usize] = scope.weights[group as usize] > 0);
-    let files = index.coverage().files().iter().zip(&scope.counted_in_runs).map(|(file, counted)| {
-        let lines = file
-            .runs()
-            .iter()
-            .zip(counted)
-            .filter(|(run, _)| is_hit[run.group as usize])
-            .map(|(_, &lines)| u64::from(lines));
-        (file.path().as_bytes(), lines.sum::<u64>())
-    });
+    let files = index
+        .coverage()
+        .files()
+        .iter()
+        .zip(&scope.counted_in_runs)
+        .map(|(file, counted)| {
+            let lines = file
+                .runs()
+                .iter()
+                .zip(counted)
+                .filter(|(run, _)| is_hit[run.group as usize])
+                .map(|(_, &lines)| u64::from(lines));
+            (file.path().as_bytes(), lines.sum::<u64>())
+        });
     let files = files.filter(|&(_, lines)| lines > 0).collect_vec();
-    let directories = files.iter().map(|&(file, lines)| (directory_of(file), lines)).into_grouping_map().sum();
+    let directories = files
+        .iter()
+        .map(|&(file, lines)| (directory_of(file), lines))
+        .into_grouping_map()
+        .sum();
     [Vec::from_iter(directories), files].map(|paths| {
-        let top = paths.into_iter().k_smallest_by_key(most, |&(path, lines)| (std::cmp::Reverse(lines), path));
-        top.map(|(path, lines)| Lines { path: text::from_bytes(path), lines }).collect()
+        let top = paths
+            .into_iter()
+            .k_smallest_by_key(most, |&(path, lines)| (std::cmp::Reverse(lines), path));
+        top.map(|(path, lines)| Lines {
+            path: text::from_bytes(path),
+            lines,
+        })
+        .collect()
     })
 }
 
 fn directory_of(file: &[u8]) -> &[u8] {
-    file.rfind_byte(b'/').map_or(b".", |slash| &file[..slash.max(1)])
+    file.rfind_byte(b'/')
+        .map_or(b".", |slash| &file[..slash.max(1)])
 }

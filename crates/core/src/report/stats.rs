@@ -86,13 +86,26 @@ pub struct FlakyTest {
 }
 
 pub(super) fn flaky_tests(suite: &Suite) -> Vec<FlakyTest> {
-    let flaky = suite.index.coverage().tests().iter().zip(&suite.records).filter(|(_, record)| record.flaky_runs > 0);
-    let flaky = flaky.map(|(name, &Record { runs, flaky_runs, .. })| FlakyTest {
-        name: name.clone(),
-        flaky_runs,
-        runs,
-        rate: f64::from(flaky_runs) / f64::from(runs),
-    });
+    let flaky = suite
+        .index
+        .coverage()
+        .tests()
+        .iter()
+        .zip(&suite.records)
+        .filter(|(_, record)| record.flaky_runs > 0);
+    let flaky = flaky.map(
+        |(
+            name,
+            &Record {
+                runs, flaky_runs, ..
+            },
+        )| FlakyTest {
+            name: name.clone(),
+            flaky_runs,
+            runs,
+            rate: f64::from(flaky_runs) / f64::from(runs),
+        },
+    );
     flaky.sorted_by(|a, b| b.rate.total_cmp(&a.rate)).collect()
 }
 
@@ -107,7 +120,10 @@ pub(super) fn effect_of(sharing: &Sharing, threshold: u32) -> String {
     match hits - sharing.hits_up_to(threshold) {
         0 => format!("{kept}, so nothing would be set aside"),
         shared => {
-            format!("{kept}; the rest make up {} of all hits, and say least about any one test", percent(shared, hits))
+            format!(
+                "{kept}; the rest make up {} of all hits, and say least about any one test",
+                percent(shared, hits)
+            )
         }
     }
 }
@@ -116,12 +132,17 @@ impl Stats {
     /// Measures an index.
     pub fn of(index: &Index, filters: &Filters) -> Result<Self> {
         let (coverage, times) = (index.coverage(), index.times());
-        let options = Options { filters: filters.clone(), ..Options::default() };
+        let options = Options {
+            filters: filters.clone(),
+            ..Options::default()
+        };
         let (suite, sizes) = (Suite::new(index, &options)?, coverage.group_sizes());
         let (lines_hit, line_groups): (u64, _) = (sizes.iter().sum(), sizes.len() as u64);
         let sharing = &suite.scope.sharing;
-        let steps =
-            [1].into_iter().chain([25, 50, 80, 90, 95, 99, 100].map(|percent| sharing.quantile(percent))).dedup();
+        let steps = [1]
+            .into_iter()
+            .chain([25, 50, 80, 90, 95, 99, 100].map(|percent| sharing.quantile(percent)))
+            .dedup();
         Ok(Self {
             tests: times.len() as u64,
             tests_with_time: times.iter().flatten().count() as u64,
@@ -130,13 +151,25 @@ impl Stats {
             lines_hit,
             line_groups,
             redundancy: (lines_hit - line_groups) as f64 / lines_hit.max(1) as f64,
-            hits: sizes.iter().zip(coverage.sharing()).map(|(size, &tests)| size * u64::from(tests)).sum(),
+            hits: sizes
+                .iter()
+                .zip(coverage.sharing())
+                .map(|(size, &tests)| size * u64::from(tests))
+                .sum(),
             lines_counting: suite.scope.weights.iter().sum(),
             runs: index.history.runs.len() as u64,
             unstable_lines: index.unstable.group_sizes().iter().sum(),
-            unstable_tests: index.unstable.groups_of.iter().filter(|groups| !groups.is_empty()).count() as u64,
+            unstable_tests: index
+                .unstable
+                .groups_of
+                .iter()
+                .filter(|groups| !groups.is_empty())
+                .count() as u64,
             sharing: steps
-                .map(|tests| SharedLines { at_most_tests: tests, lines: sharing.lines_up_to(tests) })
+                .map(|tests| SharedLines {
+                    at_most_tests: tests,
+                    lines: sharing.lines_up_to(tests),
+                })
                 .collect(),
             suggested_max_shared: sharing.suggested_threshold(),
             suggestion_reason: effect_of(sharing, sharing.suggested_threshold()),
@@ -149,11 +182,20 @@ impl Stats {
     /// Prints the figures. As CSV, they are one row of the single numbers.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         let count = |name, count: u64| (name, count.to_string(), grouped(count));
-        let wholly = self.duplicates.contained.iter().filter(|test| test.share == 1.0).count() as u64;
+        let wholly = self
+            .duplicates
+            .contained
+            .iter()
+            .filter(|test| test.share == 1.0)
+            .count() as u64;
         let figures = [
             count("tests", self.tests),
             count("tests_with_time", self.tests_with_time),
-            ("seconds", self.time.seconds().to_string(), self.time.to_string()),
+            (
+                "seconds",
+                self.time.seconds().to_string(),
+                self.time.to_string(),
+            ),
             count("files", self.files),
             count("lines_hit", self.lines_hit),
             count("line_groups", self.line_groups),
@@ -164,9 +206,19 @@ impl Stats {
             ),
             count("hits", self.hits),
             count("lines_counting", self.lines_counting),
-            count("tests_identical_to_another", self.duplicates.identical.iter().map(|set| set.len() as u64 - 1).sum()),
+            count(
+                "tests_identical_to_another",
+                self.duplicates
+                    .identical
+                    .iter()
+                    .map(|set| set.len() as u64 - 1)
+                    .sum(),
+            ),
             count("tests_within_a_cheaper_one", wholly),
-            count("tests_nearly_within_one", self.duplicates.contained.len() as u64 - wholly),
+            count(
+                "tests_nearly_within_one",
+                self.duplicates.contained.len() as u64 - wholly,
+            ),
             count("runs", self.runs),
             count("unstable_lines", self.unstable_lines),
             count("unstable_tests", self.unstable_tests),
@@ -176,13 +228,29 @@ impl Stats {
         match format {
             Format::Json => write_json(self, out),
             Format::Csv => {
-                let (header, row) = figures.into_iter().map(|(name, exact, _)| (name, exact)).unzip();
-                Table { header, text_columns: Vec::new(), rows: vec![row] }.write(format, out)
+                let (header, row) = figures
+                    .into_iter()
+                    .map(|(name, exact, _)| (name, exact))
+                    .unzip();
+                Table {
+                    header,
+                    text_columns: Vec::new(),
+                    rows: vec![row],
+                }
+                .write(format, out)
             }
             _ => {
                 let label = |name: &str| name.replace("seconds", "time").replace('_', " ");
-                let rows = figures.into_iter().map(|(name, _, readable)| vec![label(name), readable]).collect();
-                Table { header: vec!["figure", "value"], text_columns: vec![0], rows }.write_section(format, out)?;
+                let rows = figures
+                    .into_iter()
+                    .map(|(name, _, readable)| vec![label(name), readable])
+                    .collect();
+                Table {
+                    header: vec!["figure", "value"],
+                    text_columns: vec![0],
+                    rows,
+                }
+                .write_section(format, out)?;
                 self.write_details(format, out)
             }
         }
@@ -194,27 +262,54 @@ impl Stats {
             text_columns,
             rows: rows.collect(),
         };
-        if let Some(all) = self.sharing.last().map(|last| last.lines).filter(|&all| all > 0) {
-            let mut rows = self
-                .sharing
-                .iter()
-                .map(|step| vec![counted(step.at_most_tests, "test"), grouped(step.lines), percent(step.lines, all)]);
-            table(vec!["hit by at most", "lines", "share"], vec![], &mut rows).write_section(format, out)?;
+        if let Some(all) = self
+            .sharing
+            .last()
+            .map(|last| last.lines)
+            .filter(|&all| all > 0)
+        {
+            let mut rows = self.sharing.iter().map(|step| {
+                vec![
+                    counted(step.at_most_tests, "test"),
+                    grouped(step.lines),
+                    percent(step.lines, all),
+                ]
+            });
+            table(vec!["hit by at most", "lines", "share"], vec![], &mut rows)
+                .write_section(format, out)?;
             format.paragraph(
                 out,
-                &format!("Suggested: --max-shared {}. {}.", self.suggested_max_shared, self.suggestion_reason),
+                &format!(
+                    "Suggested: --max-shared {}. {}.",
+                    self.suggested_max_shared, self.suggestion_reason
+                ),
             )?;
         }
-        let mut rows =
-            self.duplicates.identical.iter().take(SHOWN).map(|set| vec![set.len().to_string(), some_of(set)]);
+        let mut rows = self
+            .duplicates
+            .identical
+            .iter()
+            .take(SHOWN)
+            .map(|set| vec![set.len().to_string(), some_of(set)]);
         table(vec!["identical", "tests"], vec![1], &mut rows).write_section(format, out)?;
-        let mut rows =
-            self.duplicates.contained.iter().take(SHOWN).map(|test| {
-                vec![test.name.clone(), test.within.clone(), percent((test.share * 1e6) as u64, 1_000_000)]
-            });
-        table(vec!["contained test", "within", "share"], vec![0, 1], &mut rows).write_section(format, out)?;
+        let mut rows = self.duplicates.contained.iter().take(SHOWN).map(|test| {
+            vec![
+                test.name.clone(),
+                test.within.clone(),
+                percent((test.share * 1e6) as u64, 1_000_000),
+            ]
+        });
+        table(
+            vec!["contained test", "within", "share"],
+            vec![0, 1],
+            &mut rows,
+        )
+        .write_section(format, out)?;
         if !self.duplicates.exhaustive {
-            format.paragraph(out, "Some tests had too many candidates to compare with, so more may be contained.")?;
+            format.paragraph(
+                out,
+                "Some tests had too many candidates to compare with, so more may be contained.",
+            )?;
         }
         let mut rows = self.flaky_tests.iter().map(|test| {
             vec![

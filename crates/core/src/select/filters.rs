@@ -96,7 +96,9 @@ impl Scope {
                 "no line counts: the last {} went {filter}; relax that option",
                 counted(*lines, "line")
             ))),
-            None => Err(Error::usage("no test hits any line; check that the coverage was recorded")),
+            None => Err(Error::usage(
+                "no test hits any line; check that the coverage was recorded",
+            )),
         }
     }
 
@@ -107,7 +109,9 @@ impl Scope {
     }
 
     fn drop_groups(&mut self, filter: String, groups: impl Iterator<Item = usize>) {
-        let lines = groups.map(|group| std::mem::take(&mut self.weights[group])).sum();
+        let lines = groups
+            .map(|group| std::mem::take(&mut self.weights[group]))
+            .sum();
         self.note(filter, lines);
     }
 }
@@ -130,9 +134,13 @@ impl Filters {
         };
         self.weigh_files(index, &mut scope)?;
         let mut baseline = RoaringBitmap::new();
-        for pattern in
-            self.baselines.iter().filter_map(|b| if let Baseline::Test(name) = b { Some(name) } else { None })
-        {
+        for pattern in self.baselines.iter().filter_map(|b| {
+            if let Baseline::Test(name) = b {
+                Some(name)
+            } else {
+                None
+            }
+        }) {
             required_tests("--baseline", pattern, coverage)?
                 .into_iter()
                 .for_each(|test| baseline |= coverage.groups_of(test));
@@ -145,8 +153,15 @@ impl Filters {
                 MaxShared::Auto => scope.sharing.suggested_threshold(),
                 MaxShared::Share(share) => share.floor_of(coverage.tests().len() as u64) as u32,
             };
-            let shared = (0..coverage.sharing().len()).filter(|&group| coverage.sharing()[group] > most);
-            scope.drop_groups(format!("by --max-shared, as more than {} hit them", counted(most, "test")), shared);
+            let shared =
+                (0..coverage.sharing().len()).filter(|&group| coverage.sharing()[group] > most);
+            scope.drop_groups(
+                format!(
+                    "by --max-shared, as more than {} hit them",
+                    counted(most, "test")
+                ),
+                shared,
+            );
             scope.max_shared = Some(most);
         }
         self.mark_tests(coverage, &mut scope)?;
@@ -154,11 +169,23 @@ impl Filters {
     }
 
     fn weigh_files(&self, index: &Index, scope: &mut Scope) -> Result<()> {
-        let (include, exclude) =
-            (FileGlobs::new("--include", &self.include)?, FileGlobs::new("--exclude", &self.exclude)?);
-        let size = |file: &SourceFile| file.runs().iter().map(|run| u64::from(run.end - run.start)).sum::<u64>();
+        let (include, exclude) = (
+            FileGlobs::new("--include", &self.include)?,
+            FileGlobs::new("--exclude", &self.exclude)?,
+        );
+        let size = |file: &SourceFile| {
+            file.runs()
+                .iter()
+                .map(|run| u64::from(run.end - run.start))
+                .sum::<u64>()
+        };
         let [mut not_included, mut excluded, mut test_code, mut baseline] = [0; 4];
-        for (file, is_test_code) in index.coverage().files().iter().zip(TestCode::new().files_of(index)) {
+        for (file, is_test_code) in index
+            .coverage()
+            .files()
+            .iter()
+            .zip(TestCode::new().files_of(index))
+        {
             let mut counted = Vec::new();
             if !self.include.is_empty() && !include.matches_source(file.path()) {
                 not_included += size(file);
@@ -167,12 +194,21 @@ impl Filters {
             } else if is_test_code && !self.count_test_code {
                 test_code += size(file);
             } else {
-                let inline_tests = index.marks.test_code.of(file.path()).filter(|_| !self.count_test_code);
-                let expected = self.baseline_lines(file) - inline_tests.unwrap_or(&RoaringBitmap::new());
+                let inline_tests = index
+                    .marks
+                    .test_code
+                    .of(file.path())
+                    .filter(|_| !self.count_test_code);
+                let expected =
+                    self.baseline_lines(file) - inline_tests.unwrap_or(&RoaringBitmap::new());
                 for run in file.runs() {
-                    let of_tests = inline_tests.map_or(0, |lines| lines.range_cardinality(run.start..run.end));
-                    let of_baseline =
-                        if expected.is_empty() { 0 } else { expected.range_cardinality(run.start..run.end) };
+                    let of_tests =
+                        inline_tests.map_or(0, |lines| lines.range_cardinality(run.start..run.end));
+                    let of_baseline = if expected.is_empty() {
+                        0
+                    } else {
+                        expected.range_cardinality(run.start..run.end)
+                    };
                     let lines = u64::from(run.end - run.start) - of_tests - of_baseline;
                     scope.weights[run.group as usize] += lines;
                     counted.push(lines as u32);
@@ -184,7 +220,12 @@ impl Filters {
         if excluded == 0 && !self.exclude.is_empty() {
             scope.warnings.push("--exclude sets no line aside".into());
         }
-        if baseline == 0 && self.baselines.iter().any(|baseline| matches!(baseline, Baseline::Coverage(_))) {
+        if baseline == 0
+            && self
+                .baselines
+                .iter()
+                .any(|baseline| matches!(baseline, Baseline::Coverage(_)))
+        {
             scope
                 .warnings
                 .push("the --baseline file sets no line aside; check that its paths are those of the tests".into());
@@ -200,7 +241,11 @@ impl Filters {
         let mut lines = RoaringBitmap::new();
         for baseline in &self.baselines {
             if let Baseline::Coverage(coverage) = baseline {
-                for run in coverage.file(file.path()).map(SourceFile::runs).unwrap_or_default() {
+                for run in coverage
+                    .file(file.path())
+                    .map(SourceFile::runs)
+                    .unwrap_or_default()
+                {
                     lines.insert_range(run.start..run.end);
                 }
             }
@@ -224,22 +269,37 @@ impl Filters {
                 let before = std::mem::replace(&mut scope.statuses[test], Status::Banned);
                 overruled += u64::from(before == Status::Forced);
                 if before != Status::Banned {
-                    coverage.groups_of(test).iter().for_each(|group| scope.reach[group as usize] -= 1);
+                    coverage
+                        .groups_of(test)
+                        .iter()
+                        .for_each(|group| scope.reach[group as usize] -= 1);
                 }
             }
         }
         if overruled > 0 {
-            scope.warnings.push(format!("--never keeps out {} that --always names", counted(overruled, "test")));
+            scope.warnings.push(format!(
+                "--never keeps out {} that --always names",
+                counted(overruled, "test")
+            ));
         }
-        let unreached: Vec<usize> = (0..scope.reach.len()).filter(|&group| scope.reach[group] == 0).collect();
-        scope.drop_groups("with the --never tests that alone hit them".into(), unreached.into_iter());
+        let unreached: Vec<usize> = (0..scope.reach.len())
+            .filter(|&group| scope.reach[group] == 0)
+            .collect();
+        scope.drop_groups(
+            "with the --never tests that alone hit them".into(),
+            unreached.into_iter(),
+        );
         Ok(())
     }
 }
 
 fn required_tests(option: &str, pattern: &str, coverage: &Coverage) -> Result<Vec<usize>> {
     let tests = matching_tests(option, pattern, coverage)?;
-    if tests.is_empty() { Err(Error::usage(no_match(option, pattern, coverage))) } else { Ok(tests) }
+    if tests.is_empty() {
+        Err(Error::usage(no_match(option, pattern, coverage)))
+    } else {
+        Ok(tests)
+    }
 }
 
 fn no_match(option: &str, pattern: &str, coverage: &Coverage) -> String {

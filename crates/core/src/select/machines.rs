@@ -33,11 +33,19 @@ pub enum Together {
 impl Suite<'_> {
     /// The machines, each of which may run for `budget`.
     pub(super) fn buckets(&self, budget: u64) -> Result<Vec<Bucket>> {
-        let bucket =
-            |speed: f64| Bucket { capacity: if speed == 1.0 { budget } else { (budget as f64 * speed) as u64 }, speed };
+        let bucket = |speed: f64| Bucket {
+            capacity: if speed == 1.0 {
+                budget
+            } else {
+                (budget as f64 * speed) as u64
+            },
+            speed,
+        };
         match &self.options.shards {
             Shards::Count(count @ 1..=MOST_SHARDS) => Ok(vec![bucket(1.0); *count]),
-            Shards::Speeds(speeds) if !speeds.iter().all(|speed| (0.001..=1000.0).contains(speed)) => {
+            Shards::Speeds(speeds)
+                if !speeds.iter().all(|speed| (0.001..=1000.0).contains(speed)) =>
+            {
                 Err(Error::usage("--speeds must each be from 0.001 to 1,000"))
             }
             Shards::Speeds(speeds) if (1..=MOST_SHARDS).contains(&speeds.len()) => {
@@ -46,20 +54,37 @@ impl Suite<'_> {
             Shards::Within(_) => Err(Error::usage(
                 "--shards auto cannot go with --budget, which is the time of each of a given number of machines",
             )),
-            _ => Err(Error::usage(format!("--shards must be from 1 to {}", grouped(MOST_SHARDS as u64)))),
+            _ => Err(Error::usage(format!(
+                "--shards must be from 1 to {}",
+                grouped(MOST_SHARDS as u64)
+            ))),
         }
     }
 
     /// The machines for tests that must all run.
     pub(super) fn buckets_for(&self, solution: &Solution) -> Result<Vec<Bucket>> {
-        let Shards::Within(wall) = self.options.shards else { return self.buckets(u64::MAX) };
+        let Shards::Within(wall) = self.options.shards else {
+            return self.buckets(u64::MAX);
+        };
         if !self.has_times() {
-            return Err(Error::usage("no test has a time, so --wall cannot be met; give the times with --results"));
+            return Err(Error::usage(
+                "no test has a time, so --wall cannot be met; give the times with --results",
+            ));
         }
-        let machines = |count: usize| vec![Bucket { capacity: wall.0, speed: 1.0 }; count];
+        let machines = |count: usize| {
+            vec![
+                Bucket {
+                    capacity: wall.0,
+                    speed: 1.0
+                };
+                count
+            ]
+        };
         let fits = |count: usize| self.finish(solution, &machines(count)) <= wall.0;
         let most = solution.taken.len().clamp(1, MOST_SHARDS);
-        let mut too_few = (self.problem.cost_of(&solution.columns()).div_ceil(wall.0) as usize).clamp(1, most) - 1;
+        let mut too_few = (self.problem.cost_of(&solution.columns()).div_ceil(wall.0) as usize)
+            .clamp(1, most)
+            - 1;
         // The answer is nearly always the first or second try, so the steps start small.
         let mut enough = too_few + 1;
         while !fits(enough) {
@@ -73,14 +98,21 @@ impl Suite<'_> {
         }
         while enough - too_few > 1 {
             let middle = too_few.midpoint(enough);
-            *if fits(middle) { &mut enough } else { &mut too_few } = middle;
+            *if fits(middle) {
+                &mut enough
+            } else {
+                &mut too_few
+            } = middle;
         }
         Ok(machines(enough))
     }
 
     /// When the last machine finishes, if these tests are spread over them.
     pub(super) fn finish(&self, solution: &Solution, buckets: &[Bucket]) -> u64 {
-        let loads = self.problem.loads(&solve::balance(&self.problem, &solution.taken, buckets), buckets.len());
+        let loads = self.problem.loads(
+            &solve::balance(&self.problem, &solution.taken, buckets),
+            buckets.len(),
+        );
         loads
             .into_iter()
             .zip(buckets)

@@ -37,7 +37,11 @@ impl FromStr for Budget {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        if text.contains('%') { text.parse().map(Self::Share) } else { text.parse().map(Self::Time) }
+        if text.contains('%') {
+            text.parse().map(Self::Share)
+        } else {
+            text.parse().map(Self::Time)
+        }
     }
 }
 
@@ -81,7 +85,14 @@ pub struct Options {
 impl Default for Options {
     fn default() -> Self {
         let (filters, solver) = Default::default();
-        Self { filters, solver, shards: Shards::Count(1), keep_together: None, depth: 1, rotation: None }
+        Self {
+            filters,
+            solver,
+            shards: Shards::Count(1),
+            keep_together: None,
+            depth: 1,
+            rotation: None,
+        }
     }
 }
 
@@ -91,7 +102,9 @@ pub fn select(index: &Index, goal: Goal, options: &Options) -> Result<Plan> {
     suite.scope.expect_lines()?;
     match goal {
         Goal::Budget(budget) => budget::select(&mut suite, budget),
-        Goal::Cover(..) if options.rotation.is_some() => Err(Error::usage("--rotate needs a --budget")),
+        Goal::Cover(..) if options.rotation.is_some() => {
+            Err(Error::usage("--rotate needs a --budget"))
+        }
         Goal::Cover(share, minimize) => cover(&mut suite, share, minimize),
     }
 }
@@ -106,7 +119,11 @@ pub fn rank(index: &Index, options: &Options) -> Result<Plan> {
     let tiers = [Status::Forced, Status::Free].map(|status| suite.problem.with_status(status));
     let solution = Solution::of(tiers.concat());
     let buckets = suite.buckets_for(&solution)?;
-    let mut plan = suite.plan(&solution, &buckets, suite.picks(suite.order(&[], &[&tiers[0], &tiers[1]])));
+    let mut plan = suite.plan(
+        &solution,
+        &buckets,
+        suite.picks(suite.order(&[], &[&tiers[0], &tiers[1]])),
+    );
     suite.describe(&mut plan, None);
     Ok(plan)
 }
@@ -114,21 +131,43 @@ pub fn rank(index: &Index, options: &Options) -> Result<Plan> {
 fn cover(suite: &mut Suite, share: Share, minimize: Minimize) -> Result<Plan> {
     let problem = &mut suite.problem;
     let question = Question::LeastCost(share.ceil_of(problem.total_value()));
-    let (costs, setups) = (problem.columns.iter().map(|column| column.cost).collect_vec(), problem.setups.clone());
+    let (costs, setups) = (
+        problem
+            .columns
+            .iter()
+            .map(|column| column.cost)
+            .collect_vec(),
+        problem.setups.clone(),
+    );
     if minimize == Minimize::Tests {
-        problem.columns.iter_mut().for_each(|column| column.cost = 1);
+        problem
+            .columns
+            .iter_mut()
+            .for_each(|column| column.cost = 1);
         problem.setups.fill(0);
     }
-    let solution = problem.solve(&question, suite.options.solver).expect("every line that counts has a test");
+    let solution = problem
+        .solve(&question, suite.options.solver)
+        .expect("every line that counts has a test");
     let spent = problem.cost_of(&solution.columns());
-    problem.columns.iter_mut().zip(costs).for_each(|(column, cost)| column.cost = cost);
+    problem
+        .columns
+        .iter_mut()
+        .zip(costs)
+        .for_each(|(column, cost)| column.cost = cost);
     problem.setups = setups;
 
     let picks = suite.picks(suite.order(&[], &[&solution.columns()]));
     let mut plan = suite.plan(&solution, &suite.buckets_for(&solution)?, picks);
-    let objective = if minimize == Minimize::Time && suite.has_times() { Objective::Seconds } else { Objective::Tests };
+    let objective = if minimize == Minimize::Time && suite.has_times() {
+        Objective::Seconds
+    } else {
+        Objective::Tests
+    };
     // With set-up times the solver minimises more than the plan's `seconds`, and its bound would not be on those.
-    let bound = solution.bound.filter(|_| objective == Objective::Tests || spent == plan.time.0);
+    let bound = solution
+        .bound
+        .filter(|_| objective == Objective::Tests || spent == plan.time.0);
     suite.describe(&mut plan, bound.map(|bound| (objective, spent, bound)));
     Ok(plan)
 }

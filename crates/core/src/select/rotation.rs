@@ -28,10 +28,15 @@ pub(super) fn turn(
     if !(1..=crate::plan::MOST_SHARDS).contains(&nights) {
         return Err(Error::usage("--rotate must be from 1 to 100,000"));
     }
-    let (forced, free) = (problem.with_status(Status::Forced), problem.with_status(Status::Free));
+    let (forced, free) = (
+        problem.with_status(Status::Forced),
+        problem.with_status(Status::Free),
+    );
     let by_night = |turns: Vec<(usize, usize)>| {
         let mut all = vec![Vec::new(); nights];
-        turns.into_iter().for_each(|(test, night)| all[night].push(test));
+        turns
+            .into_iter()
+            .for_each(|(test, night)| all[night].push(test));
         all
     };
     let longest = |all: &[Vec<usize>]| {
@@ -42,21 +47,34 @@ pub(super) fn turn(
     };
     let budget = (buckets[0].capacity as f64 / buckets[0].speed) as u64;
     // A hash keeps each test's night when the index changes, so it is preferred to an even split.
-    let night_of =
-        |test: usize| (xxh3_64(suite.group_of(test).unwrap_or(suite.name(test)).as_bytes()) % nights as u64) as usize;
+    let night_of = |test: usize| {
+        (xxh3_64(suite.group_of(test).unwrap_or(suite.name(test)).as_bytes()) % nights as u64)
+            as usize
+    };
     let mut all = by_night(free.iter().map(|&test| (test, night_of(test))).collect());
     let for_stable = longest(&all).unwrap_or(0);
-    let mut verdict = Ok(format!("every test runs once in {}", counted(nights, "night")));
+    let mut verdict = Ok(format!(
+        "every test runs once in {}",
+        counted(nights, "night")
+    ));
     if for_stable > budget {
         // Every machine of every night is a bucket.
         let machines = buckets
             .iter()
             .cycle()
             .take(nights * buckets.len())
-            .map(|bucket| Bucket { capacity: u64::MAX, ..*bucket })
+            .map(|bucket| Bucket {
+                capacity: u64::MAX,
+                ..*bucket
+            })
             .collect_vec();
         let spread = solve::balance(problem, &Solution::of(free).taken, &machines);
-        all = by_night(spread.into_iter().map(|(test, machine)| (test, machine / buckets.len())).collect());
+        all = by_night(
+            spread
+                .into_iter()
+                .map(|(test, machine)| (test, machine / buckets.len()))
+                .collect(),
+        );
         verdict = match longest(&all).unwrap_or(0) {
             needed if needed > budget => Err(format!(
                 "some tests get no turn: to run every test in {}, --rotate needs a --budget of {}",
@@ -72,9 +90,19 @@ pub(super) fn turn(
         };
     }
     let tonight = all.swap_remove((rotation.night % nights as u64) as usize);
-    if suite.finish(&Solution::of(forced.iter().chain(&tonight).copied()), buckets) <= budget {
+    if suite.finish(
+        &Solution::of(forced.iter().chain(&tonight).copied()),
+        buckets,
+    ) <= budget
+    {
         return Ok((tonight, verdict));
     }
-    let shortest_first = tonight.into_iter().sorted_by_key(|&test| problem.columns[test].cost).collect();
-    Ok((problem.fill(&mut suite.forced_in(buckets)?, buckets, shortest_first), verdict))
+    let shortest_first = tonight
+        .into_iter()
+        .sorted_by_key(|&test| problem.columns[test].cost)
+        .collect();
+    Ok((
+        problem.fill(&mut suite.forced_in(buckets)?, buckets, shortest_first),
+        verdict,
+    ))
 }

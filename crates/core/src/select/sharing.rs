@@ -12,8 +12,16 @@ pub struct Sharing(BTreeMap<u32, u64>);
 impl Sharing {
     pub fn new(tests: &[u32], lines: &[u64]) -> Self {
         let mut by_tests = vec![0; tests.iter().max().map_or(0, |&most| most as usize + 1)];
-        tests.iter().zip(lines).for_each(|(&tests, lines)| by_tests[tests as usize] += lines);
-        Self((0..).zip(by_tests).filter(|&(_, lines)| lines > 0).collect())
+        tests
+            .iter()
+            .zip(lines)
+            .for_each(|(&tests, lines)| by_tests[tests as usize] += lines);
+        Self(
+            (0..)
+                .zip(by_tests)
+                .filter(|&(_, lines)| lines > 0)
+                .collect(),
+        )
     }
 
     /// Each number of tests, with the lines that at most so many hit.
@@ -30,13 +38,18 @@ impl Sharing {
 
     /// The pairs of a test and a line, for the lines that at most so many hit.
     pub fn hits_up_to(&self, tests: u32) -> u64 {
-        self.0.range(..=tests).map(|(&tests, lines)| u64::from(tests) * lines).sum()
+        self.0
+            .range(..=tests)
+            .map(|(&tests, lines)| u64::from(tests) * lines)
+            .sum()
     }
 
     /// The least number of tests that this percentage of the lines does not exceed.
     pub fn quantile(&self, percent: u64) -> u32 {
         let all = self.lines_up_to(u32::MAX);
-        self.cumulative().find(|&(_, lines)| lines * 100 >= all * percent).map_or(1, |(tests, _)| tests)
+        self.cumulative()
+            .find(|&(_, lines)| lines * 100 >= all * percent)
+            .map_or(1, |(tests, _)| tests)
     }
 
     pub fn suggested_threshold(&self) -> u32 {

@@ -11,7 +11,8 @@ use ctsel_base::{path, text};
 use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchSet};
 use diffy::{Hunk, Line};
 
-const REWRITE: &str = "write it again with `git diff` or `diff -u`; it may have been cut short or edited";
+const REWRITE: &str =
+    "write it again with `git diff` or `diff -u`; it may have been cut short or edited";
 
 /// Neighbouring lines that were removed, and those that took their place.
 #[derive(Debug, Clone)]
@@ -48,15 +49,18 @@ impl Edit {
 
 impl FileChange {
     pub fn path(&self) -> &BString {
-        self.old.as_ref().or(self.new.as_ref()).expect("a change has one side at least")
+        self.old
+            .as_ref()
+            .or(self.new.as_ref())
+            .expect("a change has one side at least")
     }
 
     /// The new number of an old line that is still there.
     pub fn moved(&self, line: u32) -> Option<u32> {
         let passed = self.edits.partition_point(|edit| edit.old.start <= line);
-        self.edits[..passed]
-            .last()
-            .map_or(Some(line), |edit| Some(line.checked_sub(edit.old.end)? + edit.new_lines().end))
+        self.edits[..passed].last().map_or(Some(line), |edit| {
+            Some(line.checked_sub(edit.old.end)? + edit.new_lines().end)
+        })
     }
 
     /// Takes the whole old text from a file that is the old or the new version. The error is the first line of the old
@@ -64,12 +68,28 @@ impl FileChange {
     pub fn complete_from(&mut self, content: &[u8]) -> Result<(), u32> {
         let lines: Vec<&[u8]> = content.lines().map(<[u8]>::trim_ascii_end).collect();
         let has = |number: u32, text: &BString| lines.get(number as usize - 1) == Some(&&text[..]);
-        let misfit = self.old_lines.iter().find(|(number, text)| !has(**number, text)).map(|(number, _)| *number);
-        let mut added = self.edits.iter().flat_map(|edit| edit.new_lines().zip(&edit.added));
-        let kept =
-            || self.old_lines.iter().all(|(&number, text)| self.moved(number).is_none_or(|number| has(number, text)));
+        let misfit = self
+            .old_lines
+            .iter()
+            .find(|(number, text)| !has(**number, text))
+            .map(|(number, _)| *number);
+        let mut added = self
+            .edits
+            .iter()
+            .flat_map(|edit| edit.new_lines().zip(&edit.added));
+        let kept = || {
+            self.old_lines
+                .iter()
+                .all(|(&number, text)| self.moved(number).is_none_or(|number| has(number, text)))
+        };
         let is_new = added.all(|(number, text)| has(number, text)) && kept();
-        let place = |old: u32| if misfit.is_none() { Some(old) } else { self.moved(old) };
+        let place = |old: u32| {
+            if misfit.is_none() {
+                Some(old)
+            } else {
+                self.moved(old)
+            }
+        };
         if let (Some(line), false) = (misfit, is_new) {
             return Err(line);
         }
@@ -85,10 +105,14 @@ impl FileChange {
     fn add_hunk(&mut self, hunk: &Hunk<[u8]>, diff_line: u64) -> Option<()> {
         // An empty range names the line before it.
         let first = |range: diffy::HunkRange| {
-            let start = range.start().checked_add(range.is_empty().into()).filter(|&start| start > 0)?;
+            let start = range
+                .start()
+                .checked_add(range.is_empty().into())
+                .filter(|&start| start > 0)?;
             (start.checked_add(range.len())? <= LAST_LINE as usize).then_some(start as u32)
         };
-        let (mut old, mut new, mut is_open) = (first(hunk.old_range())?, first(hunk.new_range())?, false);
+        let (mut old, mut new, mut is_open) =
+            (first(hunk.old_range())?, first(hunk.new_range())?, false);
         if self.edits.last().is_some_and(|edit| edit.old.end > old) {
             return None;
         }
@@ -96,7 +120,12 @@ impl FileChange {
             let (Line::Context(text) | Line::Delete(text) | Line::Insert(text)) = line;
             let text = BString::from(text.trim_ascii_end());
             if !matches!(line, Line::Context(_)) && !is_open {
-                self.edits.push(Edit { old: old..old, new_start: new, added: Vec::new(), diff_line });
+                self.edits.push(Edit {
+                    old: old..old,
+                    new_start: new,
+                    added: Vec::new(),
+                    diff_line,
+                });
             }
             is_open = !matches!(line, Line::Context(_));
             match line {
@@ -115,7 +144,8 @@ impl FileChange {
 
 fn sides(operation: &FileOperation<[u8]>) -> (Option<BString>, Option<BString>) {
     // `diff -u` puts a time after a tab.
-    let clean = |name: &[u8]| path::fold(name.split_str("\t").next().unwrap_or(name).trim_ascii_end());
+    let clean =
+        |name: &[u8]| path::fold(name.split_str("\t").next().unwrap_or(name).trim_ascii_end());
     let without = |side: &[u8], name: &[u8]| Some(clean(name.strip_prefix(side).unwrap_or(name)));
     match operation {
         FileOperation::Create(name) => (None, without(b"b/", name)),
@@ -142,13 +172,32 @@ pub(crate) fn parse(name: &Path, bytes: &[u8]) -> Result<Vec<FileChange>> {
     let text = bytes.replace("\r\n", "\n");
     let fault = |line: u64, cause: &str| Error::input(name, cause, REWRITE).at_line(line);
     let last_line = || text::line_at(&text, text.len() - 1);
-    if !text.ends_with(b"\n") && !text.lines().next_back().is_some_and(|line| line.starts_with(b"\\")) {
-        return Err(fault(last_line(), "the diff is cut short, or has lost the newline after its last line"));
+    if !text.ends_with(b"\n")
+        && !text
+            .lines()
+            .next_back()
+            .is_some_and(|line| line.starts_with(b"\\"))
+    {
+        return Err(fault(
+            last_line(),
+            "the diff is cut short, or has lost the newline after its last line",
+        ));
     }
     let is_git = text.lines().any(|line| line.starts_with(b"diff --git "));
-    let mut hunk_lines = text.lines().zip(1..).filter(|(line, _)| line.starts_with(b"@@")).map(|(_, number)| number);
+    let mut hunk_lines = text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| line.starts_with(b"@@"))
+        .map(|(_, number)| number);
     let mut changes = Vec::new();
-    for patch in PatchSet::parse_bytes(&text, if is_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() }) {
+    for patch in PatchSet::parse_bytes(
+        &text,
+        if is_git {
+            ParseOptions::gitdiff()
+        } else {
+            ParseOptions::unidiff()
+        },
+    ) {
         let patch: FilePatch<[u8]> = patch.map_err(|error| {
             let reason = error.to_string();
             let line = hunk_lines.clone().next().unwrap_or_else(last_line);
@@ -168,37 +217,67 @@ pub(crate) fn parse(name: &Path, bytes: &[u8]) -> Result<Vec<FileChange>> {
             changes_mode: modes[0].zip(modes[1]).is_some_and(|(old, new)| old != new),
             ..FileChange::default()
         };
-        for hunk in patch.patch().as_text().map(diffy::Patch::hunks).unwrap_or_default() {
+        for hunk in patch
+            .patch()
+            .as_text()
+            .map(diffy::Patch::hunks)
+            .unwrap_or_default()
+        {
             let line = hunk_lines.next().unwrap_or_default();
-            change.add_hunk(hunk, line).ok_or_else(|| fault(line, "the hunk's line numbers make no sense"))?;
+            change
+                .add_hunk(hunk, line)
+                .ok_or_else(|| fault(line, "the hunk's line numbers make no sense"))?;
         }
         let is_submodule = modes.contains(&Some(&FileMode::Gitlink))
-            || change.old_lines.values().any(|line| line.starts_with(b"Subproject commit "));
-        change.opaque = is_submodule.then_some("a submodule").or(patch.patch().is_binary().then_some("a binary file"));
-        if change.old == change.new && change.edits.is_empty() && change.opaque.is_none() && !change.changes_mode {
+            || change
+                .old_lines
+                .values()
+                .any(|line| line.starts_with(b"Subproject commit "));
+        change.opaque = is_submodule
+            .then_some("a submodule")
+            .or(patch.patch().is_binary().then_some("a binary file"));
+        if change.old == change.new
+            && change.edits.is_empty()
+            && change.opaque.is_none()
+            && !change.changes_mode
+        {
             return Err(fault(
                 hunk_lines.next().unwrap_or_else(last_line),
-                &format!("the diff is cut short: it names {} and has no hunk for it", change.path()),
+                &format!(
+                    "the diff is cut short: it names {} and has no hunk for it",
+                    change.path()
+                ),
             ));
         }
         changes.push(change);
     }
     if let Some(line) = hunk_lines.next() {
-        return Err(fault(line, "this hunk belongs to no file, or the hunk before it is longer than its header says"));
+        return Err(fault(
+            line,
+            "this hunk belongs to no file, or the hunk before it is longer than its header says",
+        ));
     }
     // What the parser passes over must not go unnoticed.
     for line in text.lines().filter(|_| !is_git) {
-        let binary = line
-            .strip_prefix(b"Binary files ")
-            .and_then(|rest| rest.strip_suffix(b" differ")?.rsplit_str(" and ").next().map(BString::from));
-        let alone = line.strip_prefix(b"Only in ").map(|rest| rest.replacen(": ", "/", 1).into());
+        let binary = line.strip_prefix(b"Binary files ").and_then(|rest| {
+            rest.strip_suffix(b" differ")?
+                .rsplit_str(" and ")
+                .next()
+                .map(BString::from)
+        });
+        let alone = line
+            .strip_prefix(b"Only in ")
+            .map(|rest| rest.replacen(": ", "/", 1).into());
         changes.extend(binary.or(alone).map(|path| FileChange {
             new: Some(path),
             opaque: Some("a file that the diff has no lines for"),
             ..FileChange::default()
         }));
     }
-    for line in text.lines().filter_map(|line| line.strip_prefix(b"Submodule ")) {
+    for line in text
+        .lines()
+        .filter_map(|line| line.strip_prefix(b"Submodule "))
+    {
         changes.push(FileChange {
             new: line.fields().next().map(BString::from).or(Some("?".into())),
             opaque: Some("a submodule"),

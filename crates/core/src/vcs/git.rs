@@ -34,7 +34,10 @@ pub struct Git {
 
 impl Git {
     pub fn open(root: &Path) -> Result<Self> {
-        let mut git = Self { root: root.to_owned(), prefix: BString::default() };
+        let mut git = Self {
+            root: root.to_owned(),
+            prefix: BString::default(),
+        };
         git.prefix = git.line(&["rev-parse", "--show-prefix"])?.into();
         Ok(git)
     }
@@ -48,15 +51,26 @@ impl Git {
             .current_dir(&self.root)
             .output();
         output.map_err(|cause| {
-            Error::usage(format!("git could not be started: {cause}\n  hint: install git, or give --diff"))
+            Error::usage(format!(
+                "git could not be started: {cause}\n  hint: install git, or give --diff"
+            ))
         })
     }
 
     fn ask(&self, args: &[&str]) -> Result<Vec<u8>> {
         let output = self.call(args)?;
-        let failure =
-            || Error::usage(format!("git failed in {}: {}", self.root.display(), output.stderr.trim().as_bstr()));
-        if output.status.success() { Ok(output.stdout) } else { Err(failure()) }
+        let failure = || {
+            Error::usage(format!(
+                "git failed in {}: {}",
+                self.root.display(),
+                output.stderr.trim().as_bstr()
+            ))
+        };
+        if output.status.success() {
+            Ok(output.stdout)
+        } else {
+            Err(failure())
+        }
     }
 
     fn line(&self, args: &[&str]) -> Result<Vec<u8>> {
@@ -74,21 +88,35 @@ impl Git {
 
     /// A path from the top of the checkout, as the index would name it.
     pub fn seen_from_root(&self, path: &[u8]) -> BString {
-        let outside = || [&b"../".repeat(self.prefix.find_iter("/").count())[..], path].concat().into();
-        path.strip_prefix(&self.prefix[..]).map_or_else(outside, BString::from)
+        let outside = || {
+            [&b"../".repeat(self.prefix.find_iter("/").count())[..], path]
+                .concat()
+                .into()
+        };
+        path.strip_prefix(&self.prefix[..])
+            .map_or_else(outside, BString::from)
     }
 
     fn is_shallow(&self) -> bool {
-        self.line(&["rev-parse", "--is-shallow-repository"]).is_ok_and(|answer| answer == b"true")
+        self.line(&["rev-parse", "--is-shallow-repository"])
+            .is_ok_and(|answer| answer == b"true")
     }
 
     /// The id of the commit that a revision names. Only ids are ever passed on, so no revision can be an option.
     pub fn commit(&self, revision: &str) -> Result<String> {
         if revision.starts_with('-') {
-            return Err(Error::usage(format!("`{}` is no revision", printable(revision))));
+            return Err(Error::usage(format!(
+                "`{}` is no revision",
+                printable(revision)
+            )));
         }
-        let id =
-            self.line(&["rev-parse", "--verify", "--quiet", "--end-of-options", &format!("{revision}^{{commit}}")]);
+        let id = self.line(&[
+            "rev-parse",
+            "--verify",
+            "--quiet",
+            "--end-of-options",
+            &format!("{revision}^{{commit}}"),
+        ]);
         id.map(|id| id.to_str_lossy().into_owned()).map_err(|_| {
             let wanted = match revision.strip_prefix("origin/") {
                 Some(branch) => format!("{branch}:refs/remotes/origin/{branch}"),
@@ -98,11 +126,15 @@ impl Git {
                 self.is_shallow(),
                 revision.len() >= 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit()),
             ) {
-                (true, true) => format!("this clone is shallow; run `git fetch --depth=1 origin {wanted}`"),
+                (true, true) => {
+                    format!("this clone is shallow; run `git fetch --depth=1 origin {wanted}`")
+                }
                 (true, false) if revision.contains(['~', '^']) => {
                     "this clone is shallow; run `git fetch --unshallow origin`".into()
                 }
-                (true, false) => format!("this clone is shallow; run `git fetch --unshallow origin {wanted}`"),
+                (true, false) => {
+                    format!("this clone is shallow; run `git fetch --unshallow origin {wanted}`")
+                }
                 (false, _) => format!("check the name, or run `git fetch origin {wanted}`"),
             };
             Error::usage(format!(
@@ -115,14 +147,18 @@ impl Git {
 
     /// Where the checked-out branch left `commit`.
     pub fn fork_point(&self, commit: &str) -> Result<String> {
-        self.line(&["merge-base", commit, "HEAD"]).map(|id| id.to_str_lossy().into_owned()).map_err(|_| {
-            let hint = if self.is_shallow() {
-                "this clone is shallow; run `git fetch --unshallow origin`"
-            } else {
-                "name a commit of this history"
-            };
-            Error::usage(format!("git finds no commit that both {commit} and HEAD come from\n  hint: {hint}"))
-        })
+        self.line(&["merge-base", commit, "HEAD"])
+            .map(|id| id.to_str_lossy().into_owned())
+            .map_err(|_| {
+                let hint = if self.is_shallow() {
+                    "this clone is shallow; run `git fetch --unshallow origin`"
+                } else {
+                    "name a commit of this history"
+                };
+                Error::usage(format!(
+                    "git finds no commit that both {commit} and HEAD come from\n  hint: {hint}"
+                ))
+            })
     }
 
     /// The diff from a commit to another, or to the working files, with whole files as its context.
@@ -136,11 +172,24 @@ impl Git {
     }
 
     pub fn untracked_files(&self) -> Result<BTreeSet<BString>> {
-        self.paths(&["ls-files", "--others", "--exclude-standard", "--full-name", "-z", "--", ":/"])
+        self.paths(&[
+            "ls-files",
+            "--others",
+            "--exclude-standard",
+            "--full-name",
+            "-z",
+            "--",
+            ":/",
+        ])
     }
 
     /// A file below the root, as it was in a commit.
     pub fn file_at(&self, commit: &str, path: &[u8]) -> Option<Vec<u8>> {
-        self.ask(&["cat-file", "blob", &format!("{commit}:./{}", path.to_str().ok()?)]).ok()
+        self.ask(&[
+            "cat-file",
+            "blob",
+            &format!("{commit}:./{}", path.to_str().ok()?),
+        ])
+        .ok()
     }
 }

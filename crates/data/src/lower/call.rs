@@ -46,9 +46,22 @@ const MODELLED_AGGREGATES: usize = 8;
 
 const OTHER_NAMES: [(&str, &[&str]); 22] = [
     ("substr", &["substring", "mid"]),
-    ("length", &["len", "char_length", "character_length", "size", "array_length", "cardinality"]),
+    (
+        "length",
+        &[
+            "len",
+            "char_length",
+            "character_length",
+            "size",
+            "array_length",
+            "cardinality",
+        ],
+    ),
     ("string_split", &["split", "str_split", "string_to_array"]),
-    ("list_extract", &["element_at", "array_extract", "list_element"]),
+    (
+        "list_extract",
+        &["element_at", "array_extract", "list_element"],
+    ),
     ("list_value", &["array"]),
     ("list_contains", &["array_contains"]),
     ("unnest", &["explode"]),
@@ -77,7 +90,13 @@ pub(super) fn arguments(args: &[FunctionArg]) -> Vec<(Option<String>, &ast::Expr
         FunctionArg::Unnamed(arg) => (None, arg),
     });
     split
-        .filter_map(|(name, arg)| if let FunctionArgExpr::Expr(expr) = arg { Some((name, expr)) } else { None })
+        .filter_map(|(name, arg)| {
+            if let FunctionArgExpr::Expr(expr) = arg {
+                Some((name, expr))
+            } else {
+                None
+            }
+        })
         .collect()
 }
 
@@ -85,17 +104,27 @@ impl<'a> Lowerer<'a> {
     pub(super) fn function_call(&mut self, call: &ast::Function) -> Lowered<Expr> {
         let written = last_part(&call.name).to_lowercase();
         let (args, is_distinct) = match &call.args {
-            _ if call.over.is_some() => return self.unsupported(format!("the window function `{written}`")),
+            _ if call.over.is_some() => {
+                return self.unsupported(format!("the window function `{written}`"));
+            }
             FunctionArguments::None => (Vec::new(), false),
-            FunctionArguments::List(list) if list.clauses.is_empty() && call.within_group.is_empty() => {
-                (arguments(&list.args), list.duplicate_treatment == Some(DuplicateTreatment::Distinct))
+            FunctionArguments::List(list)
+                if list.clauses.is_empty() && call.within_group.is_empty() =>
+            {
+                (
+                    arguments(&list.args),
+                    list.duplicate_treatment == Some(DuplicateTreatment::Distinct),
+                )
             }
             _ => return self.unsupported(format!("this form of `{written}`")),
         };
         if let Some(function) = self.function(&written) {
             let origin = self.origin(call);
             let given = self.bound(function, &args)?;
-            let body = function.body.as_ref().map_err(|cause| super::Refusal::Unsupported(cause.clone()))?;
+            let body = function
+                .body
+                .as_ref()
+                .map_err(|cause| super::Refusal::Unsupported(cause.clone()))?;
             let outer = self.call.replace(origin);
             let inlined = self.within(&function.written, Vec::new(), given, |this| this.expr(body));
             self.call = outer;
@@ -104,13 +133,20 @@ impl<'a> Lowerer<'a> {
         if args.iter().any(|(name, _)| name.is_some()) {
             return self.unsupported(format!("a named argument of `{written}`"));
         }
-        let name =
-            OTHER_NAMES.iter().find(|(_, others)| others.contains(&&*written)).map_or(&*written, |(name, _)| name);
+        let name = OTHER_NAMES
+            .iter()
+            .find(|(_, others)| others.contains(&&*written))
+            .map_or(&*written, |(name, _)| name);
         let mut args = self.exprs(args.into_iter().map(|(_, arg)| arg))?;
         if !AGGREGATES.contains(&name) && name != "count_if" {
             return self.call(name, args);
         }
-        let mut conditions = Vec::from_iter(call.filter.as_ref().map(|filter| self.condition(filter)).transpose()?);
+        let mut conditions = Vec::from_iter(
+            call.filter
+                .as_ref()
+                .map(|filter| self.condition(filter))
+                .transpose()?,
+        );
         let name = if name == "count_if" {
             conditions.append(&mut args);
             "count"
@@ -121,25 +157,42 @@ impl<'a> Lowerer<'a> {
             let first = args.first().cloned().unwrap_or(Expr::int(1));
             args.splice(
                 ..args.len().min(1),
-                [self.case(vec![Expr::joined(Op::And, conditions), first, Expr::null()])?.at(self.origin(call))],
+                [self
+                    .case(vec![Expr::joined(Op::And, conditions), first, Expr::null()])?
+                    .at(self.origin(call))],
             );
         }
         let origin = self.origin(call);
-        self.aggregate(Aggregate { name: name.into(), args, is_distinct }, origin)
+        self.aggregate(
+            Aggregate {
+                name: name.into(),
+                args,
+                is_distinct,
+            },
+            origin,
+        )
     }
 
     pub(super) fn aggregate(&mut self, aggregate: Aggregate, origin: Origin) -> Lowered<Expr> {
         let kind = match (&*aggregate.name, &aggregate.args[..]) {
             ("count", [] | [_]) => Kind::Int,
-            ("sum" | "min" | "max" | "any_value", [arg]) if arg.kind.is_number() || aggregate.name != "sum" => {
+            ("sum" | "min" | "max" | "any_value", [arg])
+                if arg.kind.is_number() || aggregate.name != "sum" =>
+            {
                 arg.kind.clone()
             }
             (name, args) => self.kind_of(&format!("`{name}`"), args, |emit, args| {
-                emit.aggregate(&Aggregate { args, ..aggregate.clone() })
+                emit.aggregate(&Aggregate {
+                    args,
+                    ..aggregate.clone()
+                })
             })?,
         };
         if !AGGREGATES[..MODELLED_AGGREGATES].contains(&&*aggregate.name) {
-            self.note(format!("`{}` is run, but the solver knows nothing of its value", aggregate.name));
+            self.note(format!(
+                "`{}` is run, but the solver knows nothing of its value",
+                aggregate.name
+            ));
         }
         let column = self.fresh(kind).at(origin);
         self.scope().aggregates.push((column.clone(), aggregate));
@@ -154,13 +207,20 @@ impl<'a> Lowerer<'a> {
     ) -> Lowered<foldhash::HashMap<String, Expr>> {
         let mut given = foldhash::HashMap::default();
         for (at, (name, default)) in function.parameters.iter().enumerate() {
-            let named =
-                args.iter().find(|arg| arg.0.as_ref() == Some(name)).or(args.get(at).filter(|arg| arg.0.is_none()));
-            let Some(arg) =
-                named.map(|arg| arg.1).or(default.as_ref()).filter(|_| args.len() <= function.parameters.len())
+            let named = args
+                .iter()
+                .find(|arg| arg.0.as_ref() == Some(name))
+                .or(args.get(at).filter(|arg| arg.0.is_none()));
+            let Some(arg) = named
+                .map(|arg| arg.1)
+                .or(default.as_ref())
+                .filter(|_| args.len() <= function.parameters.len())
             else {
                 return self.wrong(
-                    format!("the function takes {}", ctsel_base::text::counted(function.parameters.len(), "argument")),
+                    format!(
+                        "the function takes {}",
+                        ctsel_base::text::counted(function.parameters.len(), "argument")
+                    ),
                     "correct the call",
                 );
             };
@@ -169,17 +229,25 @@ impl<'a> Lowerer<'a> {
         Ok(given)
     }
 
-    pub(super) fn call_on<'e>(&mut self, name: &str, args: impl IntoIterator<Item = &'e ast::Expr>) -> Lowered<Expr> {
+    pub(super) fn call_on<'e>(
+        &mut self,
+        name: &str,
+        args: impl IntoIterator<Item = &'e ast::Expr>,
+    ) -> Lowered<Expr> {
         self.exprs(args).and_then(|args| self.call(name, args))
     }
 
     pub(super) fn call(&mut self, name: &str, mut args: Vec<Expr>) -> Lowered<Expr> {
-        let cast = |arg: &Expr, kind: Kind| Expr::new(Op::Cast(kind.sql(), false), vec![arg.clone()], kind);
+        let cast = |arg: &Expr, kind: Kind| {
+            Expr::new(Op::Cast(kind.sql(), false), vec![arg.clone()], kind)
+        };
         let is_duckdb = self.dialect() == Dialect::Duckdb;
         match (name, &args[..]) {
             ("error", [_]) => return Ok(Expr::new(Op::Fail, args, Kind::Null)),
             ("coalesce", [_, ..]) => {
-                return self.unified(args).map(|args| Expr::new(Op::Coalesce, args.clone(), common_kind(&args)));
+                return self
+                    .unified(args)
+                    .map(|args| Expr::new(Op::Coalesce, args.clone(), common_kind(&args)));
             }
             ("if", [condition, _, _]) => {
                 args[0] = self.converted(condition.clone(), &Kind::Bool)?;
@@ -195,7 +263,10 @@ impl<'a> Lowerer<'a> {
             ("date" | "to_date", [value]) => return Ok(cast(value, Kind::Date)),
             ("timestamp", [value]) => return Ok(cast(value, Kind::Timestamp)),
             ("timestamp", [day, time]) => {
-                let parts = vec![self.folded(cast(day, Kind::Date))?, self.folded(cast(time, Kind::Time))?];
+                let parts = vec![
+                    self.folded(cast(day, Kind::Date))?,
+                    self.folded(cast(time, Kind::Time))?,
+                ];
                 return self.arithmetic("+", parts);
             }
             ("date_add" | "date_sub", [moment, amount]) => {
@@ -204,7 +275,10 @@ impl<'a> Lowerer<'a> {
                 } else {
                     moment.clone()
                 };
-                return self.arithmetic(if name == "date_add" { "+" } else { "-" }, vec![moment, amount.clone()]);
+                return self.arithmetic(
+                    if name == "date_add" { "+" } else { "-" },
+                    vec![moment, amount.clone()],
+                );
             }
             ("date_diff", [later, earlier]) => {
                 let days = [later, earlier].map(|moment| self.folded(cast(moment, Kind::Date)));
@@ -212,25 +286,39 @@ impl<'a> Lowerer<'a> {
             }
             ("date_part", [part, moment])
                 if let Some(
-                    part @ ("year" | "quarter" | "month" | "day" | "hour" | "minute" | "second" | "isodow"),
+                    part @ ("year" | "quarter" | "month" | "day" | "hour" | "minute" | "second"
+                    | "isodow"),
                 ) = part.value().map(str::to_lowercase).as_deref() =>
             {
                 return self.call(part, vec![moment.clone()]);
             }
-            ("date_part", [part, moment]) if part.value().is_some_and(|it| it.eq_ignore_ascii_case("dow")) => {
+            ("date_part", [part, moment])
+                if part
+                    .value()
+                    .is_some_and(|it| it.eq_ignore_ascii_case("dow")) =>
+            {
                 return self.call("dayofweek", vec![moment.clone()]);
             }
             // These count Sunday as 1.
-            ("dayofweek", [moment]) if matches!(self.dialect(), Dialect::Spark | Dialect::Mysql) => {
+            ("dayofweek", [moment])
+                if matches!(self.dialect(), Dialect::Spark | Dialect::Mysql) =>
+            {
                 let day = Expr::call(name, [cast(moment, Kind::Date)], Kind::Int);
                 return self.arithmetic("+", vec![day, Expr::int(1)]);
             }
             // Everywhere else, a NULL among the parts makes the whole NULL.
             ("concat", [_, _, ..]) if matches!(self.dialect(), Dialect::Spark | Dialect::Mysql) => {
                 let first = args.remove(0);
-                return args.into_iter().try_fold(first, |whole, part| self.arithmetic("||", vec![whole, part]));
+                return args.into_iter().try_fold(first, |whole, part| {
+                    self.arithmetic("||", vec![whole, part])
+                });
             }
-            ("concat", _) => args = args.into_iter().map(|arg| self.converted(arg, &Kind::Text)).try_collect()?,
+            ("concat", _) => {
+                args = args
+                    .into_iter()
+                    .map(|arg| self.converted(arg, &Kind::Text))
+                    .try_collect()?
+            }
             ("string_split", [_, pattern]) if self.dialect() == Dialect::Spark => {
                 match pattern.value().and_then(plain_pattern) {
                     Some(separator) => args[1] = Expr::text(&separator),
@@ -239,30 +327,47 @@ impl<'a> Lowerer<'a> {
             }
             ("greatest" | "least" | "list_value", _) => args = self.unified(args)?,
             ("unnest", [list]) => {
-                let Kind::List(element) = &list.kind else { return self.unsupported("unnesting what is no list") };
+                let Kind::List(element) = &list.kind else {
+                    return self.unsupported("unnesting what is no list");
+                };
                 let column = self.fresh((**element).clone());
                 self.scope().unnests.push((column.clone(), list.clone()));
                 return Ok(column);
             }
             ("current_date" | "current_timestamp", []) => {
-                self.note(format!("`{name}` is taken as it is now, so the rows fit only today"));
-                let today =
-                    if name == "current_date" { name } else { "CAST(date_trunc('second', now()) AS TIMESTAMP)" };
-                return self.constant(today)?.map_or_else(|| self.unsupported(name), Ok);
+                self.note(format!(
+                    "`{name}` is taken as it is now, so the rows fit only today"
+                ));
+                let today = if name == "current_date" {
+                    name
+                } else {
+                    "CAST(date_trunc('second', now()) AS TIMESTAMP)"
+                };
+                return self
+                    .constant(today)?
+                    .map_or_else(|| self.unsupported(name), Ok);
             }
-            ("random" | "rand" | "uuid" | "gen_random_uuid" | "nextval" | "getenv" | "sleep_ms", _) => {
+            (
+                "random" | "rand" | "uuid" | "gen_random_uuid" | "nextval" | "getenv" | "sleep_ms",
+                _,
+            ) => {
                 return self.unsupported(format!("`{name}`, whose value is not the query's own,"));
             }
-            ("year" | "quarter" | "month" | "day", [text]) if !is_duckdb && text.kind == Kind::Text => {
+            ("year" | "quarter" | "month" | "day", [text])
+                if !is_duckdb && text.kind == Kind::Text =>
+            {
                 args[0] = self.converted(text.clone(), &Kind::Date)?
             }
             _ => {}
         }
-        let kind =
-            self.kind_of(&format!("`{name}`"), &args, |emit, args| emit.expr(&Expr::call(name, args, Kind::Other)))?;
+        let kind = self.kind_of(&format!("`{name}`"), &args, |emit, args| {
+            emit.expr(&Expr::call(name, args, Kind::Other))
+        })?;
         let call = self.folded(Expr::call(name, args, kind))?;
         if matches!(call.op, Op::Call(_)) && !is_modelled(&call) {
-            self.note(format!("`{name}` is run, but the solver knows nothing of its value"));
+            self.note(format!(
+                "`{name}` is run, but the solver knows nothing of its value"
+            ));
         }
         Ok(call)
     }
@@ -277,7 +382,9 @@ fn plain_pattern(pattern: &str) -> Option<String> {
                 chars
                     .find(|&c| c != '\\')
                     .and_then(|c| {
-                        [('n', '\n'), ('t', '\t'), (c, c)].into_iter().find(|it| it.0 == c && !it.1.is_alphanumeric())
+                        [('n', '\n'), ('t', '\t'), (c, c)]
+                            .into_iter()
+                            .find(|it| it.0 == c && !it.1.is_alphanumeric())
                     })?
                     .1
             }

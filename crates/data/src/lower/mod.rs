@@ -116,16 +116,28 @@ impl<'a> Lowerer<'a> {
 
     pub fn view(&mut self, name: &str) -> Lowered<Query> {
         let view = self.source.view(name).expect("the view is known");
-        let query = view.query.as_ref().map_err(|cause| Refusal::Unsupported(cause.clone()))?;
-        let mut query = self.within(&view.written, Vec::new(), HashMap::default(), |this| this.query(query))?;
-        query.outputs.iter_mut().zip(&view.columns).for_each(|(output, name)| output.0.clone_from(name));
+        let query = view
+            .query
+            .as_ref()
+            .map_err(|cause| Refusal::Unsupported(cause.clone()))?;
+        let mut query = self.within(&view.written, Vec::new(), HashMap::default(), |this| {
+            this.query(query)
+        })?;
+        query
+            .outputs
+            .iter_mut()
+            .zip(&view.columns)
+            .for_each(|(output, name)| output.0.clone_from(name));
         Ok(query)
     }
 
     /// The rows of a table that break a CHECK.
     pub fn breach(&mut self, table: usize, check: &ast::Expr) -> Lowered<Plan> {
         let (plan, columns) = self.scan(table)?;
-        self.scopes.push(Scope { columns, ..Scope::default() });
+        self.scopes.push(Scope {
+            columns,
+            ..Scope::default()
+        });
         Ok(plan.filter(self.condition(check)?.not()))
     }
 
@@ -160,7 +172,9 @@ impl<'a> Lowerer<'a> {
     }
 
     fn scope(&mut self) -> &mut Scope {
-        self.scopes.last_mut().expect("expressions stand in a SELECT")
+        self.scopes
+            .last_mut()
+            .expect("expressions stand in a SELECT")
     }
 
     fn dialect(&self) -> Dialect {
@@ -178,24 +192,40 @@ impl<'a> Lowerer<'a> {
 
     /// Moves to a piece of SQL, for messages.
     fn origin(&mut self, piece: &(impl Spanned + std::fmt::Display)) -> Origin {
-        self.line =
-            Some(piece.span().start.line).filter(|&line| line > 0).map_or(self.line, |line| line + self.written.offset);
+        self.line = Some(piece.span().start.line)
+            .filter(|&line| line > 0)
+            .map_or(self.line, |line| line + self.written.offset);
         self.here(&piece.to_string())
     }
 
     fn here(&self, text: &str) -> Origin {
         const LONGEST: usize = 110;
-        let text = self.call.as_ref().map_or(text.into(), |call| format!("{text} in {}", call.text));
-        let short = text.chars().take(LONGEST).chain(text.chars().nth(LONGEST).map(|_| '\u{2026}')).collect::<String>();
-        Origin { place: format!("{}:{}", self.written.path.display(), self.line).into(), text: short.into() }
+        let text = self
+            .call
+            .as_ref()
+            .map_or(text.into(), |call| format!("{text} in {}", call.text));
+        let short = text
+            .chars()
+            .take(LONGEST)
+            .chain(text.chars().nth(LONGEST).map(|_| '\u{2026}'))
+            .collect::<String>();
+        Origin {
+            place: format!("{}:{}", self.written.path.display(), self.line).into(),
+            text: short.into(),
+        }
     }
 
     fn unsupported<T>(&self, what: impl std::fmt::Display) -> Lowered<T> {
-        Err(Refusal::Unsupported(format!("{}: {what} is not supported", self.here("").place)))
+        Err(Refusal::Unsupported(format!(
+            "{}: {what} is not supported",
+            self.here("").place
+        )))
     }
 
     fn wrong<T>(&self, cause: impl std::fmt::Display, hint: &str) -> Lowered<T> {
-        Err(Error::input(&self.written.path, cause, hint).at_line(self.line).into())
+        Err(Error::input(&self.written.path, cause, hint)
+            .at_line(self.line)
+            .into())
     }
 
     fn note(&mut self, what: impl std::fmt::Display) {
@@ -208,20 +238,34 @@ impl<'a> Lowerer<'a> {
 
     /// Asks DuckDB for the type of some SQL, and for its value.
     fn evaluate(&mut self, sql: &str) -> Lowered<Result<(String, Option<String>), String>> {
-        let answer = self.duck.rows(&format!("SELECT {} FROM (SELECT {sql} AS x)", as_row(["typeof(x)", "x"])))?;
+        let answer = self.duck.rows(&format!(
+            "SELECT {} FROM (SELECT {sql} AS x)",
+            as_row(["typeof(x)", "x"])
+        ))?;
         Ok(answer.map(|mut rows| (rows[0][0].take().unwrap_or_default(), rows[0][1].take())))
     }
 
     /// The kind of what `sql` makes of such arguments.
-    fn kind_of(&mut self, what: &str, args: &[Expr], sql: impl Fn(Emit, Vec<Expr>) -> String) -> Lowered<Kind> {
+    fn kind_of(
+        &mut self,
+        what: &str,
+        args: &[Expr],
+        sql: impl Fn(Emit, Vec<Expr>) -> String,
+    ) -> Lowered<Kind> {
         let stand_in = |arg: &Expr| match arg.op {
             Op::Literal(..) => arg.clone(),
             _ if arg.kind == Kind::Other => Expr::null(),
-            _ => Expr::literal(None, format!("(SELECT CAST(NULL AS {}))", arg.kind.sql()), arg.kind.clone()),
+            _ => Expr::literal(
+                None,
+                format!("(SELECT CAST(NULL AS {}))", arg.kind.sql()),
+                arg.kind.clone(),
+            ),
         };
         match self.evaluate(&sql(self.emit(), args.iter().map(stand_in).collect_vec()))? {
             Ok((name, _)) => Ok(Kind::of(&Type::named(&name, Dialect::Duckdb))),
-            Err(cause) => self.unsupported(format!("{what}, which DuckDB cannot run here ({cause}),")),
+            Err(cause) => {
+                self.unsupported(format!("{what}, which DuckDB cannot run here ({cause}),"))
+            }
         }
     }
 
@@ -234,12 +278,18 @@ impl<'a> Lowerer<'a> {
         if expr.size > MOST_NODES {
             return self.unsupported(format!("an expression of over {MOST_NODES} parts"));
         }
-        let is_constant = expr.args.iter().all(|arg| matches!(arg.op, Op::Literal(..)))
+        let is_constant = expr
+            .args
+            .iter()
+            .all(|arg| matches!(arg.op, Op::Literal(..)))
             && matches!(expr.op, Op::Call(_) | Op::Binary(_) | Op::Cast(..));
         if !is_constant || matches!(expr.kind, Kind::List(_)) {
             return Ok(expr);
         }
-        Ok(self.constant(&self.emit().expr(&expr))?.filter(|it| !matches!(it.kind, Kind::List(_))).unwrap_or(expr))
+        Ok(self
+            .constant(&self.emit().expr(&expr))?
+            .filter(|it| !matches!(it.kind, Kind::List(_)))
+            .unwrap_or(expr))
     }
 
     fn constant(&mut self, sql: &str) -> Lowered<Option<Expr>> {
@@ -247,9 +297,11 @@ impl<'a> Lowerer<'a> {
             let kind = Kind::of(&Type::named(&name, Dialect::Duckdb));
             match value {
                 Some(text) if name == "VARCHAR" => Expr::text(&text),
-                Some(text) => {
-                    Expr::literal(Some(text.clone()), format!("CAST({} AS {name})", super::expr::quoted(&text)), kind)
-                }
+                Some(text) => Expr::literal(
+                    Some(text.clone()),
+                    format!("CAST({} AS {name})", super::expr::quoted(&text)),
+                    kind,
+                ),
                 None => Expr::literal(None, format!("CAST(NULL AS {})", kind.sql()), kind),
             }
         }))

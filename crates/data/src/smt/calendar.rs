@@ -20,8 +20,16 @@ const EPOCH: DateTime = date(1970, 1, 1).at(0, 0, 0, 0);
 const DAYS_BEFORE_1970: i128 = 719_468;
 
 pub(super) fn parse(text: &str, kind: &Kind) -> Option<i128> {
-    let moment = text.parse::<DateTime>().ok()?.duration_since(EPOCH).as_micros();
-    Some(if *kind == Kind::Date { moment.div_euclid(DAY) } else { moment })
+    let moment = text
+        .parse::<DateTime>()
+        .ok()?
+        .duration_since(EPOCH)
+        .as_micros();
+    Some(if *kind == Kind::Date {
+        moment.div_euclid(DAY)
+    } else {
+        moment
+    })
 }
 
 pub(super) fn spell(number: i128, kind: &Kind) -> String {
@@ -30,7 +38,10 @@ pub(super) fn spell(number: i128, kind: &Kind) -> String {
         Kind::Time => (1, "%T%.f"),
         _ => (1, "%F %T%.f"),
     };
-    EPOCH.saturating_add(SignedDuration::from_micros((number * unit) as i64)).strftime(format).to_string()
+    EPOCH
+        .saturating_add(SignedDuration::from_micros((number * unit) as i64))
+        .strftime(format)
+        .to_string()
 }
 
 /// The months of an interval as DuckDB writes it, and the rest.
@@ -39,11 +50,21 @@ pub(super) fn interval(text: &str) -> Option<(i128, i128)> {
     while let Some(word) = words.next() {
         if word.contains(':') {
             let mut parts = word.trim_start_matches('-').split(':');
-            let seconds = parts.try_fold(0.0, |sum, part| Some(sum * 60.0 + part.parse::<f64>().ok()?))?;
-            rest += (if word.starts_with('-') { -seconds } else { seconds } * SECOND as f64).round() as i128;
+            let seconds = parts.try_fold(0.0, |sum, part| {
+                Some(sum * 60.0 + part.parse::<f64>().ok()?)
+            })?;
+            rest += (if word.starts_with('-') {
+                -seconds
+            } else {
+                seconds
+            } * SECOND as f64)
+                .round() as i128;
             continue;
         }
-        match (word.parse::<i128>().ok()?, words.next()?.trim_end_matches('s')) {
+        match (
+            word.parse::<i128>().ok()?,
+            words.next()?.trim_end_matches('s'),
+        ) {
             (count, "year") => months += 12 * count,
             (count, "month") => months += count,
             (count, _) => rest += count * DAY,
@@ -58,11 +79,16 @@ impl Formula<'_> {
         let terms = &mut self.terms;
         // In a year that starts in March, the leap day comes last.
         let from_march = terms.by(month, "-", 2);
-        let (year, month) = (terms.by(from_march, "div", 12), terms.by(from_march, "mod", 12));
+        let (year, month) = (
+            terms.by(from_march, "div", 12),
+            terms.by(from_march, "mod", 12),
+        );
         let [plain, fourth, hundredth, four_hundredth] =
-            [("*", 365), ("div", 4), ("div", 100), ("div", 400)].map(|(sign, by)| terms.by(year, sign, by));
-        let within =
-            [("*", 153), ("+", 2), ("div", 5)].into_iter().fold(month, |term, (sign, by)| terms.by(term, sign, by));
+            [("*", 365), ("div", 4), ("div", 100), ("div", 400)]
+                .map(|(sign, by)| terms.by(year, sign, by));
+        let within = [("*", 153), ("+", 2), ("div", 5)]
+            .into_iter()
+            .fold(month, |term, (sign, by)| terms.by(term, sign, by));
         let sum = terms.apply("+", Sort::Int, &[plain, fourth, four_hundredth, within]);
         let days = terms.apply("-", Sort::Int, &[sum, hundredth]);
         terms.by(days, "-", DAYS_BEFORE_1970)
@@ -73,9 +99,12 @@ impl Formula<'_> {
         let month = self.terms.unknown("month", Sort::Int, &[day]);
         let next = self.terms.by(month, "+", 1);
         let (first, end) = (self.first_of_month(month), self.first_of_month(next));
-        [self.terms.test("<=", first, day), self.terms.test("<", day, end)]
-            .into_iter()
-            .for_each(|fact| self.attach(month, fact));
+        [
+            self.terms.test("<=", first, day),
+            self.terms.test("<", day, end),
+        ]
+        .into_iter()
+        .for_each(|fact| self.attach(month, fact));
         month
     }
 
@@ -87,7 +116,10 @@ impl Formula<'_> {
             .map(|later| self.terms.by(month, "+", later))
             .map(|month| self.first_of_month(month));
         let terms = &mut self.terms;
-        let (shift, left) = (terms.apply("-", Sort::Int, &[first, own]), terms.apply("-", Sort::Int, &[end, day]));
+        let (shift, left) = (
+            terms.apply("-", Sort::Int, &[first, own]),
+            terms.apply("-", Sort::Int, &[end, day]),
+        );
         let (fits, to_last) = (terms.test("<", shift, left), terms.by(left, "-", 1));
         let days = terms.choice(fits, shift, to_last);
         let later = terms.by(days, "*", DAY);
@@ -121,7 +153,11 @@ impl Formula<'_> {
             // 1970 began on a Thursday.
             let first = i128::from(unit == "isodow");
             let steps = [("div", DAY), ("+", 4 - first), ("mod", 7), ("+", first)];
-            return Some(steps.into_iter().fold(moment, |term, (sign, by)| self.terms.by(term, sign, by)));
+            return Some(
+                steps
+                    .into_iter()
+                    .fold(moment, |term, (sign, by)| self.terms.by(term, sign, by)),
+            );
         }
         let count = self.units(unit, moment)?;
         let (cycle, first) = match unit {
@@ -153,5 +189,8 @@ pub(super) fn length_of(unit: &str) -> Option<(i128, i128)> {
         ("minute", (0, 60 * SECOND)),
         ("second", (0, SECOND)),
     ];
-    units.into_iter().find(|(name, _)| name.eq_ignore_ascii_case(unit.trim_end_matches('s'))).map(|it| it.1)
+    units
+        .into_iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(unit.trim_end_matches('s')))
+        .map(|it| it.1)
 }

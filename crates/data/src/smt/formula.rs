@@ -48,9 +48,16 @@ pub(super) struct Fresh {
 /// The values that a variable takes where nothing speaks against them.
 #[derive(Clone)]
 pub(super) enum Series {
-    Text { prefix: String, length: usize },
+    Text {
+        prefix: String,
+        length: usize,
+    },
     Uuid,
-    Number { start: i128, step: i128, greatest: i128 },
+    Number {
+        start: i128,
+        step: i128,
+        greatest: i128,
+    },
 }
 
 pub(super) struct Formula<'a> {
@@ -85,7 +92,19 @@ pub(super) struct Script {
 impl<'a> Formula<'a> {
     pub fn new(pipeline: &'a Pipeline, fresh: &'a mut Fresh, fields: Fields) -> Self {
         let (terms, tables, relations, readings, values, facts, wishes) = Default::default();
-        Self { pipeline, terms, fresh, fields, is_loose: false, tables, relations, readings, values, facts, wishes }
+        Self {
+            pipeline,
+            terms,
+            fresh,
+            fields,
+            is_loose: false,
+            tables,
+            relations,
+            readings,
+            values,
+            facts,
+            wishes,
+        }
     }
 
     pub fn require(&mut self, fact: Term) {
@@ -107,12 +126,17 @@ impl<'a> Formula<'a> {
 
     /// Only what the requirements reach is written. There is no script if they are plainly false.
     pub fn script(&mut self, has_wishes: bool, may_spell: bool) -> Option<Script> {
-        let (mut reached, mut facts, mut wishes) = (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
+        let (mut reached, mut facts, mut wishes) =
+            (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         loop {
             let (before, links) = (reached.len(), self.links(&reached));
             let is_used = |owner: &Option<Term>| owner.is_none_or(|owner| reached.contains(&owner));
             facts.extend(
-                self.facts.iter().filter(|it| is_used(&it.0)).map(|it| it.1).chain(links.iter().map(|it| it.0)),
+                self.facts
+                    .iter()
+                    .filter(|it| is_used(&it.0))
+                    .map(|it| it.1)
+                    .chain(links.iter().map(|it| it.0)),
             );
             let all_wishes = self
                 .wishes
@@ -121,7 +145,10 @@ impl<'a> Formula<'a> {
                 .map(|it| (it.1, it.2))
                 .chain(links.iter().map(|it| (Rank::Sound, it.1)));
             wishes.extend(all_wishes.filter(|_| has_wishes));
-            facts.iter().chain(wishes.iter().map(|it| &it.1)).for_each(|&term| self.terms.reach(term, &mut reached));
+            facts
+                .iter()
+                .chain(wishes.iter().map(|it| &it.1))
+                .for_each(|&term| self.terms.reach(term, &mut reached));
             if reached.len() == before {
                 break;
             }
@@ -129,62 +156,123 @@ impl<'a> Formula<'a> {
         if facts.contains(&FALSE) {
             return None;
         }
-        let variables =
-            reached.iter().copied().filter(|&term| self.terms.is_variable(term) && has_wishes).collect_vec();
+        let variables = reached
+            .iter()
+            .copied()
+            .filter(|&term| self.terms.is_variable(term) && has_wishes)
+            .collect_vec();
         let width = chars::width(&self.terms, &reached).filter(|_| may_spell);
         for (rank, wish) in self.wishes_for_values(&variables) {
             self.terms.reach(wish, &mut reached);
             wishes.insert((rank, wish));
         }
-        let mut variables = variables.into_iter().map(|term| (term, self.terms.name(term))).collect_vec();
+        let mut variables = variables
+            .into_iter()
+            .map(|term| (term, self.terms.name(term)))
+            .collect_vec();
         if let Some(width) = width {
             let (speller, mut roots) = (Speller::run(&mut self.terms, &reached, width), Vec::new());
-            facts = facts.iter().map(|&fact| speller.of(fact)).chain(speller.facts.iter().copied()).collect();
-            wishes = wishes.iter().map(|&(rank, wish)| (rank, speller.of(wish))).collect();
+            facts = facts
+                .iter()
+                .map(|&fact| speller.of(fact))
+                .chain(speller.facts.iter().copied())
+                .collect();
+            wishes = wishes
+                .iter()
+                .map(|&(rank, wish)| (rank, speller.of(wish)))
+                .collect();
             for (variable, name) in &mut variables {
                 let (value, codes) = speller.value(*variable);
-                roots.extend(if codes.is_empty() { std::slice::from_ref(variable) } else { codes });
+                roots.extend(if codes.is_empty() {
+                    std::slice::from_ref(variable)
+                } else {
+                    codes
+                });
                 *name = value;
             }
             reached.clear();
             roots.extend(facts.iter().chain(wishes.iter().map(|it| &it.1)));
-            roots.into_iter().for_each(|term| self.terms.reach(term, &mut reached));
+            roots
+                .into_iter()
+                .for_each(|term| self.terms.reach(term, &mut reached));
         }
         wishes.retain(|(_, wish)| ![TRUE, FALSE].contains(wish));
         let mut text = self.terms.definitions(&reached);
-        text.extend(facts.iter().map(|&fact| format!("(assert {})\n", self.terms.name(fact))));
         text.extend(
-            wishes.iter().enumerate().map(|(at, wish)| {
-                format!("(declare-const w{at} Bool)(assert (=> w{at} {}))\n", self.terms.name(wish.1))
-            }),
+            facts
+                .iter()
+                .map(|&fact| format!("(assert {})\n", self.terms.name(fact))),
         );
+        text.extend(wishes.iter().enumerate().map(|(at, wish)| {
+            format!(
+                "(declare-const w{at} Bool)(assert (=> w{at} {}))\n",
+                self.terms.name(wish.1)
+            )
+        }));
         let ranks = wishes.iter().enumerate().chunk_by(|(_, wish)| wish.0);
-        let wishes = ranks.into_iter().map(|(_, wishes)| wishes.map(|(at, _)| format!("w{at}")).collect()).collect();
-        Some(Script { text, wishes, variables, is_spelt: width.is_some() })
+        let wishes = ranks
+            .into_iter()
+            .map(|(_, wishes)| wishes.map(|(at, _)| format!("w{at}")).collect())
+            .collect();
+        Some(Script {
+            text,
+            wishes,
+            variables,
+            is_spelt: width.is_some(),
+        })
     }
 
     fn wishes_for_values(&mut self, variables: &[Term]) -> Vec<(Rank, Term)> {
         /// Only so many values are avoided, which keeps the formula small.
         const MOST_AVOIDED: usize = 60;
         let (mut wishes, mut earlier) = (Vec::new(), Vec::new());
-        for &variable in variables.iter().filter(|it| self.values.contains_key(it)).collect_vec() {
-            let (next, is_text) = (self.next_value(variable), self.terms.sort(variable) == Sort::String);
+        for &variable in variables
+            .iter()
+            .filter(|it| self.values.contains_key(it))
+            .collect_vec()
+        {
+            let (next, is_text) = (
+                self.next_value(variable),
+                self.terms.sort(variable) == Sort::String,
+            );
             let Self { terms, fresh, .. } = self;
             let (next, used) = match is_text {
                 true => (
                     terms.text(&next),
-                    fresh.texts.iter().rev().take(MOST_AVOIDED).map(|it| terms.text(it)).collect_vec(),
+                    fresh
+                        .texts
+                        .iter()
+                        .rev()
+                        .take(MOST_AVOIDED)
+                        .map(|it| terms.text(it))
+                        .collect_vec(),
                 ),
                 false => (
                     terms.int(next.parse().unwrap_or(0i128)),
-                    fresh.numbers.iter().rev().take(MOST_AVOIDED).map(|&it| terms.int(it)).collect(),
+                    fresh
+                        .numbers
+                        .iter()
+                        .rev()
+                        .take(MOST_AVOIDED)
+                        .map(|&it| terms.int(it))
+                        .collect(),
                 ),
             };
-            let clashes = used.into_iter().map(|value| terms.equal(variable, value)).collect_vec();
+            let clashes = used
+                .into_iter()
+                .map(|value| terms.equal(variable, value))
+                .collect_vec();
             let clashes = terms.any(clashes);
-            wishes.extend([(Rank::Distinct, terms.not(clashes)), (Rank::Exact, terms.equal(variable, next))]);
-            for &other in
-                earlier.iter().rev().filter(|&&other| terms.sort(other) == terms.sort(variable)).take(6).collect_vec()
+            wishes.extend([
+                (Rank::Distinct, terms.not(clashes)),
+                (Rank::Exact, terms.equal(variable, next)),
+            ]);
+            for &other in earlier
+                .iter()
+                .rev()
+                .filter(|&&other| terms.sort(other) == terms.sort(variable))
+                .take(6)
+                .collect_vec()
             {
                 let clash = terms.equal(variable, other);
                 wishes.push((Rank::Distinct, terms.not(clash)));
@@ -203,18 +291,28 @@ impl<'a> Formula<'a> {
                 text[text.len().saturating_sub(*length)..].into()
             }
             Series::Uuid => format!("00000000-0000-4000-8000-{:012}", self.fresh.count),
-            Series::Number { start, step, greatest } => {
-                ((start + self.fresh.count * step) % greatest.saturating_add(1)).to_string()
-            }
+            Series::Number {
+                start,
+                step,
+                greatest,
+            } => ((start + self.fresh.count * step) % greatest.saturating_add(1)).to_string(),
         }
     }
 
     /// A variable for a value of the rows.
     pub fn unknown(&mut self, series: Series) -> Term {
-        let variable =
-            self.terms.variable(if matches!(series, Series::Number { .. }) { Sort::Int } else { Sort::String });
+        let variable = self
+            .terms
+            .variable(if matches!(series, Series::Number { .. }) {
+                Sort::Int
+            } else {
+                Sort::String
+            });
         let plain = match series {
-            Series::Text { .. } => vec![self.terms.matches(variable, PRINTABLE), self.terms.matches(variable, TIDY)],
+            Series::Text { .. } => vec![
+                self.terms.matches(variable, PRINTABLE),
+                self.terms.matches(variable, TIDY),
+            ],
             Series::Uuid => Vec::new(),
             Series::Number { start, step, .. } => vec![
                 self.terms.is(variable, ">", start - 2000 * step),
@@ -222,7 +320,9 @@ impl<'a> Formula<'a> {
                 self.terms.is(variable, ">", 0),
             ],
         };
-        plain.into_iter().for_each(|wish| self.wish(Some(variable), Rank::Plain, wish));
+        plain
+            .into_iter()
+            .for_each(|wish| self.wish(Some(variable), Rank::Plain, wish));
         self.values.insert(variable, series);
         variable
     }

@@ -39,10 +39,13 @@ enum Function<'a> {
 fn function(call: &Expr) -> Option<Function<'_>> {
     use Function as F;
     use Kind::*;
-    let Op::Call(name) = &call.op else { return None };
-    let (kinds, constant) = (call.args.iter().map(|arg| &arg.kind).collect_vec(), |at: usize| {
-        call.args[at].value().filter(|text| !text.is_empty())
-    });
+    let Op::Call(name) = &call.op else {
+        return None;
+    };
+    let (kinds, constant) = (
+        call.args.iter().map(|arg| &arg.kind).collect_vec(),
+        |at: usize| call.args[at].value().filter(|text| !text.is_empty()),
+    );
     let unit = || constant(0).filter(|unit| length_of(unit).is_some());
     Some(match (&**name, &kinds[..]) {
         ("length", [Text]) => F::Native("str.len", false),
@@ -65,14 +68,19 @@ fn function(call: &Expr) -> Option<Function<'_>> {
         ("list_contains", [List(_), _]) => F::HasElement,
         ("abs", [Int | Real]) => F::Absolute,
         ("round", [Int | Real]) => F::Round(0),
-        ("round", [Int | Real, Int]) => {
-            F::Round(call.args[1].integer()?.try_into().ok().filter(|&digits| digits <= 12)?)
-        }
+        ("round", [Int | Real, Int]) => F::Round(
+            call.args[1]
+                .integer()?
+                .try_into()
+                .ok()
+                .filter(|&digits| digits <= 12)?,
+        ),
         ("floor" | "ceil", [Int | Real]) => F::Floor(name == "ceil"),
         ("greatest", _) => F::Extreme(">"),
         ("least", _) => F::Extreme("<"),
         (
-            "year" | "quarter" | "month" | "day" | "hour" | "minute" | "second" | "dayofweek" | "isodow",
+            "year" | "quarter" | "month" | "day" | "hour" | "minute" | "second" | "dayofweek"
+            | "isodow",
             [Date | Timestamp],
         ) => F::Part(name),
         ("date_trunc", [Text, Date | Timestamp]) => F::Truncate(unit()?),
@@ -88,24 +96,38 @@ pub(crate) fn is_modelled(call: &Expr) -> bool {
 impl Formula<'_> {
     pub fn call(&mut self, name: &str, call: &Expr, args: &[Value]) -> Value {
         use Function as F;
-        let (mut null, mut kind) = (self.terms.any(args.iter().map(|arg| arg.null)), call.kind.clone());
-        let (mut terms, zero) = (args.iter().map(|arg| arg.term).collect_vec(), self.terms.int(0));
+        let (mut null, mut kind) = (
+            self.terms.any(args.iter().map(|arg| arg.null)),
+            call.kind.clone(),
+        );
+        let (mut terms, zero) = (
+            args.iter().map(|arg| arg.term).collect_vec(),
+            self.terms.int(0),
+        );
         let term = match function(call) {
             Some(F::Native(name, is_reversed)) => {
                 terms.rotate_left(is_reversed.into());
                 self.terms.apply(name, sort_of(&kind), &terms)
             }
             Some(F::Position) => {
-                let at = self.terms.apply("str.indexof", Sort::Int, &[terms[0], terms[1], zero]);
+                let at = self
+                    .terms
+                    .apply("str.indexof", Sort::Int, &[terms[0], terms[1], zero]);
                 self.terms.by(at, "+", 1)
             }
-            Some(F::Substring) => {
-                self.substring(terms[0], call.args[1].integer().ok_or(terms[1]), terms.get(2).copied())
-            }
+            Some(F::Substring) => self.substring(
+                terms[0],
+                call.args[1].integer().ok_or(terms[1]),
+                terms.get(2).copied(),
+            ),
             Some(F::Left) => self.substring(terms[0], Ok(1), Some(terms[1])),
             Some(F::Right) => {
                 let from_end = self.terms.apply("-", Sort::Int, &[terms[1]]);
-                self.substring(terms[0], call.args[1].integer().map(|count| -count).ok_or(from_end), None)
+                self.substring(
+                    terms[0],
+                    call.args[1].integer().map(|count| -count).ok_or(from_end),
+                    None,
+                )
             }
             Some(F::Trim(start, end)) => self.trimmed(name, terms[0], [start, end]),
             Some(F::Nearly) => {
@@ -116,8 +138,12 @@ impl Formula<'_> {
             }
             Some(F::Replace) => self.replaced(terms[0], terms[1], terms[2]),
             Some(F::Concat) => {
-                let (empty, texts) =
-                    (self.terms.text(""), args.iter().map(|arg| self.converted(arg, &Kind::Text)).collect_vec());
+                let (empty, texts) = (
+                    self.terms.text(""),
+                    args.iter()
+                        .map(|arg| self.converted(arg, &Kind::Text))
+                        .collect_vec(),
+                );
                 let parts = texts
                     .iter()
                     .map(|text| self.terms.choice(text.null, empty, text.term))
@@ -128,12 +154,23 @@ impl Formula<'_> {
             }
             Some(F::Split(separator)) => return self.fields(&args[0], separator),
             Some(F::Field(separator)) => {
-                let (fields, empty) = (self.fields(&args[0], separator), self.literal(Some(""), &Kind::Text));
+                let (fields, empty) = (
+                    self.fields(&args[0], separator),
+                    self.literal(Some(""), &Kind::Text),
+                );
                 self.element(&fields, &call.args[2], terms[2], empty).term
             }
             Some(F::List) => {
-                let items = args.iter().map(|arg| self.converted(arg, kind.element())).collect();
-                return Value { null: FALSE, term: self.terms.int(args.len() as u64), kind, items };
+                let items = args
+                    .iter()
+                    .map(|arg| self.converted(arg, kind.element()))
+                    .collect();
+                return Value {
+                    null: FALSE,
+                    term: self.terms.int(args.len() as u64),
+                    kind,
+                    items,
+                };
             }
             Some(F::ListLength) => terms[0],
             Some(F::Element) => {
@@ -144,7 +181,10 @@ impl Formula<'_> {
             }
             Some(F::HasElement) => {
                 let is_at = |(at, item): (usize, &Value)| {
-                    let parts = [self.terms.is(terms[0], ">", at as u64), self.same(item, &args[1])];
+                    let parts = [
+                        self.terms.is(terms[0], ">", at as u64),
+                        self.same(item, &args[1]),
+                    ];
                     self.terms.all(parts)
                 };
                 let places = args[0].items.iter().enumerate().map(is_at).collect_vec();
@@ -152,24 +192,35 @@ impl Formula<'_> {
             }
             Some(F::Absolute) => {
                 kind = args[0].kind.clone();
-                let (is_negative, opposite) =
-                    (self.terms.is(terms[0], "<", 0), self.terms.apply("-", sort_of(&kind), &terms));
+                let (is_negative, opposite) = (
+                    self.terms.is(terms[0], "<", 0),
+                    self.terms.apply("-", sort_of(&kind), &terms),
+                );
                 self.terms.choice(is_negative, opposite, terms[0])
             }
-            Some(F::Round(_) | F::Floor(_)) if args[0].kind == Kind::Int => return self.converted(&args[0], &kind),
+            Some(F::Round(_) | F::Floor(_)) if args[0].kind == Kind::Int => {
+                return self.converted(&args[0], &kind);
+            }
             Some(F::Round(digits)) => {
                 kind = Kind::Real;
                 self.rounded(terms[0], digits)
             }
             Some(F::Floor(is_up)) => {
-                let (below, is_whole) =
-                    (self.terms.apply("to_int", Sort::Int, &terms), self.terms.apply("is_int", Sort::Bool, &terms));
+                let (below, is_whole) = (
+                    self.terms.apply("to_int", Sort::Int, &terms),
+                    self.terms.apply("is_int", Sort::Bool, &terms),
+                );
                 let above = self.terms.by(below, "+", 1);
                 kind = Kind::Int;
-                self.terms.choice(if is_up { is_whole } else { TRUE }, below, above)
+                self.terms
+                    .choice(if is_up { is_whole } else { TRUE }, below, above)
             }
             Some(F::Extreme(sign)) => {
-                return self.extreme(sign, args.iter().map(|arg| (TRUE, arg.clone())).collect(), &kind);
+                return self.extreme(
+                    sign,
+                    args.iter().map(|arg| (TRUE, arg.clone())).collect(),
+                    &kind,
+                );
             }
             Some(F::Part(unit) | F::Truncate(unit) | F::Difference(unit)) => {
                 let moments = args
@@ -193,20 +244,34 @@ impl Formula<'_> {
             None => {
                 let (term, is_null) = (
                     self.terms.unknown(name, sort_of(&kind), &terms),
-                    self.terms.unknown(&format!("{name} null"), Sort::Bool, &terms),
+                    self.terms
+                        .unknown(&format!("{name} null"), Sort::Bool, &terms),
                 );
                 let as_usual = self.terms.equal(is_null, null);
                 self.wish(Some(is_null), Rank::Sound, as_usual);
-                let count = if matches!(kind, Kind::List(_)) { self.fields.of_any_list } else { 0 };
+                let count = if matches!(kind, Kind::List(_)) {
+                    self.fields.of_any_list
+                } else {
+                    0
+                };
                 let element = |at: usize| {
                     Value::new(
                         FALSE,
-                        self.terms.unknown(&format!("{name} {at}"), sort_of(call.kind.element()), &terms),
+                        self.terms.unknown(
+                            &format!("{name} {at}"),
+                            sort_of(call.kind.element()),
+                            &terms,
+                        ),
                         call.kind.element().clone(),
                     )
                 };
                 let items = (0..count).map(element).collect();
-                return Value { null: is_null, term, kind, items };
+                return Value {
+                    null: is_null,
+                    term,
+                    kind,
+                    items,
+                };
             }
         };
         self.converted(&Value::new(null, term, kind), &call.kind)
@@ -214,25 +279,44 @@ impl Formula<'_> {
 
     fn fields(&mut self, text: &Value, separator: &str) -> Value {
         let parts = self.split(text.term, separator);
-        let items = parts[1..].iter().map(|&field| Value::new(FALSE, field, Kind::Text)).collect();
-        Value { null: text.null, term: parts[0], kind: Kind::List(Box::new(Kind::Text)), items }
+        let items = parts[1..]
+            .iter()
+            .map(|&field| Value::new(FALSE, field, Kind::Text))
+            .collect();
+        Value {
+            null: text.null,
+            term: parts[0],
+            kind: Kind::List(Box::new(Kind::Text)),
+            items,
+        }
     }
 
     /// Counted from 1, or from -1 at the end.
     fn element(&mut self, list: &Value, written: &Expr, index: Term, otherwise: Value) -> Value {
-        list.items.iter().zip(1i64..).fold(otherwise, |otherwise, (item, place)| {
-            let from_end = self.terms.apply("+", Sort::Int, &[list.term, index]);
-            let (is_there, counted, counted_back) = (
-                self.terms.is(list.term, ">=", place),
-                self.terms.is(index, "=", place),
-                self.terms.is(from_end, "=", place - 1),
-            );
-            let is_meant = self
-                .terms
-                .any([counted, if written.integer().is_some_and(|index| index >= 0) { FALSE } else { counted_back }]);
-            let (is_taken, item) = (self.terms.all([is_there, is_meant]), self.converted(item, &otherwise.kind));
-            self.choose(is_taken, &item, &otherwise)
-        })
+        list.items
+            .iter()
+            .zip(1i64..)
+            .fold(otherwise, |otherwise, (item, place)| {
+                let from_end = self.terms.apply("+", Sort::Int, &[list.term, index]);
+                let (is_there, counted, counted_back) = (
+                    self.terms.is(list.term, ">=", place),
+                    self.terms.is(index, "=", place),
+                    self.terms.is(from_end, "=", place - 1),
+                );
+                let is_meant = self.terms.any([
+                    counted,
+                    if written.integer().is_some_and(|index| index >= 0) {
+                        FALSE
+                    } else {
+                        counted_back
+                    },
+                ]);
+                let (is_taken, item) = (
+                    self.terms.all([is_there, is_meant]),
+                    self.converted(item, &otherwise.kind),
+                );
+                self.choose(is_taken, &item, &otherwise)
+            })
     }
 
     /// The start is a constant or a term, and is counted from 1, or from -1 at the end.
@@ -241,14 +325,23 @@ impl Formula<'_> {
         let (length, zero) = (terms.apply("str.len", Sort::Int, &[text]), terms.int(0));
         if let Ok(start @ 1..) = start {
             let first = terms.int(start - 1);
-            return terms.apply("str.substr", Sort::String, &[text, first, count.unwrap_or(length)]);
+            return terms.apply(
+                "str.substr",
+                Sort::String,
+                &[text, first, count.unwrap_or(length)],
+            );
         }
         let start = start.map_or_else(|term| term, |start| terms.int(start));
-        let (is_from_end, from_end, from_start) =
-            (terms.is(start, "<", 0), terms.apply("+", Sort::Int, &[length, start]), terms.by(start, "-", 1));
+        let (is_from_end, from_end, from_start) = (
+            terms.is(start, "<", 0),
+            terms.apply("+", Sort::Int, &[length, start]),
+            terms.by(start, "-", 1),
+        );
         let first = terms.choice(is_from_end, from_end, from_start);
-        let (is_before, end) =
-            (terms.is(first, "<", 0), count.map_or(length, |count| terms.apply("+", Sort::Int, &[first, count])));
+        let (is_before, end) = (
+            terms.is(first, "<", 0),
+            count.map_or(length, |count| terms.apply("+", Sort::Int, &[first, count])),
+        );
         let first = terms.choice(is_before, zero, first);
         let count = terms.apply("-", Sort::Int, &[end, first]);
         terms.apply("str.substr", Sort::String, &[text, first, count])
@@ -257,12 +350,18 @@ impl Formula<'_> {
     /// It is exact for texts that hold `old` at most once.
     fn replaced(&mut self, text: Term, old: Term, new: Term) -> Term {
         let terms = &mut self.terms;
-        let (zero, [length, skipped]) = (terms.int(0), [text, old].map(|it| terms.apply("str.len", Sort::Int, &[it])));
+        let (zero, [length, skipped]) = (
+            terms.int(0),
+            [text, old].map(|it| terms.apply("str.len", Sort::Int, &[it])),
+        );
         let at = terms.apply("str.indexof", Sort::Int, &[text, old, zero]);
         let end = terms.apply("+", Sort::Int, &[at, skipped]);
-        let [before, after] =
-            [[text, zero, at], [text, end, length]].map(|it| terms.apply("str.substr", Sort::String, &it));
-        let (has_one, has_more) = (terms.test("str.contains", text, old), terms.test("str.contains", after, old));
+        let [before, after] = [[text, zero, at], [text, end, length]]
+            .map(|it| terms.apply("str.substr", Sort::String, &it));
+        let (has_one, has_more) = (
+            terms.test("str.contains", text, old),
+            terms.test("str.contains", after, old),
+        );
         let (once, other) = (
             terms.apply("str.++", Sort::String, &[before, new, after]),
             terms.unknown("replace", Sort::String, &[text, old, new]),
@@ -274,7 +373,11 @@ impl Formula<'_> {
 
     fn trimmed(&mut self, name: &str, text: Term, sides: [bool; 2]) -> Term {
         let terms = &mut self.terms;
-        let (core, space, mut facts) = (terms.unknown(name, Sort::String, &[text]), terms.text(" "), Vec::new());
+        let (core, space, mut facts) = (
+            terms.unknown(name, Sort::String, &[text]),
+            terms.text(" "),
+            Vec::new(),
+        );
         let [before, after] = [0, 1].map(|side| {
             if !sides[side] {
                 return terms.text("");
@@ -294,12 +397,24 @@ impl Formula<'_> {
 
     /// The value that beats the others by `sign`, of those that are there and are not NULL.
     pub fn extreme(&mut self, sign: &str, values: Vec<(Term, Value)>, kind: &Kind) -> Value {
-        values.into_iter().fold(self.literal(None, kind), |best, (is_there, value)| {
-            let value = self.converted(&value, kind);
-            let beats = self.compare(sign, &value, &best).term;
-            let (counts, is_better) = (self.terms.unless(is_there, value.null), self.terms.any([best.null, beats]));
-            let is_taken = self.terms.all([counts, is_better]);
-            self.choose(is_taken, &Value { null: FALSE, ..value }, &best)
-        })
+        values
+            .into_iter()
+            .fold(self.literal(None, kind), |best, (is_there, value)| {
+                let value = self.converted(&value, kind);
+                let beats = self.compare(sign, &value, &best).term;
+                let (counts, is_better) = (
+                    self.terms.unless(is_there, value.null),
+                    self.terms.any([best.null, beats]),
+                );
+                let is_taken = self.terms.all([counts, is_better]);
+                self.choose(
+                    is_taken,
+                    &Value {
+                        null: FALSE,
+                        ..value
+                    },
+                    &best,
+                )
+            })
     }
 }

@@ -64,20 +64,35 @@ pub(super) struct Finder<'a> {
 
 impl<'a> Finder<'a> {
     pub fn new(pipeline: &'a Pipeline) -> Result<Self> {
-        let crashes =
-            pipeline.views.iter().map(|view| view.query.iter().flat_map(|query| sites::crashes(&query.plan)).collect());
+        let crashes = pipeline.views.iter().map(|view| {
+            view.query
+                .iter()
+                .flat_map(|query| sites::crashes(&query.plan))
+                .collect()
+        });
         Ok(Self {
             pipeline,
             z3: Z3::start(pipeline.limits.effort)?,
             fresh: Fresh::default(),
             crashes: crashes.collect(),
-            risks: pipeline.queries().flat_map(|(_, query)| sites::risks(&query.plan)).collect(),
+            risks: pipeline
+                .queries()
+                .flat_map(|(_, query)| sites::risks(&query.plan))
+                .collect(),
         })
     }
 
     /// Whether any rows give a plan a row. They are not worked out.
     pub fn check(&mut self, plan: &Plan) -> Result<Found> {
-        self.search(None, &Goal { reached: Some(plan.clone()), crashes: true, ..Goal::default() }, &Dataset::default())
+        self.search(
+            None,
+            &Goal {
+                reached: Some(plan.clone()),
+                crashes: true,
+                ..Goal::default()
+            },
+            &Dataset::default(),
+        )
     }
 
     /// Rows that meet a goal of a view, when they are added to `given`.
@@ -89,9 +104,18 @@ impl<'a> Finder<'a> {
     fn search(&mut self, view: Option<usize>, goal: &Goal, given: &Dataset) -> Result<Found> {
         match self.sizes(view, goal, given)? {
             Found::None { .. } | Found::Unknown(_)
-                if goal.reached.is_some() && (goal.differing.is_some() || goal.onward.is_some()) =>
+                if goal.reached.is_some()
+                    && (goal.differing.is_some() || goal.onward.is_some()) =>
             {
-                self.sizes(view, &Goal { differing: None, onward: None, ..goal.clone() }, given)
+                self.sizes(
+                    view,
+                    &Goal {
+                        differing: None,
+                        onward: None,
+                        ..goal.clone()
+                    },
+                    given,
+                )
             }
             found => Ok(found),
         }
@@ -106,34 +130,73 @@ impl<'a> Finder<'a> {
             .collect_vec();
         let mut needs = BTreeMap::new();
         for plan in &plans {
-            rows_needed(plan, self.pipeline.limits.elements.max(largest_count(plan) + 1))
-                .into_iter()
-                .for_each(|(table, rows)| _ = needs.insert(table, rows.max(needs.get(&table).copied().unwrap_or(0))));
+            rows_needed(
+                plan,
+                self.pipeline.limits.elements.max(largest_count(plan) + 1),
+            )
+            .into_iter()
+            .for_each(|(table, rows)| {
+                _ = needs.insert(table, rows.max(needs.get(&table).copied().unwrap_or(0)))
+            });
         }
         self.add_parents(&mut needs);
         let most = needs.values().copied().max().unwrap_or(1);
         // A difference that needs many rows is rare, and a proof that there is none is slow.
         let cap = if goal.differing.is_some() {
-            plans.iter().map(|plan| largest_count(plan) + 1).max().unwrap_or(0).max(3)
+            plans
+                .iter()
+                .map(|plan| largest_count(plan) + 1)
+                .max()
+                .unwrap_or(0)
+                .max(3)
         } else {
             most
         };
         let mut last = Found::Unknown(String::new());
-        for size in [1, 2, 3, 4, 6, MOST_ROWS].into_iter().map(|size| size.min(most).min(cap)).dedup() {
-            let sizes = needs.iter().map(|(&table, &rows)| (table, rows.min(size))).collect();
-            last = match self.solve(view, goal, given, &sizes, &plans, size == most.min(cap).min(MOST_ROWS))? {
-                Ok(Found::None { .. }) if size == most && plans.iter().all(|plan| is_decided_by_few_rows(plan)) => {
-                    Found::None { rows: size, is_proof: true }
+        for size in [1, 2, 3, 4, 6, MOST_ROWS]
+            .into_iter()
+            .map(|size| size.min(most).min(cap))
+            .dedup()
+        {
+            let sizes = needs
+                .iter()
+                .map(|(&table, &rows)| (table, rows.min(size)))
+                .collect();
+            last = match self.solve(
+                view,
+                goal,
+                given,
+                &sizes,
+                &plans,
+                size == most.min(cap).min(MOST_ROWS),
+            )? {
+                Ok(Found::None { .. })
+                    if size == most && plans.iter().all(|plan| is_decided_by_few_rows(plan)) =>
+                {
+                    Found::None {
+                        rows: size,
+                        is_proof: true,
+                    }
                 }
                 Ok(Found::None { .. }) => match &goal.reached {
                     Some(plan) if size == 1 && self.is_never_reached(plan)? => {
-                        return Ok(Found::None { rows: size, is_proof: true });
+                        return Ok(Found::None {
+                            rows: size,
+                            is_proof: true,
+                        });
                     }
-                    _ => Found::None { rows: size, is_proof: false },
+                    _ => Found::None {
+                        rows: size,
+                        is_proof: false,
+                    },
                 },
                 Ok(found) => return Ok(found),
                 Err(TooLarge) if size > 1 => break,
-                Err(TooLarge) => return Ok(Found::Unknown("the query joins too many tables for the solver".into())),
+                Err(TooLarge) => {
+                    return Ok(Found::Unknown(
+                        "the query joins too many tables for the solver".into(),
+                    ));
+                }
             };
         }
         Ok(last)
@@ -144,11 +207,13 @@ impl<'a> Finder<'a> {
         let fields = text::Fields::read([plan].into_iter(), self.pipeline.limits.elements);
         let mut formula = Formula::new(self.pipeline, &mut self.fresh, fields);
         formula.is_loose = true;
-        let Ok(has_row) = formula.has_row(std::slice::from_ref(plan)) else { return Ok(false) };
+        let Ok(has_row) = formula.has_row(std::slice::from_ref(plan)) else {
+            return Ok(false);
+        };
         formula.require(has_row);
-        formula
-            .script(false, false)
-            .map_or(Ok(true), |script| Ok(matches!(self.z3.solve(&script)?, Answer::Unsatisfiable)))
+        formula.script(false, false).map_or(Ok(true), |script| {
+            Ok(matches!(self.z3.solve(&script)?, Answer::Unsatisfiable))
+        })
     }
 
     /// A row needs the rows that its foreign keys name.
@@ -172,7 +237,8 @@ impl<'a> Finder<'a> {
         plans: &[&Plan],
         is_last: bool,
     ) -> Result<Result<Found, TooLarge>> {
-        let shares_a_table = |plan: &&Plan| plan.tables().iter().any(|table| sizes.contains_key(table));
+        let shares_a_table =
+            |plan: &&Plan| plan.tables().iter().any(|table| sizes.contains_key(table));
         let others = self
             .crashes
             .iter()
@@ -181,7 +247,10 @@ impl<'a> Finder<'a> {
             .filter(shares_a_table)
             .filter(|_| view.is_some() && !goal.crashes)
             .collect_vec();
-        let fields = text::Fields::read(plans.iter().chain(&others).copied(), self.pipeline.limits.elements);
+        let fields = text::Fields::read(
+            plans.iter().chain(&others).copied(),
+            self.pipeline.limits.elements,
+        );
         let mut formula = Formula::new(self.pipeline, &mut self.fresh, fields);
         let mut build = || {
             formula.add_rows(sizes, given)?;
@@ -194,9 +263,14 @@ impl<'a> Finder<'a> {
                 formula.forbid(crashes);
             }
             if let Some([original, changed]) = &goal.differing {
-                let (differs, crashes) =
-                    (formula.differ(original, changed)?, formula.has_row(&sites::crashes(&changed.plan))?);
-                let (either, is_clean) = (formula.terms.any([differs, crashes]), formula.terms.not(crashes));
+                let (differs, crashes) = (
+                    formula.differ(original, changed)?,
+                    formula.has_row(&sites::crashes(&changed.plan))?,
+                );
+                let (either, is_clean) = (
+                    formula.terms.any([differs, crashes]),
+                    formula.terms.not(crashes),
+                );
                 formula.require(either);
                 formula.wish(None, Rank::Sound, is_clean);
             }
@@ -215,21 +289,31 @@ impl<'a> Finder<'a> {
         let mut may_spell = true;
         let (script, answer) = loop {
             let Some(script) = formula.script(view.is_some(), may_spell) else {
-                return Ok(Ok(Found::None { rows: 0, is_proof: true }));
+                return Ok(Ok(Found::None {
+                    rows: 0,
+                    is_proof: true,
+                }));
             };
             match self.z3.solve(&script)? {
                 // Longer texts might do it.
-                Answer::Unsatisfiable | Answer::Unknown if script.is_spelt && is_last => may_spell = false,
+                Answer::Unsatisfiable | Answer::Unknown if script.is_spelt && is_last => {
+                    may_spell = false
+                }
                 answer => break (script, answer),
             }
         };
         Ok(Ok(match answer {
             Answer::Model(_) if view.is_none() => Found::Rows(Dataset::default()),
-            Answer::Model(model) => {
-                Found::Rows(formula.rows(&script.variables.iter().map(|it| it.0).zip(model).collect()))
+            Answer::Model(model) => Found::Rows(
+                formula.rows(&script.variables.iter().map(|it| it.0).zip(model).collect()),
+            ),
+            Answer::Unsatisfiable => Found::None {
+                rows: 0,
+                is_proof: true,
+            },
+            Answer::Unknown => {
+                Found::Unknown("the solver reached its limit; --effort raises it".into())
             }
-            Answer::Unsatisfiable => Found::None { rows: 0, is_proof: true },
-            Answer::Unknown => Found::Unknown("the solver reached its limit; --effort raises it".into()),
         }))
     }
 }
@@ -245,9 +329,15 @@ fn rows_needed(plan: &Plan, group: usize) -> BTreeMap<usize, usize> {
         if let Step::Scan { table, .. } = plan.step {
             *needs.entry(table).or_default() += times;
         }
-        plan.inputs.iter().for_each(|input| add(input, times, group, needs));
+        plan.inputs
+            .iter()
+            .for_each(|input| add(input, times, group, needs));
         plan.step.exprs().iter().for_each(|expr| {
-            expr.walk(&mut |part| part.subquery().into_iter().for_each(|plan| add(plan, times, group, needs)))
+            expr.walk(&mut |part| {
+                part.subquery()
+                    .into_iter()
+                    .for_each(|plan| add(plan, times, group, needs))
+            })
         });
     }
     let mut needs = BTreeMap::new();
@@ -257,10 +347,13 @@ fn rows_needed(plan: &Plan, group: usize) -> BTreeMap<usize, usize> {
 
 /// The columns whose value can grow with the size of a group.
 fn growing(plan: &Plan, names: &[&str]) -> Vec<Expr> {
-    let aggregates = plan
-        .steps()
-        .into_iter()
-        .flat_map(|plan| if let Step::Group { aggregates, .. } = &plan.step { aggregates.clone() } else { Vec::new() });
+    let aggregates = plan.steps().into_iter().flat_map(|plan| {
+        if let Step::Group { aggregates, .. } = &plan.step {
+            aggregates.clone()
+        } else {
+            Vec::new()
+        }
+    });
     aggregates
         .filter(|(column, it)| names.contains(&&*it.name) && !column.origin.place.is_empty())
         .map(|it| it.0)
@@ -303,5 +396,7 @@ fn is_decided_by_few_rows(plan: &Plan) -> bool {
         expr.any(|part| part.op != Op::IsNull && part.args.iter().any(|arg| totals.contains(arg)))
             || totals.contains(expr)
     };
-    !steps.iter().any(|plan| matches!(plan.step, Step::Limit(..)) || plan.step.exprs().iter().any(reads_a_total))
+    !steps.iter().any(|plan| {
+        matches!(plan.step, Step::Limit(..)) || plan.step.exprs().iter().any(reads_a_total)
+    })
 }

@@ -27,15 +27,24 @@ pub(super) fn sort_of(kind: &Kind) -> Sort {
         Kind::Bool => Sort::Bool,
         Kind::Real => Sort::Real,
         Kind::Text | Kind::Other => Sort::String,
-        Kind::Null | Kind::Int | Kind::Date | Kind::Timestamp | Kind::Time | Kind::Interval | Kind::List(_) => {
-            Sort::Int
-        }
+        Kind::Null
+        | Kind::Int
+        | Kind::Date
+        | Kind::Timestamp
+        | Kind::Time
+        | Kind::Interval
+        | Kind::List(_) => Sort::Int,
     }
 }
 
 impl Value {
     pub fn new(null: Term, term: Term, kind: Kind) -> Self {
-        Self { null, term, kind, items: Vec::new() }
+        Self {
+            null,
+            term,
+            kind,
+            items: Vec::new(),
+        }
     }
 }
 
@@ -45,15 +54,30 @@ impl Formula<'_> {
         let term = match (sort_of(kind), text.unwrap_or_default()) {
             (Sort::Bool, text) => Some(if text == "true" { TRUE } else { FALSE }),
             (Sort::String, text) => Some(terms.text(text)),
-            (Sort::Real, text) => text.parse::<f64>().ok().filter(|it| it.is_finite()).map(|number| {
-                let size = terms.apply(
-                    &format!("{}{}", number.abs(), if number.fract() == 0.0 { ".0" } else { "" }),
-                    Sort::Real,
-                    &[],
-                );
-                if number < 0.0 { terms.apply("-", Sort::Real, &[size]) } else { size }
-            }),
-            (_, text) if kind.is_moment() => calendar::parse(text, kind).map(|number| terms.int(number)),
+            (Sort::Real, text) => {
+                text.parse::<f64>()
+                    .ok()
+                    .filter(|it| it.is_finite())
+                    .map(|number| {
+                        let size = terms.apply(
+                            &format!(
+                                "{}{}",
+                                number.abs(),
+                                if number.fract() == 0.0 { ".0" } else { "" }
+                            ),
+                            Sort::Real,
+                            &[],
+                        );
+                        if number < 0.0 {
+                            terms.apply("-", Sort::Real, &[size])
+                        } else {
+                            size
+                        }
+                    })
+            }
+            (_, text) if kind.is_moment() => {
+                calendar::parse(text, kind).map(|number| terms.int(number))
+            }
             (_, text) if matches!(kind, Kind::Interval | Kind::Time) => {
                 calendar::interval(text).map(|(months, rest)| terms.int(months * 30 * DAY + rest))
             }
@@ -68,25 +92,39 @@ impl Formula<'_> {
     }
 
     pub fn is_true(&mut self, value: &Value) -> Term {
-        if value.kind == Kind::Bool { self.terms.unless(value.term, value.null) } else { FALSE }
+        if value.kind == Kind::Bool {
+            self.terms.unless(value.term, value.null)
+        } else {
+            FALSE
+        }
     }
 
     pub fn holds(&mut self, condition: &Expr, columns: &Columns) -> Result<Term, TooLarge> {
-        self.value(condition, columns).map(|value| self.is_true(&value))
+        self.value(condition, columns)
+            .map(|value| self.is_true(&value))
     }
 
     /// `then` where the condition holds. Both are of one kind.
     pub fn choose(&mut self, condition: Term, then: &Value, otherwise: &Value) -> Value {
         let null = self.terms.choice(condition, then.null, otherwise.null);
         match (then.null, otherwise.null) {
-            (TRUE, _) => Value { null, ..otherwise.clone() },
-            (_, TRUE) => Value { null, ..then.clone() },
+            (TRUE, _) => Value {
+                null,
+                ..otherwise.clone()
+            },
+            (_, TRUE) => Value {
+                null,
+                ..then.clone()
+            },
             _ => {
                 let items = then
                     .items
                     .iter()
                     .zip_longest(&otherwise.items)
-                    .map(|pair| pair.map_any(Value::clone, Value::clone).reduce(|a, b| self.choose(condition, &a, &b)))
+                    .map(|pair| {
+                        pair.map_any(Value::clone, Value::clone)
+                            .reduce(|a, b| self.choose(condition, &a, &b))
+                    })
                     .collect();
                 Value {
                     null,
@@ -103,11 +141,18 @@ impl Formula<'_> {
         if let Some(plan) = expr.subquery() {
             return self.subquery(expr, plan, columns);
         }
-        let args: Vec<Value> = expr.args.iter().map(|arg| self.value(arg, columns)).try_collect()?;
+        let args: Vec<Value> = expr
+            .args
+            .iter()
+            .map(|arg| self.value(arg, columns))
+            .try_collect()?;
         let (kind, null) = (&expr.kind, self.terms.any(args.iter().map(|arg| arg.null)));
         let test = |null, term| Value::new(null, term, Kind::Bool);
         Ok(match &expr.op {
-            Op::Column(id) => columns.get(id).cloned().unwrap_or_else(|| self.literal(None, kind)),
+            Op::Column(id) => columns
+                .get(id)
+                .cloned()
+                .unwrap_or_else(|| self.literal(None, kind)),
             Op::Literal(text, _) => self.literal(text.as_deref(), kind),
             Op::And | Op::Or => self.junction(&args, expr.op == Op::Or),
             Op::Not => {
@@ -116,29 +161,53 @@ impl Formula<'_> {
             }
             Op::IsNull => test(FALSE, null),
             Op::Compare(sign) => match self.in_any_case(expr, columns)? {
-                Some(matches) => test(null, if *sign == "=" { matches } else { self.terms.not(matches) }),
+                Some(matches) => test(
+                    null,
+                    if *sign == "=" {
+                        matches
+                    } else {
+                        self.terms.not(matches)
+                    },
+                ),
                 None => self.compare(sign, &args[0], &args[1]),
             },
             Op::Same => test(FALSE, self.same(&args[0], &args[1])),
             Op::Binary(sign) => self.binary(sign, expr, &args),
             Op::Case => {
                 let otherwise = self.converted(&args[args.len() - 1], kind);
-                args.iter().tuples().collect_vec().into_iter().rev().fold(otherwise, |otherwise, (condition, then)| {
-                    let (condition, then) = (self.is_true(condition), self.converted(then, kind));
-                    self.choose(condition, &then, &otherwise)
-                })
+                args.iter().tuples().collect_vec().into_iter().rev().fold(
+                    otherwise,
+                    |otherwise, (condition, then)| {
+                        let (condition, then) =
+                            (self.is_true(condition), self.converted(then, kind));
+                        self.choose(condition, &then, &otherwise)
+                    },
+                )
             }
-            Op::Coalesce => args.iter().rev().fold(self.literal(None, kind), |rest, first| {
-                let first = self.converted(first, kind);
-                self.choose(first.null, &rest, &Value { null: FALSE, ..first })
-            }),
+            Op::Coalesce => args
+                .iter()
+                .rev()
+                .fold(self.literal(None, kind), |rest, first| {
+                    let first = self.converted(first, kind);
+                    self.choose(
+                        first.null,
+                        &rest,
+                        &Value {
+                            null: FALSE,
+                            ..first
+                        },
+                    )
+                }),
             Op::Cast(name, _) => {
                 let value = self.converted(&args[0], kind);
                 match name
                     .strip_prefix("DECIMAL")
                     .and_then(|rest| rest.trim_end_matches(')').rsplit(' ').next()?.parse().ok())
                 {
-                    Some(scale @ ..=12) => Value { term: self.rounded(value.term, scale), ..value },
+                    Some(scale @ ..=12) => Value {
+                        term: self.rounded(value.term, scale),
+                        ..value
+                    },
                     _ => value,
                 }
             }
@@ -146,13 +215,15 @@ impl Formula<'_> {
                 null,
                 match (self.in_any_case(expr, columns)?, expr.args[1].value()) {
                     (Some(matches), _) => matches,
-                    (_, Some(pattern)) if args[0].kind == Kind::Text => {
-                        self.terms.matches(args[0].term, &language::like(pattern, *ignores_case, *escape))
-                    }
+                    (_, Some(pattern)) if args[0].kind == Kind::Text => self.terms.matches(
+                        args[0].term,
+                        &language::like(pattern, *ignores_case, *escape),
+                    ),
                     _ => {
                         // A computed pattern is kept to one that matches just the text itself.
                         let (matches, equal) = (
-                            self.terms.unknown("like", Sort::Bool, &[args[0].term, args[1].term]),
+                            self.terms
+                                .unknown("like", Sort::Bool, &[args[0].term, args[1].term]),
                             self.compare("=", &args[0], &args[1]),
                         );
                         let is_simple = self.terms.equal(matches, equal.term);
@@ -170,21 +241,34 @@ impl Formula<'_> {
     pub fn junction(&mut self, parts: &[Value], decisive: bool) -> Value {
         let decides = |part: &Value| {
             let part = self.converted(part, &Kind::Bool);
-            let term = if decisive { part.term } else { self.terms.not(part.term) };
+            let term = if decisive {
+                part.term
+            } else {
+                self.terms.not(part.term)
+            };
             self.terms.unless(term, part.null)
         };
         let decides = parts.iter().map(decides).collect_vec();
-        let (is_decided, has_null) = (self.terms.any(decides), self.terms.any(parts.iter().map(|part| part.null)));
+        let (is_decided, has_null) = (
+            self.terms.any(decides),
+            self.terms.any(parts.iter().map(|part| part.null)),
+        );
         Value::new(
             self.terms.unless(has_null, is_decided),
-            if decisive { is_decided } else { self.terms.not(is_decided) },
+            if decisive {
+                is_decided
+            } else {
+                self.terms.not(is_decided)
+            },
             Kind::Bool,
         )
     }
 
     /// Whether `lower(x)` or `upper(x)` matches a constant, which Z3 can tell though it has neither function.
     fn in_any_case(&mut self, test: &Expr, columns: &Columns) -> Result<Option<Term>, TooLarge> {
-        let (Op::Call(name), Some(constant)) = (&test.args[0].op, test.args[1].value()) else { return Ok(None) };
+        let (Op::Call(name), Some(constant)) = (&test.args[0].op, test.args[1].value()) else {
+            return Ok(None);
+        };
         let converted = match &**name {
             "lower" => constant.to_lowercase(),
             "upper" => constant.to_uppercase(),
@@ -192,11 +276,15 @@ impl Formula<'_> {
         };
         let language = match test.op {
             Op::Like(true, escape) => language::like(constant, true, escape),
-            Op::Like(..) | Op::Compare("=" | "<>") if converted != constant => return Ok(Some(FALSE)),
-            Op::Like(false, escape) => language::like(constant, true, escape),
-            Op::Compare("=" | "<>") => {
-                language::like(&constant.chars().flat_map(|c| ['\\', c]).collect::<String>(), true, Some('\\'))
+            Op::Like(..) | Op::Compare("=" | "<>") if converted != constant => {
+                return Ok(Some(FALSE));
             }
+            Op::Like(false, escape) => language::like(constant, true, escape),
+            Op::Compare("=" | "<>") => language::like(
+                &constant.chars().flat_map(|c| ['\\', c]).collect::<String>(),
+                true,
+                Some('\\'),
+            ),
             _ => return Ok(None),
         };
         let subject = self.value(&test.args[0].args[0], columns)?;
@@ -219,14 +307,24 @@ impl Formula<'_> {
             ("=" | "<>", _) => {
                 let mut parts = vec![self.terms.equal(a.term, b.term)];
                 for (at, (first, second)) in a.items.iter().zip(&b.items).enumerate() {
-                    let (is_there, same) = (self.terms.is(a.term, ">", at as u64), self.same(first, second));
+                    let (is_there, same) = (
+                        self.terms.is(a.term, ">", at as u64),
+                        self.same(first, second),
+                    );
                     parts.push(self.terms.implies(is_there, same));
                 }
                 let equal = self.terms.all(parts);
-                if sign == "=" { equal } else { self.terms.not(equal) }
+                if sign == "=" {
+                    equal
+                } else {
+                    self.terms.not(equal)
+                }
             }
             ("<" | "<=", Sort::String) => self.terms.test(&format!("str.{sign}"), a.term, b.term),
-            (_, Sort::String) => self.terms.test(&format!("str.{}", sign.replace('>', "<")), b.term, a.term),
+            (_, Sort::String) => {
+                self.terms
+                    .test(&format!("str.{}", sign.replace('>', "<")), b.term, a.term)
+            }
             _ => self.terms.test(sign, a.term, b.term),
         };
         Value::new(self.terms.any([a.null, b.null]), term, Kind::Bool)
@@ -262,8 +360,11 @@ impl Formula<'_> {
                 self.terms.not(is_zero)
             }
             (Kind::Int, Kind::Text) => {
-                let (size, is_negative, minus) =
-                    (self.terms.apply("abs", Sort::Int, &[from]), self.terms.is(from, "<", 0), self.terms.text("-"));
+                let (size, is_negative, minus) = (
+                    self.terms.apply("abs", Sort::Int, &[from]),
+                    self.terms.is(from, "<", 0),
+                    self.terms.text("-"),
+                );
                 let digits = self.terms.apply("str.from_int", Sort::String, &[size]);
                 let signed = self.terms.apply("str.++", Sort::String, &[minus, digits]);
                 self.terms.choice(is_negative, signed, digits)
@@ -271,7 +372,11 @@ impl Formula<'_> {
             (Kind::Text, Kind::Int | Kind::Real | Kind::Date | Kind::Timestamp) => {
                 let (is_valid, number) = self.parsed(from, to);
                 null = self.terms.implies(is_valid, null);
-                if *to == Kind::Real { self.scaled_down(number, SCALE) } else { number }
+                if *to == Kind::Real {
+                    self.scaled_down(number, SCALE)
+                } else {
+                    number
+                }
             }
             _ => self.terms.unknown("cast", sort_of(to), &[from]),
         };
@@ -280,7 +385,10 @@ impl Formula<'_> {
 
     /// A count of the last of `scale` digits after the point, as a fraction.
     pub fn scaled_down(&mut self, count: Term, scale: u32) -> Term {
-        let (real, unit) = (self.terms.apply("to_real", Sort::Real, &[count]), self.real(10f64.powi(scale as i32)));
+        let (real, unit) = (
+            self.terms.apply("to_real", Sort::Real, &[count]),
+            self.real(10f64.powi(scale as i32)),
+        );
         self.terms.apply("/", Sort::Real, &[real, unit])
     }
 
@@ -329,8 +437,10 @@ impl Formula<'_> {
                 // `/` gives an infinity, for which a huge number stands. The others raise an error.
                 if sign == "/" {
                     self.wish(Some(term), Rank::Sound, is_finite);
-                    let (is_negative, [low, high]) =
-                        (self.terms.is(a.term, "<", 0), [-1e30, 1e30].map(|it| self.real(it)));
+                    let (is_negative, [low, high]) = (
+                        self.terms.is(a.term, "<", 0),
+                        [-1e30, 1e30].map(|it| self.real(it)),
+                    );
                     let infinity = self.terms.choice(is_negative, low, high);
                     self.terms.choice(is_zero, infinity, term)
                 } else {
@@ -349,10 +459,15 @@ impl Formula<'_> {
             ("%", Sort::Real) => terms.unknown("remainder", Sort::Real, &[a, b]),
             (_, Sort::Real) => terms.apply("/", Sort::Real, &[a, b]),
             _ => {
-                let (name, opposite, is_negative) =
-                    (if sign == "%" { "mod" } else { "div" }, terms.apply("-", Sort::Int, &[a]), terms.is(a, "<", 0));
-                let (plain, mirrored) =
-                    (terms.apply(name, Sort::Int, &[a, b]), terms.apply(name, Sort::Int, &[opposite, b]));
+                let (name, opposite, is_negative) = (
+                    if sign == "%" { "mod" } else { "div" },
+                    terms.apply("-", Sort::Int, &[a]),
+                    terms.is(a, "<", 0),
+                );
+                let (plain, mirrored) = (
+                    terms.apply(name, Sort::Int, &[a, b]),
+                    terms.apply(name, Sort::Int, &[opposite, b]),
+                );
                 let mirrored = terms.apply("-", Sort::Int, &[mirrored]);
                 terms.choice(is_negative, mirrored, plain)
             }

@@ -42,7 +42,11 @@ pub(super) struct Terms {
 
 impl Default for Terms {
     fn default() -> Self {
-        let mut terms = Self { nodes: Vec::new(), ids: HashMap::default(), functions: BTreeSet::new() };
+        let mut terms = Self {
+            nodes: Vec::new(),
+            ids: HashMap::default(),
+            functions: BTreeSet::new(),
+        };
         for name in ["true", "false"] {
             terms.apply(name, Sort::Bool, &[]);
         }
@@ -92,17 +96,29 @@ impl Terms {
 
     /// A function of which nothing is known, but that equal arguments give equal values.
     pub fn unknown(&mut self, name: &str, sort: Sort, args: &[Term]) -> Term {
-        let sorts = args.iter().map(|&arg| format!("{:?}", self.sort(arg))).join(" ");
-        let name = format!("|{} {sorts} {sort:?}|", name.replace(|c: char| !c.is_ascii_alphanumeric(), "_"));
-        self.functions.insert(format!("(declare-fun {name} ({sorts}) {sort:?})\n"));
+        let sorts = args
+            .iter()
+            .map(|&arg| format!("{:?}", self.sort(arg)))
+            .join(" ");
+        let name = format!(
+            "|{} {sorts} {sort:?}|",
+            name.replace(|c: char| !c.is_ascii_alphanumeric(), "_")
+        );
+        self.functions
+            .insert(format!("(declare-fun {name} ({sorts}) {sort:?})\n"));
         self.apply(&name, sort, args)
     }
 
     pub fn test(&mut self, name: &str, a: Term, b: Term) -> Term {
         if let (&Node::Int(a), &Node::Int(b)) = (self.node(a), self.node(b)) {
-            let holds =
-                [("<", a < b), ("<=", a <= b), (">", a > b), (">=", a >= b)].into_iter().find(|it| it.0 == name);
-            return if holds.expect("numbers are compared by these").1 { TRUE } else { FALSE };
+            let holds = [("<", a < b), ("<=", a <= b), (">", a > b), (">=", a >= b)]
+                .into_iter()
+                .find(|it| it.0 == name);
+            return if holds.expect("numbers are compared by these").1 {
+                TRUE
+            } else {
+                FALSE
+            };
         }
         self.apply(name, Sort::Bool, &[a, b])
     }
@@ -113,7 +129,11 @@ impl Terms {
         if self.sort(a) == Sort::Real {
             number = self.apply("to_real", Sort::Real, &[number]);
         }
-        if sign == "=" { self.equal(a, number) } else { self.test(sign, a, number) }
+        if sign == "=" {
+            self.equal(a, number)
+        } else {
+            self.test(sign, a, number)
+        }
     }
 
     /// Arithmetic with a whole number.
@@ -131,8 +151,18 @@ impl Terms {
         }
     }
 
-    fn junction(&mut self, name: &str, neutral: Term, parts: impl IntoIterator<Item = Term>) -> Term {
-        let parts = parts.into_iter().filter(|&part| part != neutral).sorted().dedup().collect_vec();
+    fn junction(
+        &mut self,
+        name: &str,
+        neutral: Term,
+        parts: impl IntoIterator<Item = Term>,
+    ) -> Term {
+        let parts = parts
+            .into_iter()
+            .filter(|&part| part != neutral)
+            .sorted()
+            .dedup()
+            .collect_vec();
         match parts[..] {
             [] => neutral,
             [decisive @ (TRUE | FALSE), ..] | [decisive] => decisive,
@@ -163,7 +193,9 @@ impl Terms {
             _ if a == b => TRUE,
             (Node::Int(_), Node::Int(_)) | (Node::Text(_), Node::Text(_)) => FALSE,
             // The tags of a path are choices between numbers.
-            (Node::Apply(name, args), Node::Int(_)) if name == "ite" && matches!(self.node(args[1]), Node::Int(_)) => {
+            (Node::Apply(name, args), Node::Int(_))
+                if name == "ite" && matches!(self.node(args[1]), Node::Int(_)) =>
+            {
                 let [condition, then, otherwise] = [args[0], args[1], args[2]];
                 let (then, otherwise) = (self.equal(then, b), self.equal(otherwise, b));
                 self.choice(condition, then, otherwise)
@@ -187,8 +219,16 @@ impl Terms {
     /// How many of the conditions hold.
     pub fn count(&mut self, conditions: impl IntoIterator<Item = Term>) -> Term {
         let (zero, one) = (self.int(0), self.int(1));
-        let ones = conditions.into_iter().filter(|&it| it != FALSE).map(|it| self.choice(it, one, zero)).collect_vec();
-        if ones.len() < 2 { ones.first().copied().unwrap_or(zero) } else { self.apply("+", Sort::Int, &ones) }
+        let ones = conditions
+            .into_iter()
+            .filter(|&it| it != FALSE)
+            .map(|it| self.choice(it, one, zero))
+            .collect_vec();
+        if ones.len() < 2 {
+            ones.first().copied().unwrap_or(zero)
+        } else {
+            self.apply("+", Sort::Int, &ones)
+        }
     }
 
     /// Whether text is in a language that is given as a pattern.
@@ -222,7 +262,9 @@ impl Terms {
         let mut script = self.functions.iter().join("");
         for &term in reached {
             let _ = match &self.nodes[term.0] {
-                (Node::Variable(_), sort) => writeln!(script, "(declare-const t{} {sort:?})", term.0),
+                (Node::Variable(_), sort) => {
+                    writeln!(script, "(declare-const t{} {sort:?})", term.0)
+                }
                 (Node::Apply(name, args), sort) if !args.is_empty() => {
                     writeln!(
                         script,
@@ -240,20 +282,27 @@ impl Terms {
 
 pub(super) fn literal(text: &str) -> String {
     let spelt = |c: char| {
-        if c == ' ' || c.is_ascii_graphic() && !"\"\\".contains(c) { c.into() } else { c.escape_unicode().to_string() }
+        if c == ' ' || c.is_ascii_graphic() && !"\"\\".contains(c) {
+            c.into()
+        } else {
+            c.escape_unicode().to_string()
+        }
     };
     format!("\"{}\"", text.chars().map(spelt).join(""))
 }
 
 /// The text that Z3 printed.
 pub(super) fn from_literal(printed: &str) -> String {
-    let inside =
-        printed.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(printed).replace("\"\"", "\"");
+    let inside = printed
+        .strip_prefix('"')
+        .and_then(|rest| rest.strip_suffix('"'))
+        .unwrap_or(printed)
+        .replace("\"\"", "\"");
     let mut pieces = inside.split("\\u{");
     let decoded = |piece: &str| {
-        let code = piece
-            .split_once('}')
-            .and_then(|(code, rest)| Some((char::from_u32(u32::from_str_radix(code, 16).ok()?)?, rest)));
+        let code = piece.split_once('}').and_then(|(code, rest)| {
+            Some((char::from_u32(u32::from_str_radix(code, 16).ok()?)?, rest))
+        });
         code.map_or_else(|| format!("\\u{{{piece}"), |(c, rest)| format!("{c}{rest}"))
     };
     pieces.next().unwrap_or_default().to_owned() + &pieces.map(decoded).join("")

@@ -51,8 +51,14 @@ pub(super) struct Fields {
 
 impl Fields {
     pub fn read<'p>(plans: impl Iterator<Item = &'p Plan>, elements: usize) -> Self {
-        let mut this = Self { of_any_list: elements, by_separator: HashMap::default() };
-        for expr in plans.flat_map(Plan::steps).flat_map(|plan| plan.step.exprs()) {
+        let mut this = Self {
+            of_any_list: elements,
+            by_separator: HashMap::default(),
+        };
+        for expr in plans
+            .flat_map(Plan::steps)
+            .flat_map(|plan| plan.step.exprs())
+        {
             expr.walk(&mut |part| {
                 let known = match (&part.op, part.args.get(1).and_then(Expr::value)) {
                     (Op::Call(name), Some(at)) if name == "split_part" => {
@@ -69,7 +75,9 @@ impl Fields {
     }
 
     fn between(&self, separator: &str) -> usize {
-        self.by_separator.get(separator).map_or(self.of_any_list, |&own| own.max(self.of_any_list))
+        self.by_separator
+            .get(separator)
+            .map_or(self.of_any_list, |&own| own.max(self.of_any_list))
     }
 }
 
@@ -86,7 +94,11 @@ impl Formula<'_> {
     }
 
     fn read(&mut self, subject: Term, shape: &Shape) -> Vec<Term> {
-        if let Some(known) = self.readings.iter().find(|it| it.subject == subject && it.shape == *shape) {
+        if let Some(known) = self
+            .readings
+            .iter()
+            .find(|it| it.subject == subject && it.shape == *shape)
+        {
             return known.parts.clone();
         }
         let (parts, link) = match (self.terms.node(subject).clone(), shape) {
@@ -103,31 +115,53 @@ impl Formula<'_> {
                 let count = self.terms.int(fields.len() as u64);
                 return [count]
                     .into_iter()
-                    .chain((0..self.fields.between(separator)).map(|at| self.terms.text(fields.get(at).unwrap_or(&""))))
+                    .chain(
+                        (0..self.fields.between(separator))
+                            .map(|at| self.terms.text(fields.get(at).unwrap_or(&""))),
+                    )
                     .collect();
             }
             (Node::Text(text), Shape::Parsed(kind)) => {
                 let scaled = || {
                     Some(
                         (text.trim().parse::<f64>().ok()?
-                            * if *kind == Kind::Real { 10f64.powi(SCALE as i32) } else { 1.0 })
+                            * if *kind == Kind::Real {
+                                10f64.powi(SCALE as i32)
+                            } else {
+                                1.0
+                            })
                         .round() as i128,
                     )
                 };
-                let value = if kind.is_moment() { calendar::parse(&text, kind) } else { scaled() };
-                return vec![if value.is_some() { TRUE } else { FALSE }, self.terms.int(value.unwrap_or(0))];
+                let value = if kind.is_moment() {
+                    calendar::parse(&text, kind)
+                } else {
+                    scaled()
+                };
+                return vec![
+                    if value.is_some() { TRUE } else { FALSE },
+                    self.terms.int(value.unwrap_or(0)),
+                ];
             }
             (_, Shape::Split(separator)) => self.fields_of(subject, separator),
             (_, Shape::Parsed(kind)) => self.value_of(subject, kind),
         };
-        self.readings.push(Reading { subject, shape: shape.clone(), parts: parts.clone(), link });
+        self.readings.push(Reading {
+            subject,
+            shape: shape.clone(),
+            parts: parts.clone(),
+            link,
+        });
         parts
     }
 
     /// The separators that a variable cannot hold, as it is a field between them.
     fn separators_around(&self, field: Term) -> Vec<String> {
-        let Some(Reading { subject, shape: Shape::Split(separator), .. }) =
-            self.readings.iter().find(|it| it.parts.contains(&field))
+        let Some(Reading {
+            subject,
+            shape: Shape::Split(separator),
+            ..
+        }) = self.readings.iter().find(|it| it.parts.contains(&field))
         else {
             return Vec::new();
         };
@@ -135,24 +169,49 @@ impl Formula<'_> {
     }
 
     fn fields_of(&mut self, subject: Term, separator: &str) -> (Vec<Term>, (Term, Term)) {
-        let (count, separators) =
-            (self.length(1, MOST_FIELDS.into()), [self.separators_around(subject), vec![separator.into()]].concat());
-        let holds_one = format!(".*({}).*", separators.iter().map(|it| regex_syntax::escape(it)).format("|"));
+        let (count, separators) = (
+            self.length(1, MOST_FIELDS.into()),
+            [self.separators_around(subject), vec![separator.into()]].concat(),
+        );
+        let holds_one = format!(
+            ".*({}).*",
+            separators
+                .iter()
+                .map(|it| regex_syntax::escape(it))
+                .format("|")
+        );
         let known = self.fields.between(separator);
-        let mut fields =
-            (0..=known).map(|_| self.unknown(Series::Text { prefix: "f".into(), length: usize::MAX })).collect_vec();
-        let (mut whole, between, nothing) =
-            (fields.pop().expect("one stands for the rest"), self.terms.text(separator), self.terms.text(""));
+        let mut fields = (0..=known)
+            .map(|_| {
+                self.unknown(Series::Text {
+                    prefix: "f".into(),
+                    length: usize::MAX,
+                })
+            })
+            .collect_vec();
+        let (mut whole, between, nothing) = (
+            fields.pop().expect("one stands for the rest"),
+            self.terms.text(separator),
+            self.terms.text(""),
+        );
         for (at, &field) in fields.iter().enumerate().rev() {
-            let (is_torn, is_last) = (self.terms.matches(field, &holds_one), self.terms.is(count, "<=", at as u64 + 1));
-            let (is_field, more) =
-                (self.terms.not(is_torn), self.terms.apply("str.++", Sort::String, &[between, whole]));
+            let (is_torn, is_last) = (
+                self.terms.matches(field, &holds_one),
+                self.terms.is(count, "<=", at as u64 + 1),
+            );
+            let (is_field, more) = (
+                self.terms.not(is_torn),
+                self.terms.apply("str.++", Sort::String, &[between, whole]),
+            );
             let rest = self.terms.choice(is_last, nothing, more);
             whole = self.terms.apply("str.++", Sort::String, &[field, rest]);
             self.attach(field, is_field);
             self.wish(Some(count), Rank::Short, is_last);
         }
-        let link = (self.terms.equal(subject, whole), self.terms.is(count, "<=", known as u64));
+        let link = (
+            self.terms.equal(subject, whole),
+            self.terms.is(count, "<=", known as u64),
+        );
         ([count].into_iter().chain(fields).collect(), link)
     }
 
@@ -163,8 +222,14 @@ impl Formula<'_> {
             Kind::Real => (0, 125),
             _ => (1, 1),
         };
-        let (is_valid, value) =
-            (self.terms.variable(Sort::Bool), self.unknown(Series::Number { start, step, greatest: i128::MAX }));
+        let (is_valid, value) = (
+            self.terms.variable(Sort::Bool),
+            self.unknown(Series::Number {
+                start,
+                step,
+                greatest: i128::MAX,
+            }),
+        );
         self.wish(Some(is_valid), Rank::Plain, is_valid);
         if *kind == Kind::Timestamp {
             self.wish_round(value, calendar::SECOND);
@@ -173,22 +238,57 @@ impl Formula<'_> {
             self.moment_in(subject, value, kind)
         } else {
             let whole = self.terms.apply("str.to_int", Sort::Int, &[subject]);
-            let read = self.terms.by(whole, "*", if *kind == Kind::Real { 10i128.pow(SCALE) } else { 1 });
-            (self.terms.matches(subject, DIGITS), self.terms.equal(value, read))
+            let read = self.terms.by(
+                whole,
+                "*",
+                if *kind == Kind::Real {
+                    10i128.pow(SCALE)
+                } else {
+                    1
+                },
+            );
+            (
+                self.terms.matches(subject, DIGITS),
+                self.terms.equal(value, read),
+            )
         };
         let terms = &mut self.terms;
         let (is_no_value, is_invalid) = (terms.matches(subject, NO_VALUE), terms.not(is_valid));
         let if_plain = terms.all([is_valid, is_read]);
-        let link = [terms.implies(is_plain, if_plain), terms.implies(is_no_value, is_invalid)];
-        (vec![is_valid, value], (terms.all(link), terms.any([is_plain, is_no_value])))
+        let link = [
+            terms.implies(is_plain, if_plain),
+            terms.implies(is_no_value, is_invalid),
+        ];
+        (
+            vec![is_valid, value],
+            (terms.all(link), terms.any([is_plain, is_no_value])),
+        )
     }
 
     /// Whether a text has the form of ISO 8601, and whether it then stands for `value`.
     fn moment_in(&mut self, text: Term, value: Term, kind: &Kind) -> (Term, Term) {
-        let (pattern, units) = if *kind == Kind::Date { (DATE.into(), 3) } else { (format!("{DATE}{TIME}"), 6) };
-        let moment = self.terms.by(value, "*", if *kind == Kind::Date { calendar::DAY } else { 1 });
-        let places =
-            [("year", 0, 4), ("month", 5, 2), ("day", 8, 2), ("hour", 11, 2), ("minute", 14, 2), ("second", 17, 2)];
+        let (pattern, units) = if *kind == Kind::Date {
+            (DATE.into(), 3)
+        } else {
+            (format!("{DATE}{TIME}"), 6)
+        };
+        let moment = self.terms.by(
+            value,
+            "*",
+            if *kind == Kind::Date {
+                calendar::DAY
+            } else {
+                1
+            },
+        );
+        let places = [
+            ("year", 0, 4),
+            ("month", 5, 2),
+            ("day", 8, 2),
+            ("hour", 11, 2),
+            ("minute", 14, 2),
+            ("second", 17, 2),
+        ];
         let agrees = |&(unit, start, length): &(&str, u8, u8)| {
             let args = [text, self.terms.int(start), self.terms.int(length)];
             let digits = self.terms.apply("str.substr", Sort::String, &args);
@@ -204,7 +304,11 @@ impl Formula<'_> {
     fn active(&self, is_used: impl Fn(&Term) -> bool) -> Vec<&Reading> {
         let mut active: Vec<&Reading> = Vec::new();
         for reading in self.readings.iter().rev() {
-            if reading.parts.iter().any(|part| is_used(part) || active.iter().any(|inner| inner.subject == *part)) {
+            if reading
+                .parts
+                .iter()
+                .any(|part| is_used(part) || active.iter().any(|inner| inner.subject == *part))
+            {
                 active.push(reading);
             }
         }
@@ -214,8 +318,10 @@ impl Formula<'_> {
     /// The links that are needed, as the text cannot be put together afterwards.
     pub fn links(&self, reached: &BTreeSet<Term>) -> Vec<(Term, Term)> {
         let active = self.active(|part| reached.contains(part));
-        let is_read_otherwise =
-            |subject: Term| reached.contains(&subject) || active.iter().filter(|it| it.subject == subject).count() > 1;
+        let is_read_otherwise = |subject: Term| {
+            reached.contains(&subject)
+                || active.iter().filter(|it| it.subject == subject).count() > 1
+        };
         active
             .iter()
             .filter(|it| !self.terms.is_variable(it.subject) || is_read_otherwise(it.subject))
@@ -226,20 +332,39 @@ impl Formula<'_> {
     /// A text that Z3 has not seen, from the parts of its one reading.
     pub fn composed(&mut self, subject: Term, model: &Model) -> Option<String> {
         let active = self.active(|part| model.contains_key(part));
-        let Reading { shape, parts, .. } =
-            active.into_iter().chain(&self.readings).find(|it| it.subject == subject)?.clone();
+        let Reading { shape, parts, .. } = active
+            .into_iter()
+            .chain(&self.readings)
+            .find(|it| it.subject == subject)?
+            .clone();
         Some(match shape {
             Shape::Split(separator) => {
-                let count = model.get(&parts[0]).map_or(parts.len() - 1, |count| number(count) as usize);
+                let count = model
+                    .get(&parts[0])
+                    .map_or(parts.len() - 1, |count| number(count) as usize);
                 let last = parts[parts.len() - 1];
                 (1..=count)
-                    .map(|at| if at < parts.len() { self.text_of(parts[at], model) } else { self.next_value(last) })
+                    .map(|at| {
+                        if at < parts.len() {
+                            self.text_of(parts[at], model)
+                        } else {
+                            self.next_value(last)
+                        }
+                    })
                     .join(&separator)
             }
-            Shape::Parsed(_) if model.get(&parts[0]).is_some_and(|is_valid| is_valid == "false") => "unknown".into(),
-            Shape::Parsed(kind) => {
-                spell(self.number_of(parts[1], model), &kind, if kind == Kind::Real { SCALE } else { 0 })
+            Shape::Parsed(_)
+                if model
+                    .get(&parts[0])
+                    .is_some_and(|is_valid| is_valid == "false") =>
+            {
+                "unknown".into()
             }
+            Shape::Parsed(kind) => spell(
+                self.number_of(parts[1], model),
+                &kind,
+                if kind == Kind::Real { SCALE } else { 0 },
+            ),
         })
     }
 }

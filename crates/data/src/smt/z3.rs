@@ -51,8 +51,10 @@ impl Z3 {
     }
 
     fn ask(&mut self, request: &str) -> Result<Option<Vec<String>>> {
-        let answer =
-            self.program.ask(&format!("{request}\n(echo \"{END}\")\n"), PATIENCE.mul_f64(self.effort.max(1.0)))?;
+        let answer = self.program.ask(
+            &format!("{request}\n(echo \"{END}\")\n"),
+            PATIENCE.mul_f64(self.effort.max(1.0)),
+        )?;
         if answer.is_none() {
             *self = Self::start(self.effort)?;
         }
@@ -61,7 +63,10 @@ impl Z3 {
 
     /// Whether it was read in time.
     fn load(&mut self, script: &Script) -> Result<bool> {
-        match self.ask(&format!("(pop)(push)\n{}", script.text))?.as_deref() {
+        match self
+            .ask(&format!("(pop)(push)\n{}", script.text))?
+            .as_deref()
+        {
             Some([complaint, ..]) => Err(Error::Runner(format!(
                 "Z3 refused a formula: {complaint}\n  hint: pip install --upgrade z3-solver"
             ))),
@@ -91,11 +96,18 @@ impl Z3 {
                         best = Some(model);
                         granted.append(&mut wishes);
                     }
-                    Check::Unsatisfiable(core) if core.is_empty() => return Ok(Answer::Unsatisfiable),
-                    Check::Unsatisfiable(core) if step >= SINGLE_STEPS => wishes.retain(|wish| !core.contains(wish)),
-                    Check::Unsatisfiable(core) => {
-                        drop(wishes.iter().rposition(|wish| core.contains(wish)).map(|at| wishes.remove(at)))
+                    Check::Unsatisfiable(core) if core.is_empty() => {
+                        return Ok(Answer::Unsatisfiable);
                     }
+                    Check::Unsatisfiable(core) if step >= SINGLE_STEPS => {
+                        wishes.retain(|wish| !core.contains(wish))
+                    }
+                    Check::Unsatisfiable(core) => drop(
+                        wishes
+                            .iter()
+                            .rposition(|wish| core.contains(wish))
+                            .map(|at| wishes.remove(at)),
+                    ),
                     Check::Unknown if best.is_none() => return Ok(Answer::Unknown),
                     Check::Unknown => {}
                 }
@@ -112,13 +124,23 @@ impl Z3 {
         if !self.is_loaded {
             return Ok(Check::Unknown);
         }
-        let verdict = self.ask(&format!("(check-sat-assuming ({}))", wishes.join(" ")))?.unwrap_or_default();
+        let verdict = self
+            .ask(&format!("(check-sat-assuming ({}))", wishes.join(" ")))?
+            .unwrap_or_default();
         Ok(match verdict.first().map(String::as_str) {
             Some("sat") => {
                 let model = self
-                    .ask(&script.variables.iter().map(|(_, name)| format!("(eval {name})")).join(""))?
+                    .ask(
+                        &script
+                            .variables
+                            .iter()
+                            .map(|(_, name)| format!("(eval {name})"))
+                            .join(""),
+                    )?
                     .unwrap_or_default();
-                if model.len() == script.variables.len() && !model.iter().any(|line| line.starts_with("(error")) {
+                if model.len() == script.variables.len()
+                    && !model.iter().any(|line| line.starts_with("(error"))
+                {
                     Check::Satisfiable(model)
                 } else {
                     Check::Unknown
@@ -129,7 +151,10 @@ impl Z3 {
                     return Ok(Check::Unknown);
                 };
                 Check::Unsatisfiable(
-                    core.split(['(', ')', ' ']).filter(|name| !name.is_empty()).map(String::from).collect(),
+                    core.split(['(', ')', ' '])
+                        .filter(|name| !name.is_empty())
+                        .map(String::from)
+                        .collect(),
                 )
             }
             _ => Check::Unknown,

@@ -24,18 +24,37 @@ impl Field {
     /// An element is a polynomial, with its coefficients as digits.
     pub fn new(order: usize) -> Self {
         let prime = prime_of(order).expect("the order is a power of a prime");
-        let places = (0..order.ilog(prime)).map(|digit| prime.pow(digit)).collect_vec();
-        let add =
-            |a: usize, b: usize| places.iter().map(|place| (a / place + b / place) % prime * place).sum::<usize>();
+        let places = (0..order.ilog(prime))
+            .map(|digit| prime.pow(digit))
+            .collect_vec();
+        let add = |a: usize, b: usize| {
+            places
+                .iter()
+                .map(|place| (a / place + b / place) % prime * place)
+                .sum::<usize>()
+        };
         // The powers of x, if x to the degree of the field is `rest`. Some `rest` makes them all the elements but 0.
         let powers = |rest: usize| {
-            let times_x = |&a: &usize| Some((0..a * prime / order).fold(a * prime % order, |sum, _| add(sum, rest)));
-            std::iter::successors(Some(1), times_x).take(order - 1).collect_vec()
+            let times_x = |&a: &usize| {
+                Some((0..a * prime / order).fold(a * prime % order, |sum, _| add(sum, rest)))
+            };
+            std::iter::successors(Some(1), times_x)
+                .take(order - 1)
+                .collect_vec()
         };
         let is_whole = |powers: &Vec<usize>| !powers.contains(&0) && powers.iter().all_unique();
-        let powers = (1..order).map(powers).find(is_whole).expect("every field has a primitive polynomial");
+        let powers = (1..order)
+            .map(powers)
+            .find(is_whole)
+            .expect("every field has a primitive polynomial");
         let table = || Box::new([[0; 256]; 256]);
-        let mut field = Self { order, sums: table(), products: table(), negatives: [0; 256], inverses: [0; 256] };
+        let mut field = Self {
+            order,
+            sums: table(),
+            products: table(),
+            negatives: [0; 256],
+            inverses: [0; 256],
+        };
         for (a, b) in (0..order).cartesian_product(0..order) {
             field.sums[a][b] = add(a, b) as u8;
             if field.sums[a][b] == 0 {

@@ -19,7 +19,12 @@ const RUNS_SHOWN: usize = 100;
 impl Check<'_> {
     /// The dashboard.
     pub fn html(&self, closing: &Closing) -> String {
-        let maps = self.requirements.scopes.iter().map(|scope| self.maps(scope)).collect_vec();
+        let maps = self
+            .requirements
+            .scopes
+            .iter()
+            .map(|scope| self.maps(scope))
+            .collect_vec();
         let mut runs = closing.as_table().rows;
         runs.truncate(RUNS_SHOWN);
         let context = json!({
@@ -33,45 +38,80 @@ impl Check<'_> {
     fn maps(&self, scope: &Scope) -> Vec<Value> {
         let space = &self.requirements.space;
         let gaps = |set: usize| {
-            let count = |state| self.states[space.combinations(set)].iter().filter(|each| **each == state).count();
+            let count = |state| {
+                self.states[space.combinations(set)]
+                    .iter()
+                    .filter(|each| **each == state)
+                    .count()
+            };
             Reverse((count(State::Failing), count(State::Untested)))
         };
         let members = |set: usize| {
-            space.members(set).iter().map(|&member| usize::from(member)).filter(|&member| Some(member) != scope.switch)
+            space
+                .members(set)
+                .iter()
+                .map(|&member| usize::from(member))
+                .filter(|&member| Some(member) != scope.switch)
         };
-        let worst = scope.sets.clone().map(|set| (gaps(set), set)).k_smallest(4 * MAPS_OF_A_RULE);
+        let worst = scope
+            .sets
+            .clone()
+            .map(|set| (gaps(set), set))
+            .k_smallest(4 * MAPS_OF_A_RULE);
         let sides = worst.flat_map(|(_, set)| {
-            members(set).combinations(members(set).count().min(2)).take(MAPS_OF_A_RULE).collect_vec()
+            members(set)
+                .combinations(members(set).count().min(2))
+                .take(MAPS_OF_A_RULE)
+                .collect_vec()
         });
-        sides.unique().take(MAPS_OF_A_RULE).map(|sides| self.map(scope, sides[0], sides.get(1).copied())).collect()
+        sides
+            .unique()
+            .take(MAPS_OF_A_RULE)
+            .map(|sides| self.map(scope, sides[0], sides.get(1).copied()))
+            .collect()
     }
 
     /// Each cell counts the rule's combinations that have its two values.
     fn map(&self, scope: &Scope, down: usize, across: Option<usize>) -> Value {
         let (model, space) = (&self.requirements.model, &self.requirements.space);
-        let (mut counts, mut cells) =
-            (vec![vec![Counts::default(); across.map_or(1, |at| space.sizes[at])]; space.sizes[down]], Vec::new());
-        for set in scope
-            .sets
-            .clone()
-            .filter(|&set| [down].iter().chain(&across).all(|&side| space.members(set).contains(&(side as u16))))
-        {
+        let (mut counts, mut cells) = (
+            vec![
+                vec![Counts::default(); across.map_or(1, |at| space.sizes[at])];
+                space.sizes[down]
+            ],
+            Vec::new(),
+        );
+        for set in scope.sets.clone().filter(|&set| {
+            [down]
+                .iter()
+                .chain(&across)
+                .all(|&side| space.members(set).contains(&(side as u16)))
+        }) {
             for combination in space.combinations(set) {
                 space.decode(set, combination, &mut cells);
                 let value = |side: Option<usize>| {
-                    cells.iter().find(|cell| Some(cell.0) == side).map_or(0, |cell| usize::from(cell.1))
+                    cells
+                        .iter()
+                        .find(|cell| Some(cell.0) == side)
+                        .map_or(0, |cell| usize::from(cell.1))
                 };
                 counts[value(Some(down))][value(across)].add(self.states[combination], 1.0);
             }
         }
         let worst = |sums: Vec<Counts>| {
             (0..sums.len())
-                .k_smallest_by_key(SIDE, |&at| (Reverse((sums[at].failing, sums[at].untested)), at))
+                .k_smallest_by_key(SIDE, |&at| {
+                    (Reverse((sums[at].failing, sums[at].untested)), at)
+                })
                 .sorted()
                 .collect_vec()
         };
         let rows = worst(counts.iter().map(|row| row.iter().copied().sum()).collect());
-        let columns = worst((0..counts[0].len()).map(|at| counts.iter().map(|row| row[at]).sum()).collect());
+        let columns = worst(
+            (0..counts[0].len())
+                .map(|at| counts.iter().map(|row| row[at]).sum())
+                .collect(),
+        );
         let row = |&row: &usize| json!({"name": model.value(down, row as u16), "cells": columns.iter().map(|&at| counts[row][at]).collect_vec()});
         json!({
             "title": ([down].iter().chain(&across).map(|&side| &model.parameters[side].name).join(" \u{d7} ")),

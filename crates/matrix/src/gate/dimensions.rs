@@ -47,7 +47,9 @@ pub(super) fn names(value: &Value) -> Result<Vec<String>, String> {
     match value {
         Value::Array(values) => values.iter().map(names).flatten_ok().collect(),
         Value::String(text) => Ok(vec![text.trim().into()]),
-        Value::Float(number) => Err(format!("put {number} in quotes, as 3.10 and 3.1 are one number but two versions")),
+        Value::Float(number) => Err(format!(
+            "put {number} in quotes, as 3.10 and 3.1 are one number but two versions"
+        )),
         Value::Table(_) => Err("expected a value or a list of values, and found a table".into()),
         other => Ok(vec![other.to_string()]),
     }
@@ -55,47 +57,87 @@ pub(super) fn names(value: &Value) -> Result<Vec<String>, String> {
 
 impl Dimensions {
     pub fn add(&mut self, name: &str, written: Value) -> Result<(), String> {
-        if FIELDS.iter().any(|names| names[0].eq_ignore_ascii_case(name))
+        if FIELDS
+            .iter()
+            .any(|names| names[0].eq_ignore_ascii_case(name))
             || ["all", "any", "not", FEATURES].contains(&name)
         {
-            return Err(format!("`{name}` has a meaning of its own in runs or rules, and cannot name a dimension"));
+            return Err(format!(
+                "`{name}` has a meaning of its own in runs or rules, and cannot name a dimension"
+            ));
         }
-        if self.ids.insert(name.to_lowercase(), self.all.len()).is_some() || self.all.len() == MOST_NAMES / 2 {
-            return Err(format!("`{name}` is defined twice, or there are over {} dimensions", MOST_NAMES / 2));
+        if self
+            .ids
+            .insert(name.to_lowercase(), self.all.len())
+            .is_some()
+            || self.all.len() == MOST_NAMES / 2
+        {
+            return Err(format!(
+                "`{name}` is defined twice, or there are over {} dimensions",
+                MOST_NAMES / 2
+            ));
         }
-        self.all.push(Dimension::new(name, written).map_err(|cause| format!("`{name}`: {cause}"))?);
+        self.all
+            .push(Dimension::new(name, written).map_err(|cause| format!("`{name}`: {cause}"))?);
         Ok(())
     }
 
     pub fn id(&self, name: &str) -> Option<usize> {
-        self.ids.get(name).or_else(|| self.ids.get(&name.to_lowercase())).copied()
+        self.ids
+            .get(name)
+            .or_else(|| self.ids.get(&name.to_lowercase()))
+            .copied()
     }
 
     pub fn find(&self, name: &str) -> Result<usize, String> {
         let near = || suggestion(name, self.all.iter().map(|dimension| &*dimension.name));
-        self.id(name).ok_or_else(|| format!("`{name}` is no dimension{}", near()))
+        self.id(name)
+            .ok_or_else(|| format!("`{name}` is no dimension{}", near()))
     }
 }
 
 impl Dimension {
     fn new(name: &str, written: Value) -> Result<Self, String> {
         let details = match written {
-            Value::Table(_) => written.try_into().map_err(|error: toml::de::Error| error.message().to_owned())?,
-            values => Details { values, classes: BTreeMap::new(), usage: BTreeMap::new(), risk: BTreeMap::new() },
+            Value::Table(_) => written
+                .try_into()
+                .map_err(|error: toml::de::Error| error.message().to_owned())?,
+            values => Details {
+                values,
+                classes: BTreeMap::new(),
+                usage: BTreeMap::new(),
+                risk: BTreeMap::new(),
+            },
         };
         let values = names(&details.values)?;
-        let ids: HashMap<String, Cell> =
-            values.iter().enumerate().map(|(at, value)| (value.to_lowercase(), at as Cell)).collect();
+        let ids: HashMap<String, Cell> = values
+            .iter()
+            .enumerate()
+            .map(|(at, value)| (value.to_lowercase(), at as Cell))
+            .collect();
         if ids.len() != values.len() || !(1..=MOST_NAMES).contains(&values.len()) {
             return Err(format!("it needs 1 to {MOST_NAMES} values, each once"));
         }
-        let mut dimension =
-            Self { name: name.into(), weights: vec![1.0; values.len()], values, classes: Vec::new(), ids };
+        let mut dimension = Self {
+            name: name.into(),
+            weights: vec![1.0; values.len()],
+            values,
+            classes: Vec::new(),
+            ids,
+        };
         for (class, members) in &details.classes {
-            let members: Vec<Cell> = names(members)?.iter().map(|member| dimension.find(member)).try_collect()?;
+            let members: Vec<Cell> = names(members)?
+                .iter()
+                .map(|member| dimension.find(member))
+                .try_collect()?;
             dimension.classes.push((class.clone(), members));
         }
-        let classed = dimension.classes.iter().flat_map(|class| &class.1).copied().counts();
+        let classed = dimension
+            .classes
+            .iter()
+            .flat_map(|class| &class.1)
+            .copied()
+            .counts();
         for (at, value) in (0..).zip(&dimension.values) {
             match classed.get(&at) {
                 None => dimension.classes.push((value.clone(), vec![at])),
@@ -103,7 +145,9 @@ impl Dimension {
                 Some(_) => return Err(format!("`{value}` is in two classes")),
             }
         }
-        dimension.classes.sort_by_key(|class| class.1.iter().min().copied());
+        dimension
+            .classes
+            .sort_by_key(|class| class.1.iter().min().copied());
         // A value that is new, and has no usage yet, must not weigh nothing.
         let usual = details.usage.values().sum::<f64>() / details.usage.len() as f64;
         for (factors, unit) in [(&details.usage, usual), (&details.risk, 1.0)] {
@@ -116,21 +160,37 @@ impl Dimension {
     }
 
     pub fn id(&self, value: &str) -> Option<Cell> {
-        self.ids.get(value).or_else(|| self.ids.get(&value.to_lowercase())).copied()
+        self.ids
+            .get(value)
+            .or_else(|| self.ids.get(&value.to_lowercase()))
+            .copied()
     }
 
     pub fn find(&self, value: &str) -> Result<Cell, String> {
         let near = || suggestion(value, self.values.iter().map(String::as_str));
-        self.id(value).ok_or_else(|| format!("`{value}` is no value of `{}`{}", self.name, near()))
+        self.id(value)
+            .ok_or_else(|| format!("`{value}` is no value of `{}`{}", self.name, near()))
     }
 
     /// The values that a name, a class or a pattern stands for.
     pub fn matching(&self, name: &str) -> Result<Vec<Cell>, String> {
-        let class = self.classes.iter().find(|class| class.0.eq_ignore_ascii_case(name)).map(|class| class.1.clone());
-        let like = || matching(name, self.values.iter()).into_iter().map(|at| at as Cell).collect_vec();
-        self.find(name)
-            .map(|value| vec![value])
-            .or_else(|cause| class.or(Some(like())).filter(|it| !it.is_empty()).ok_or(cause))
+        let class = self
+            .classes
+            .iter()
+            .find(|class| class.0.eq_ignore_ascii_case(name))
+            .map(|class| class.1.clone());
+        let like = || {
+            matching(name, self.values.iter())
+                .into_iter()
+                .map(|at| at as Cell)
+                .collect_vec()
+        };
+        self.find(name).map(|value| vec![value]).or_else(|cause| {
+            class
+                .or(Some(like()))
+                .filter(|it| !it.is_empty())
+                .ok_or(cause)
+        })
     }
 }
 

@@ -44,8 +44,10 @@ pub(super) struct View {
 impl Requirements {
     pub fn new(rules: &Rules) -> Result<Self> {
         let dimensions = &rules.dimensions.all;
-        let exclusion =
-            |(line, expr): &(u64, Expr)| Constraint { expr: !expr.clone(), source: Some((*line, "exclude".into())) };
+        let exclusion = |(line, expr): &(u64, Expr)| Constraint {
+            expr: !expr.clone(),
+            source: Some((*line, "exclude".into())),
+        };
         let base = Model {
             path: rules.path.clone(),
             parameters: dimensions
@@ -56,11 +58,23 @@ impl Requirements {
             ..Model::default()
         };
         Allowed::new(&base)?;
-        let weights = dimensions.iter().map(|dimension| dimension.weights.clone()).collect();
-        let mut all = Self { model: base.clone(), space: Space::new(Vec::new()), scopes: Vec::new(), weights };
+        let weights = dimensions
+            .iter()
+            .map(|dimension| dimension.weights.clone())
+            .collect();
+        let mut all = Self {
+            model: base.clone(),
+            space: Space::new(Vec::new()),
+            scopes: Vec::new(),
+            weights,
+        };
         let mut views = HashMap::default();
         for rule in &rules.rules {
-            let mut scope = Scope { views: Vec::new(), switch: None, sets: 0..0 };
+            let mut scope = Scope {
+                views: Vec::new(),
+                switch: None,
+                sets: 0..0,
+            };
             for (&dimension, is_used) in rule.dimensions.iter().zip(used_values(&base, rule)?) {
                 let view = views
                     .entry((dimension, is_used))
@@ -69,28 +83,38 @@ impl Requirements {
             }
             if let Some(condition) = &rule.condition {
                 let switch = all.add(Parameter::plain("", ["off", "on"]), vec![1.0; 2]);
-                all.model.require(Expr::is(switch, 2, ON.into()).implies(condition.clone()));
+                all.model
+                    .require(Expr::is(switch, 2, ON.into()).implies(condition.clone()));
                 scope.switch = Some(switch);
             }
             all.scopes.push(scope);
         }
         if all.model.parameters.len() > MOST_NAMES {
-            return Err(all
-                .model
-                .error(format!("the rules narrow their dimensions in more than {MOST_NAMES} ways"), "split the file"));
+            return Err(all.model.error(
+                format!("the rules narrow their dimensions in more than {MOST_NAMES} ways"),
+                "split the file",
+            ));
         }
         all.space = Space::new(all.model.sizes());
         for (rule, scope) in rules.rules.iter().zip(&mut all.scopes) {
-            let (first, units) =
-                (all.space.sets().end, scope.views.iter().map(|view| vec![view.parameter]).collect_vec());
-            all.space.add(&units, rule.strength, scope.switch).map_err(|extent| {
-                Error::input(
-                    &rules.path,
-                    format!("with this rule there are {}", extent.excess()),
-                    "give the rule a low `strength`, such as 2",
-                )
-                .at_line(rule.line)
-            })?;
+            let (first, units) = (
+                all.space.sets().end,
+                scope
+                    .views
+                    .iter()
+                    .map(|view| vec![view.parameter])
+                    .collect_vec(),
+            );
+            all.space
+                .add(&units, rule.strength, scope.switch)
+                .map_err(|extent| {
+                    Error::input(
+                        &rules.path,
+                        format!("with this rule there are {}", extent.excess()),
+                        "give the rule a low `strength`, such as 2",
+                    )
+                    .at_line(rule.line)
+                })?;
             scope.sets = first..all.space.sets().end;
         }
         Ok(all)
@@ -105,7 +129,11 @@ impl Requirements {
     fn view(&mut self, rules: &Rules, id: usize, is_used: &[bool]) -> View {
         let dimension = &rules.dimensions.all[id];
         let used = |members: &[Cell]| {
-            members.iter().map(|&member| usize::from(member)).filter(|&at| is_used[at]).collect_vec()
+            members
+                .iter()
+                .map(|&member| usize::from(member))
+                .filter(|&at| is_used[at])
+                .collect_vec()
         };
         let classes = dimension
             .classes
@@ -113,17 +141,38 @@ impl Requirements {
             .map(|(name, members)| (name, used(members)))
             .filter(|class| !class.1.is_empty())
             .collect_vec();
-        let mut view = View { dimension: id, parameter: id, values: vec![None; is_used.len()] };
+        let mut view = View {
+            dimension: id,
+            parameter: id,
+            values: vec![None; is_used.len()],
+        };
         for (class, (_, members)) in classes.iter().enumerate() {
-            members.iter().for_each(|&member| view.values[member] = Some(class as Cell));
+            members
+                .iter()
+                .for_each(|&member| view.values[member] = Some(class as Cell));
         }
         if classes.len() < is_used.len() {
-            let weights =
-                classes.iter().map(|(_, members)| members.iter().map(|&at| dimension.weights[at]).sum()).collect();
-            view.parameter = self.add(Parameter::plain(&dimension.name, classes.iter().map(|class| class.0)), weights);
+            let weights = classes
+                .iter()
+                .map(|(_, members)| members.iter().map(|&at| dimension.weights[at]).sum())
+                .collect();
+            view.parameter = self.add(
+                Parameter::plain(&dimension.name, classes.iter().map(|class| class.0)),
+                weights,
+            );
             for class in 0..classes.len() {
-                let is_member = Expr::In(id, view.values.iter().map(|value| *value == Some(class as Cell)).collect());
-                self.model.require(is_member.implies(Expr::is(view.parameter, classes.len(), class)));
+                let is_member = Expr::In(
+                    id,
+                    view.values
+                        .iter()
+                        .map(|value| *value == Some(class as Cell))
+                        .collect(),
+                );
+                self.model.require(is_member.implies(Expr::is(
+                    view.parameter,
+                    classes.len(),
+                    class,
+                )));
             }
         }
         view
@@ -133,11 +182,12 @@ impl Requirements {
 /// For each of a rule's dimensions: the values that some configuration of the rule has.
 fn used_values(base: &Model, rule: &Rule) -> Result<Vec<Vec<bool>>> {
     let mut model = base.clone();
-    model.constraints.extend(
-        rule.condition
-            .clone()
-            .map(|expr| Constraint { expr, source: Some((rule.line, format!("the rule `{}`", rule.name))) }),
-    );
+    model
+        .constraints
+        .extend(rule.condition.clone().map(|expr| Constraint {
+            expr,
+            source: Some((rule.line, format!("the rule `{}`", rule.name))),
+        }));
     let mut allowed = Allowed::new(&model)?;
     let used = |&dimension: &usize| {
         (0..base.parameters[dimension].values.len() as Cell)

@@ -85,7 +85,10 @@ pub(super) struct Rule {
 }
 
 fn share(written: &Value) -> Result<Share, String> {
-    written.as_str().ok_or(r#"write a share like "95%""#)?.parse()
+    written
+        .as_str()
+        .ok_or(r#"write a share like "95%""#)?
+        .parse()
 }
 
 /// A TOML file, for messages that name a line.
@@ -94,8 +97,8 @@ struct Source(PathBuf, String);
 impl Source {
     fn parse<T: serde::de::DeserializeOwned>(path: &Path) -> Result<(Self, T)> {
         let source = Self(path.into(), read_text(path)?);
-        let parsed =
-            toml::from_str(&source.1).map_err(|error| source.error(error.span().unwrap_or(0..0), error.message()))?;
+        let parsed = toml::from_str(&source.1)
+            .map_err(|error| source.error(error.span().unwrap_or(0..0), error.message()))?;
         Ok((source, parsed))
     }
 
@@ -104,10 +107,19 @@ impl Source {
     }
 
     fn error(&self, span: Range<usize>, cause: &str) -> Error {
-        Error::input(&self.0, cause, "`ctsel matrix check --help` shows a rules file").at_line(self.line(span))
+        Error::input(
+            &self.0,
+            cause,
+            "`ctsel matrix check --help` shows a rules file",
+        )
+        .at_line(self.line(span))
     }
 
-    fn read<T, R>(&self, written: &Spanned<T>, read: impl FnOnce(&T) -> Result<R, String>) -> Result<R> {
+    fn read<T, R>(
+        &self,
+        written: &Spanned<T>,
+        read: impl FnOnce(&T) -> Result<R, String>,
+    ) -> Result<R> {
         read(written.get_ref()).map_err(|cause| self.error(written.span(), &cause))
     }
 
@@ -116,12 +128,23 @@ impl Source {
         written: &Option<Spanned<T>>,
         read: impl FnOnce(&T) -> Result<R, String>,
     ) -> Result<Option<R>> {
-        written.as_ref().map(|written| self.read(written, read)).transpose()
+        written
+            .as_ref()
+            .map(|written| self.read(written, read))
+            .transpose()
     }
 
-    fn add_dimensions(&self, written: &dimensions::Written, dimensions: &mut Dimensions) -> Result<()> {
-        let mut in_order = written.iter().sorted_by_key(|(_, value)| value.span().start);
-        in_order.try_for_each(|(name, value)| self.read(value, |value| dimensions.add(name, value.clone())))
+    fn add_dimensions(
+        &self,
+        written: &dimensions::Written,
+        dimensions: &mut Dimensions,
+    ) -> Result<()> {
+        let mut in_order = written
+            .iter()
+            .sorted_by_key(|(_, value)| value.span().start);
+        in_order.try_for_each(|(name, value)| {
+            self.read(value, |value| dimensions.add(name, value.clone()))
+        })
     }
 }
 
@@ -133,17 +156,25 @@ impl Rules {
         if let Some(name) = &file.dimensions_file {
             let other = path.as_ref().with_file_name("").join(name.get_ref());
             if !other.exists() {
-                return Err(source.error(name.span(), &format!("there is no file `{}`", other.display())));
+                return Err(source.error(
+                    name.span(),
+                    &format!("there is no file `{}`", other.display()),
+                ));
             }
             let (source, written) = Source::parse(&other)?;
             source.add_dimensions(&written, &mut dimensions)?;
         }
         source.add_dimensions(&file.dimensions, &mut dimensions)?;
         let expire = source.optional(&file.expire, |age| {
-            age.as_str().and_then(|age| humantime::parse_duration(age).ok()).ok_or(r#"write an age like "30d""#.into())
+            age.as_str()
+                .and_then(|age| humantime::parse_duration(age).ok())
+                .ok_or(r#"write an age like "30d""#.into())
         })?;
         let exclusion = |table: &Spanned<Table>| {
-            Ok((source.line(table.span()), source.read(table, |table| condition(table, &dimensions))?))
+            Ok((
+                source.line(table.span()),
+                source.read(table, |table| condition(table, &dimensions))?,
+            ))
         };
         let exclusions = file.exclude.iter().map(exclusion).collect::<Result<_>>()?;
         let mut rules = Self {
@@ -154,26 +185,55 @@ impl Rules {
             features: Vec::new(),
             rules: Vec::new(),
         };
-        let threshold = source.optional(&file.threshold, share)?.unwrap_or(Share::ALL);
-        for (span, feature) in file.feature.iter().map(|feature| (feature.span(), feature.get_ref())) {
-            if feature.rule.is_empty() || rules.features.iter().any(|other| other.name == feature.name) {
-                return Err(source.error(span, "a feature needs a name of its own, and a [[feature.rule]]"));
+        let threshold = source
+            .optional(&file.threshold, share)?
+            .unwrap_or(Share::ALL);
+        for (span, feature) in file
+            .feature
+            .iter()
+            .map(|feature| (feature.span(), feature.get_ref()))
+        {
+            if feature.rule.is_empty()
+                || rules
+                    .features
+                    .iter()
+                    .any(|other| other.name == feature.name)
+            {
+                return Err(source.error(
+                    span,
+                    "a feature needs a name of its own, and a [[feature.rule]]",
+                ));
             }
-            feature.rule.iter().try_for_each(|rule| rules.add_rule(&source, rule))?;
+            feature
+                .rule
+                .iter()
+                .try_for_each(|rule| rules.add_rule(&source, rule))?;
             rules.features.push(Feature {
                 name: feature.name.clone(),
-                tests: source.read(&feature.tests, names)?.iter().map(|glob| WildMatch::new(glob)).collect(),
-                threshold: source.optional(&feature.threshold, share)?.unwrap_or(threshold),
+                tests: source
+                    .read(&feature.tests, names)?
+                    .iter()
+                    .map(|glob| WildMatch::new(glob))
+                    .collect(),
+                threshold: source
+                    .optional(&feature.threshold, share)?
+                    .unwrap_or(threshold),
                 most_failing: feature.most_failing.unwrap_or(file.most_failing),
             });
         }
-        if rules.features.is_empty() { Err(source.error(0..0, "the file has no [[feature]]")) } else { Ok(rules) }
+        if rules.features.is_empty() {
+            Err(source.error(0..0, "the file has no [[feature]]"))
+        } else {
+            Ok(rules)
+        }
     }
 
     fn add_rule(&mut self, source: &Source, written: &Spanned<WrittenRule>) -> Result<()> {
         let (rule, known) = (written.get_ref(), &self.dimensions);
-        let like =
-            |name: &str| Some(matching(name, known.all.iter().map(|it| &it.name))).filter(|found| !found.is_empty());
+        let like = |name: &str| {
+            Some(matching(name, known.all.iter().map(|it| &it.name)))
+                .filter(|found| !found.is_empty())
+        };
         let find = |name: &String| {
             known
                 .id(name)
@@ -182,55 +242,86 @@ impl Rules {
                 .map_or_else(|| known.find(name).map(|id| vec![id]), Ok)
         };
         let (patterns, dimensions) = source.read(&rule.dimensions, |value| {
-            let patterns = Some(names(value)?).filter(|names| !names.is_empty()).ok_or("a rule needs a dimension")?;
+            let patterns = Some(names(value)?)
+                .filter(|names| !names.is_empty())
+                .ok_or("a rule needs a dimension")?;
             let found: Vec<usize> = patterns.iter().map(find).flatten_ok().try_collect()?;
             Ok((patterns, found.into_iter().unique().collect_vec()))
         })?;
-        let strength =
-            source.optional(&rule.strength, |&strength| match (1..=dimensions.len()).contains(&strength) {
+        let strength = source.optional(&rule.strength, |&strength| {
+            match (1..=dimensions.len()).contains(&strength) {
                 true => Ok(strength),
-                false => Err(format!("the strength must be from 1 to {}, the number of dimensions", dimensions.len())),
-            })?;
-        let mut parts = Vec::from_iter(source.optional(&rule.r#where, |table| condition(table, known))?);
+                false => Err(format!(
+                    "the strength must be from 1 to {}, the number of dimensions",
+                    dimensions.len()
+                )),
+            }
+        })?;
+        let mut parts =
+            Vec::from_iter(source.optional(&rule.r#where, |table| condition(table, known))?);
         for table in &rule.exclude {
             parts.push(!source.read(table, |table| condition(table, known))?);
         }
         self.rules.push(Rule {
             feature: self.features.len(),
-            name: rule.name.clone().unwrap_or_else(|| patterns.join(" \u{d7} ")),
+            name: rule
+                .name
+                .clone()
+                .unwrap_or_else(|| patterns.join(" \u{d7} ")),
             line: source.line(written.span()),
             strength: strength.unwrap_or(dimensions.len()),
             dimensions,
             condition: (!parts.is_empty()).then_some(Expr::All(parts)),
-            risk: source.optional(&rule.risk, |risk| weight(*risk))?.unwrap_or(1.0),
+            risk: source
+                .optional(&rule.risk, |risk| weight(*risk))?
+                .unwrap_or(1.0),
         });
         Ok(())
     }
 
     /// Refuses a dimension or a value that the rules do not know.
     pub fn expect_known(&self, dimension: &str, value: &str) -> Result<()> {
-        let known = self.dimensions.find(dimension).and_then(|id| self.dimensions.all[id].find(value));
-        known
-            .map(drop)
-            .map_err(|cause| Error::input(&self.path, cause, "correct the name, or add it to the dimensions"))
+        let known = self
+            .dimensions
+            .find(dimension)
+            .and_then(|id| self.dimensions.all[id].find(value));
+        known.map(drop).map_err(|cause| {
+            Error::input(
+                &self.path,
+                cause,
+                "correct the name, or add it to the dimensions",
+            )
+        })
     }
 }
 
 impl Feature {
     /// JUnit writes a test's folders with dots.
     pub fn has_test(&self, test: &str) -> bool {
-        self.tests.iter().any(|glob| glob.matches(test) || glob.matches(&test.replace('.', "/")))
+        self.tests
+            .iter()
+            .any(|glob| glob.matches(test) || glob.matches(&test.replace('.', "/")))
     }
 }
 
 /// Every entry of the table must hold.
 fn condition(table: &Table, dimensions: &Dimensions) -> Result<Expr, String> {
     let inner = |value: &Value| {
-        let tables = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let tables = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
         let each = |table: &Value| {
-            condition(table.as_table().ok_or("`all`, `any` and `not` take tables like { os = \"linux\" }")?, dimensions)
+            condition(
+                table
+                    .as_table()
+                    .ok_or("`all`, `any` and `not` take tables like { os = \"linux\" }")?,
+                dimensions,
+            )
         };
-        tables.iter().map(each).collect::<Result<Vec<Expr>, String>>()
+        tables
+            .iter()
+            .map(each)
+            .collect::<Result<Vec<Expr>, String>>()
     };
     let entry = |(key, value): (&String, &Value)| match &**key {
         "all" => inner(value).map(Expr::All),
@@ -240,7 +331,10 @@ fn condition(table: &Table, dimensions: &Dimensions) -> Result<Expr, String> {
             let id = dimensions.find(name)?;
             let mut marked = vec![false; dimensions.all[id].values.len()];
             for name in names(value)? {
-                dimensions.all[id].matching(&name)?.iter().for_each(|&value| marked[usize::from(value)] = true);
+                dimensions.all[id]
+                    .matching(&name)?
+                    .iter()
+                    .for_each(|&value| marked[usize::from(value)] = true);
             }
             Ok(Expr::In(id, marked))
         }

@@ -45,7 +45,11 @@ pub struct Run {
 fn folded(name: &str) -> String {
     let name = name.trim().to_lowercase();
     let joined = name.replace([' ', '_', '-'], "");
-    if FIELDS.iter().any(|names| names.contains(&&*joined)) { joined } else { name }
+    if FIELDS.iter().any(|names| names.contains(&&*joined)) {
+        joined
+    } else {
+        name
+    }
 }
 
 /// The runs of each file, in the order in which they stand there. Skipped runs are left out.
@@ -59,27 +63,52 @@ pub fn read_runs(paths: &[PathBuf]) -> Result<Vec<Vec<Run>>> {
 pub fn runs_to_store(paths: &[PathBuf]) -> Result<Vec<Run>> {
     let (mut all, mut standing, mut latest) = (Vec::new(), Vec::new(), 0);
     for file in files(paths)? {
-        let modified = file.metadata().and_then(|it| it.modified()).in_file(&file)?;
-        let (time, runs) = (modified.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs(), read_file(&file)?);
+        let modified = file
+            .metadata()
+            .and_then(|it| it.modified())
+            .in_file(&file)?;
+        let (time, runs) = (
+            modified
+                .duration_since(UNIX_EPOCH)
+                .unwrap_or_default()
+                .as_secs(),
+            read_file(&file)?,
+        );
         let key = |run: &Run| (run.test.clone(), run.version.clone(), run.settings.clone());
-        let last_passes: BTreeMap<_, _> =
-            runs.iter().enumerate().filter(|it| it.1.passed).map(|(at, run)| (key(run), at)).collect();
+        let last_passes: BTreeMap<_, _> = runs
+            .iter()
+            .enumerate()
+            .filter(|it| it.1.passed)
+            .map(|(at, run)| (key(run), at))
+            .collect();
         for (at, run) in runs.into_iter().enumerate() {
             if last_passes.get(&key(&run)).is_some_and(|&pass| pass >= at) {
-                all.push(Run { time: run.time.or(Some(time)), ..run });
+                all.push(Run {
+                    time: run.time.or(Some(time)),
+                    ..run
+                });
             } else {
                 standing.push(run);
             }
         }
         latest = latest.max(time);
     }
-    Ok(all.into_iter().chain(standing.into_iter().map(|run| Run { time: run.time.or(Some(latest)), ..run })).collect())
+    Ok(all
+        .into_iter()
+        .chain(standing.into_iter().map(|run| Run {
+            time: run.time.or(Some(latest)),
+            ..run
+        }))
+        .collect())
 }
 
 fn files(paths: &[PathBuf]) -> Result<Vec<PathBuf>> {
-    const WANTED: [&str; 8] = ["xml", "csv", "tsv", "json", "jsonl", "ndjson", "db", "sqlite"];
-    let files =
-        discover(paths, &[])?.into_iter().filter(|file| !file.in_folder || WANTED.contains(&&*file.extension()));
+    const WANTED: [&str; 8] = [
+        "xml", "csv", "tsv", "json", "jsonl", "ndjson", "db", "sqlite",
+    ];
+    let files = discover(paths, &[])?
+        .into_iter()
+        .filter(|file| !file.in_folder || WANTED.contains(&&*file.extension()));
     Ok(files.map(|file| file.path).collect())
 }
 
@@ -97,15 +126,25 @@ fn read_file(path: &Path) -> Result<Vec<Run>> {
 /// A run from its named values, unless it was skipped.
 fn run(values: impl IntoIterator<Item = (String, String)>) -> Result<Option<Run>, Problem> {
     let mut settings = BTreeMap::<String, Vec<String>>::new();
-    for (name, value) in values.into_iter().filter(|(_, value)| !value.trim().is_empty()) {
-        settings.entry(folded(&name)).or_default().push(value.trim().into());
+    for (name, value) in values
+        .into_iter()
+        .filter(|(_, value)| !value.trim().is_empty())
+    {
+        settings
+            .entry(folded(&name))
+            .or_default()
+            .push(value.trim().into());
     }
-    let [test, status, version, time] = FIELDS.map(|names| names.iter().find_map(|name| settings.remove(*name)?.pop()));
+    let [test, status, version, time] =
+        FIELDS.map(|names| names.iter().find_map(|name| settings.remove(*name)?.pop()));
     let status = status.ok_or_else(|| ("the run has no status".to_owned(), FORM))?;
     let outcome = outcome_named(status.as_bytes())
         .ok_or_else(|| (format!("{} is no status", excerpt(status.as_bytes())), FORM))?;
-    let (test, version, time) =
-        (test.unwrap_or_default(), version.unwrap_or_default(), time.as_deref().map(moment).transpose()?);
+    let (test, version, time) = (
+        test.unwrap_or_default(),
+        version.unwrap_or_default(),
+        time.as_deref().map(moment).transpose()?,
+    );
     Ok((outcome != Outcome::Skipped).then_some(Run {
         test,
         passed: outcome != Outcome::Failed,
@@ -119,7 +158,10 @@ fn run(values: impl IntoIterator<Item = (String, String)>) -> Result<Option<Run>
 fn moment(text: &str) -> Result<u64, Problem> {
     const HINT: &str = "write times like 2027-03-09T14:30:00Z";
     let (date, clock) = text.split_once([' ', 'T']).unwrap_or((text, "00:00"));
-    let numbers: Option<Vec<_>> = date.split(['/', '.', '-']).map(|number| number.parse::<u16>().ok()).collect();
+    let numbers: Option<Vec<_>> = date
+        .split(['/', '.', '-'])
+        .map(|number| number.parse::<u16>().ok())
+        .collect();
     let iso = |year: u16, month: u16, day: u16| {
         let clock = clock.trim().trim_end_matches("UTC").trim_end();
         let zero = if clock.find(':') == Some(1) { "0" } else { "" };
@@ -127,16 +169,29 @@ fn moment(text: &str) -> Result<u64, Problem> {
     };
     let read = match numbers.as_deref() {
         Some(&[year @ 1970..=9999, month, day]) => iso(year, month, day),
-        Some(&[day, month, year @ 1970..=9999]) if day > 12 || day == month || date.contains('.') => {
+        Some(&[day, month, year @ 1970..=9999])
+            if day > 12 || day == month || date.contains('.') =>
+        {
             iso(year, month, day)
         }
         Some(&[month, day @ 13..=31, year @ 1970..=9999]) => iso(year, month, day),
-        Some(&[_, _, 1970..=9999]) => return Err((format!("`{date}` may start with the day or with the month"), HINT)),
+        Some(&[_, _, 1970..=9999]) => {
+            return Err((
+                format!("`{date}` may start with the day or with the month"),
+                HINT,
+            ));
+        }
         _ => text
             .parse()
             .ok()
             .filter(|count: &f64| (1e8..1e14).contains(count))
-            .map(|count| if count < 1e11 { count as u64 } else { count as u64 / 1000 }),
+            .map(|count| {
+                if count < 1e11 {
+                    count as u64
+                } else {
+                    count as u64 / 1000
+                }
+            }),
     };
     read.ok_or_else(|| (format!("{} is no time", excerpt(text.as_bytes())), HINT))
 }
@@ -150,7 +205,8 @@ fn from_sheet(path: &Path, text: &[u8]) -> Result<Vec<Run>> {
     sheet.each(|cells| {
         let named = sheet.header.iter().zip(&cells).zip(&is_text);
         let values = named.flat_map(|((name, cell), is_text)| {
-            cell.split(move |c| c == '|' && !is_text).map(|value| (name.clone(), value.into()))
+            cell.split(move |c| c == '|' && !is_text)
+                .map(|value| (name.clone(), value.into()))
         });
         runs.extend(run(values)?);
         Ok(())
@@ -162,25 +218,43 @@ fn from_json(path: &Path, text: &[u8]) -> Result<Vec<Run>> {
     /// The dimensions may stand in an object of their own, under any name.
     fn flatten(name: &str, value: Value, into: &mut Vec<(String, String)>) {
         match value {
-            Value::Object(entries) => entries.into_iter().for_each(|(name, value)| flatten(&name, value, into)),
-            Value::Array(values) => values.into_iter().for_each(|value| flatten(name, value, into)),
+            Value::Object(entries) => entries
+                .into_iter()
+                .for_each(|(name, value)| flatten(&name, value, into)),
+            Value::Array(values) => values
+                .into_iter()
+                .for_each(|value| flatten(name, value, into)),
             Value::String(text) => into.push((name.into(), text)),
             Value::Null => {}
             other => into.push((name.into(), other.to_string())),
         }
     }
     let text = from_bytes(text);
-    let (mut stream, mut runs) = (serde_json::Deserializer::from_str(&text).into_iter::<Value>(), Vec::new());
+    let (mut stream, mut runs) = (
+        serde_json::Deserializer::from_str(&text).into_iter::<Value>(),
+        Vec::new(),
+    );
     while let Some(value) = stream.next() {
         let value = value.map_err(|error| {
-            Error::input(path, format!("this is not valid JSON: {error}"), "write one object a line")
-                .at_line(error.line() as u64)
+            Error::input(
+                path,
+                format!("this is not valid JSON: {error}"),
+                "write one object a line",
+            )
+            .at_line(error.line() as u64)
         })?;
-        for object in if let Value::Array(objects) = value { objects } else { vec![value] } {
+        for object in if let Value::Array(objects) = value {
+            objects
+        } else {
+            vec![value]
+        } {
             let mut values = Vec::new();
             flatten("", object, &mut values);
             let line = || ctsel_base::text::line_at(text.as_bytes(), stream.byte_offset() - 1);
-            runs.extend(run(values).map_err(|(cause, hint)| Error::input(path, cause, hint).at_line(line()))?);
+            runs.extend(
+                run(values)
+                    .map_err(|(cause, hint)| Error::input(path, cause, hint).at_line(line()))?,
+            );
         }
     }
     Ok(runs)
@@ -194,17 +268,39 @@ fn from_junit(path: &Path, text: &[u8]) -> Result<Vec<Run>> {
     for (scope, (cases, properties)) in report.properties.iter().enumerate() {
         for (case, (name, value)) in cases.clone().cartesian_product(properties) {
             if *scopes[case].entry(name).or_insert(scope) == scope {
-                values[case].extend(value.split('|').map(|value| (name.clone(), value.to_owned())));
+                values[case].extend(
+                    value
+                        .split('|')
+                        .map(|value| (name.clone(), value.to_owned())),
+                );
             }
         }
     }
     let mut runs = Vec::new();
-    for (entry, mut values) in report.entries.iter().zip(values).filter(|(entry, _)| entry.outcome != Outcome::Skipped)
+    for (entry, mut values) in report
+        .entries
+        .iter()
+        .zip(values)
+        .filter(|(entry, _)| entry.outcome != Outcome::Skipped)
     {
-        values.push(("test".into(), entry.class.iter().chain([&entry.name]).join(".")));
-        values.push(("status".into(), if entry.outcome == Outcome::Failed { "failed" } else { "passed" }.into()));
+        values.push((
+            "test".into(),
+            entry.class.iter().chain([&entry.name]).join("."),
+        ));
+        values.push((
+            "status".into(),
+            if entry.outcome == Outcome::Failed {
+                "failed"
+            } else {
+                "passed"
+            }
+            .into(),
+        ));
         let run = run(values).map_err(|(cause, hint)| Error::input(path, cause, hint))?;
-        runs.extend(run.map(|run| Run { time: run.time.or(report.timestamp), ..run }));
+        runs.extend(run.map(|run| Run {
+            time: run.time.or(report.timestamp),
+            ..run
+        }));
     }
     Ok(runs)
 }

@@ -70,7 +70,9 @@ impl Counts {
     pub(super) fn add(&mut self, state: State, weight: f64) {
         match state {
             State::NotRequired => return,
-            State::Passed => (self.passed, self.passed_weight) = (self.passed + 1, self.passed_weight + weight),
+            State::Passed => {
+                (self.passed, self.passed_weight) = (self.passed + 1, self.passed_weight + weight)
+            }
             State::Failing => self.failing += 1,
             State::Untested => self.untested += 1,
         }
@@ -80,8 +82,13 @@ impl Counts {
     /// The share of the weight that has passed, in billionths. It is whole only with no gap, however light.
     fn billionths(&self) -> u64 {
         const WHOLE: u64 = 1_000_000_000;
-        let weighed = ((self.passed_weight / self.weight * WHOLE as f64).round() as u64).min(WHOLE - 1);
-        if self.failing + self.untested == 0 { WHOLE } else { weighed }
+        let weighed =
+            ((self.passed_weight / self.weight * WHOLE as f64).round() as u64).min(WHOLE - 1);
+        if self.failing + self.untested == 0 {
+            WHOLE
+        } else {
+            weighed
+        }
     }
 
     fn reaches(&self, threshold: Share) -> bool {
@@ -103,11 +110,19 @@ impl std::iter::Sum for Counts {
 
 impl Check<'_> {
     pub(super) fn status(&self, at: usize) -> FeatureStatus {
-        let (feature, own) = (&self.rules.features[at], self.rules.rules.iter().positions(|rule| rule.feature == at));
+        let (feature, own) = (
+            &self.rules.features[at],
+            self.rules.rules.iter().positions(|rule| rule.feature == at),
+        );
         let rules = own.map(|rule| self.rule_status(rule)).collect_vec();
         let counts: Counts = rules.iter().map(|rule| rule.counts).sum();
-        let unplaced = self.unplaced.iter().filter(|it| self.rules.rules[it.0].feature == at).count() as u64;
-        let passes = counts.reaches(feature.threshold) && counts.failing + unplaced <= feature.most_failing;
+        let unplaced = self
+            .unplaced
+            .iter()
+            .filter(|it| self.rules.rules[it.0].feature == at)
+            .count() as u64;
+        let passes =
+            counts.reaches(feature.threshold) && counts.failing + unplaced <= feature.most_failing;
         let share = percent(counts.billionths(), 1_000_000_000);
         FeatureStatus {
             name: feature.name.clone(),
@@ -120,7 +135,11 @@ impl Check<'_> {
     }
 
     fn rule_status(&self, at: usize) -> RuleStatus {
-        let (rule, scope, space) = (&self.rules.rules[at], &self.requirements.scopes[at], &self.requirements.space);
+        let (rule, scope, space) = (
+            &self.rules.rules[at],
+            &self.requirements.scopes[at],
+            &self.requirements.space,
+        );
         let (mut counts, mut weights, mut next) = (Counts::default(), Vec::new(), Vec::new());
         // The weightiest failing and untested combinations so far, in order.
         let mut listed: [Vec<(f64, usize, usize)>; 2] = Default::default();
@@ -130,7 +149,11 @@ impl Check<'_> {
             for &member in space.members(set) {
                 next.clear();
                 weights.iter().for_each(|weight| {
-                    next.extend(self.requirements.weights[usize::from(member)].iter().map(|factor| weight * factor))
+                    next.extend(
+                        self.requirements.weights[usize::from(member)]
+                            .iter()
+                            .map(|factor| weight * factor),
+                    )
                 });
                 std::mem::swap(&mut weights, &mut next);
             }
@@ -141,7 +164,10 @@ impl Check<'_> {
                 if matches!(state, State::Failing | State::Untested)
                     && list.get(LISTED - 1).is_none_or(|last| weight > last.0)
                 {
-                    list.insert(list.partition_point(|other| other.0 >= weight), (weight, set, combination));
+                    list.insert(
+                        list.partition_point(|other| other.0 >= weight),
+                        (weight, set, combination),
+                    );
                     list.truncate(LISTED);
                 }
             }
@@ -149,21 +175,55 @@ impl Check<'_> {
         let spelt = |&(_, set, combination): &(f64, usize, usize)| {
             let mut cells = Vec::new();
             space.decode(set, combination, &mut cells);
-            let place = |cell: &(usize, Cell)| scope.views.iter().position(|view| view.parameter == cell.0);
-            let named = cells.iter().filter(|cell| place(cell).is_some()).sorted_by_key(|cell| place(cell));
-            named.map(|&cell| self.requirements.model.spell(&[cell])).join(", ")
+            let place =
+                |cell: &(usize, Cell)| scope.views.iter().position(|view| view.parameter == cell.0);
+            let named = cells
+                .iter()
+                .filter(|cell| place(cell).is_some())
+                .sorted_by_key(|cell| place(cell));
+            named
+                .map(|&cell| self.requirements.model.spell(&[cell]))
+                .join(", ")
         };
-        let [failing_combinations, untested_combinations] = listed.map(|list| list.iter().map(spelt).collect());
-        let failures = self.failures.iter().map(|it| (it.0, &it.1)).chain(self.unplaced.iter().map(|it| (it.0, &it.1)));
-        let failing_tests = failures.filter(|it| it.0 == at).map(|it| it.1.clone()).dedup().take(LISTED).collect();
-        RuleStatus { name: rule.name.clone(), counts, failing_combinations, untested_combinations, failing_tests }
+        let [failing_combinations, untested_combinations] =
+            listed.map(|list| list.iter().map(spelt).collect());
+        let failures = self
+            .failures
+            .iter()
+            .map(|it| (it.0, &it.1))
+            .chain(self.unplaced.iter().map(|it| (it.0, &it.1)));
+        let failing_tests = failures
+            .filter(|it| it.0 == at)
+            .map(|it| it.1.clone())
+            .dedup()
+            .take(LISTED)
+            .collect();
+        RuleStatus {
+            name: rule.name.clone(),
+            counts,
+            failing_combinations,
+            untested_combinations,
+            failing_tests,
+        }
     }
 
     /// The verdict in one line.
     pub fn summary(&self) -> String {
-        match &self.features.iter().filter(|feature| !feature.passes).map(|feature| &feature.name).collect_vec()[..] {
-            [] => format!("the gate is open for {}", counted(self.features.len(), "feature")),
-            blocked => format!("the release is blocked by {}", ctsel_base::text::some_of(blocked)),
+        match &self
+            .features
+            .iter()
+            .filter(|feature| !feature.passes)
+            .map(|feature| &feature.name)
+            .collect_vec()[..]
+        {
+            [] => format!(
+                "the gate is open for {}",
+                counted(self.features.len(), "feature")
+            ),
+            blocked => format!(
+                "the release is blocked by {}",
+                ctsel_base::text::some_of(blocked)
+            ),
         }
     }
 
@@ -175,9 +235,20 @@ impl Check<'_> {
                 out,
             );
         }
-        let number = |count: u64| if format == Format::Csv { count.to_string() } else { grouped(count) };
+        let number = |count: u64| {
+            if format == Format::Csv {
+                count.to_string()
+            } else {
+                grouped(count)
+            }
+        };
         let row = |it: &FeatureStatus| {
-            let Counts { passed, failing, untested, .. } = it.counts;
+            let Counts {
+                passed,
+                failing,
+                untested,
+                ..
+            } = it.counts;
             let verdict = if it.passes { "passes" } else { "blocked" };
             vec![
                 it.name.clone(),
@@ -189,8 +260,14 @@ impl Check<'_> {
                 it.threshold.clone(),
             ]
         };
-        let header = vec!["feature", "verdict", "passed", "failing", "untested", "share", "needed"];
-        let figures = Table { header, text_columns: vec![0, 1], rows: self.features.iter().map(row).collect() };
+        let header = vec![
+            "feature", "verdict", "passed", "failing", "untested", "share", "needed",
+        ];
+        let figures = Table {
+            header,
+            text_columns: vec![0, 1],
+            rows: self.features.iter().map(row).collect(),
+        };
         if format == Format::Csv {
             return figures.write(format, out);
         }
@@ -200,26 +277,36 @@ impl Check<'_> {
             text_columns: vec![0, 1, 2, 3],
             rows: Vec::new(),
         };
-        for (feature, rule) in
-            self.features.iter().flat_map(|feature| feature.rules.iter().map(move |rule| (feature, rule)))
+        for (feature, rule) in self
+            .features
+            .iter()
+            .flat_map(|feature| feature.rules.iter().map(move |rule| (feature, rule)))
         {
-            let Counts { failing, untested, .. } = rule.counts;
+            let Counts {
+                failing, untested, ..
+            } = rule.counts;
             for (state, listed, count) in [
                 ("failing test", &rule.failing_tests, 0),
                 ("failing", &rule.failing_combinations, failing),
                 ("untested", &rule.untested_combinations, untested),
             ] {
-                let more =
-                    (count > listed.len() as u64).then(|| format!("and {} more", grouped(count - listed.len() as u64)));
-                let row = |what: String| vec![feature.name.clone(), rule.name.clone(), state.into(), what];
-                gaps.rows.extend(listed.iter().cloned().chain(more).map(row));
+                let more = (count > listed.len() as u64)
+                    .then(|| format!("and {} more", grouped(count - listed.len() as u64)));
+                let row = |what: String| {
+                    vec![feature.name.clone(), rule.name.clone(), state.into(), what]
+                };
+                gaps.rows
+                    .extend(listed.iter().cloned().chain(more).map(row));
             }
         }
         gaps.write_section(format, out)?;
         if closing.is_empty() {
             return Ok(());
         }
-        format.paragraph(out, &format!("{} would close the gaps:", counted(closing.len(), "run")))?;
+        format.paragraph(
+            out,
+            &format!("{} would close the gaps:", counted(closing.len(), "run")),
+        )?;
         if format == Format::Markdown {
             closing.as_table().write(format, out)
         } else {

@@ -36,23 +36,42 @@ pub(super) fn read(model: &mut Model, lines: &[(u64, &str)], syntax: Syntax) -> 
     let text = lines.iter().map(|line| line.1).join("\n");
     let ends = lines
         .iter()
-        .scan(0, |end, line| Some(std::mem::replace(end, *end + line.1.len() + 1) + line.1.len()))
+        .scan(0, |end, line| {
+            Some(std::mem::replace(end, *end + line.1.len() + 1) + line.1.len())
+        })
         .collect_vec();
-    let line_of = |rest: &str| lines[ends.partition_point(|&end| end < text.len() - rest.len()).min(lines.len() - 1)].0;
-    let mut parser = Parser { words: Words(&text), model, ids: model.ids(), unknown: None };
+    let line_of = |rest: &str| {
+        lines[ends
+            .partition_point(|&end| end < text.len() - rest.len())
+            .min(lines.len() - 1)]
+        .0
+    };
+    let mut parser = Parser {
+        words: Words(&text),
+        model,
+        ids: model.ids(),
+        unknown: None,
+    };
     let (mut constraints, mut unknown) = (Vec::new(), Vec::new());
     while !parser.words.0.trim_start().is_empty() {
         let start = parser.words.0.trim_start();
-        let expr = parser.constraint().map_err(|cause| model.error(cause, FORM).at_line(line_of(parser.words.0)))?;
+        let expr = parser
+            .constraint()
+            .map_err(|cause| model.error(cause, FORM).at_line(line_of(parser.words.0)))?;
         let written = start[..start.len() - parser.words.0.len()].replace('\n', " ");
         match parser.unknown.take() {
             Some(name) => unknown.push((name, line_of(start))),
-            None => constraints.push(Constraint { expr, source: Some((line_of(start), written)) }),
+            None => constraints.push(Constraint {
+                expr,
+                source: Some((line_of(start), written)),
+            }),
         }
     }
     model.constraints = constraints;
     unknown.iter().try_for_each(|(name, line)| {
-        model.unknown_name(name, *line, syntax).map_err(|(cause, hint)| model.error(cause, hint).at_line(*line))
+        model
+            .unknown_name(name, *line, syntax)
+            .map_err(|(cause, hint)| model.error(cause, hint).at_line(*line))
     })
 }
 
@@ -61,11 +80,18 @@ struct Words<'a>(&'a str);
 impl Words<'_> {
     fn eat(&mut self, word: &str) -> bool {
         let parts = self.0.trim_start().split_at_checked(word.len());
-        parts.filter(|(start, _)| start.eq_ignore_ascii_case(word)).map(|(_, rest)| self.0 = rest).is_some()
+        parts
+            .filter(|(start, _)| start.eq_ignore_ascii_case(word))
+            .map(|(_, rest)| self.0 = rest)
+            .is_some()
     }
 
     fn expect(&mut self, word: &str) -> Result<(), String> {
-        if self.eat(word) { Ok(()) } else { Err(self.unexpected(&format!("`{word}`"))) }
+        if self.eat(word) {
+            Ok(())
+        } else {
+            Err(self.unexpected(&format!("`{word}`")))
+        }
     }
 
     fn unexpected(&self, expected: &str) -> String {
@@ -81,8 +107,12 @@ impl Words<'_> {
         loop {
             match chars.next() {
                 Some(c) if c == end => break,
-                Some('\\') => text
-                    .push(chars.next().filter(|c| "\"]\\".contains(*c)).ok_or("a backslash must be written `\\\\`")?),
+                Some('\\') => text.push(
+                    chars
+                        .next()
+                        .filter(|c| "\"]\\".contains(*c))
+                        .ok_or("a backslash must be written `\\\\`")?,
+                ),
                 Some(c) => text.push(c),
                 None => return Err(format!("the closing `{end}` is missing")),
             }
@@ -132,18 +162,33 @@ impl Parser<'_> {
                 options.push(Vec::new());
             } else if !self.words.eat("AND") {
                 let only_or = |mut parts: Vec<Expr>, join: fn(Vec<Expr>) -> Expr| {
-                    if parts.len() == 1 { parts.remove(0) } else { join(parts) }
+                    if parts.len() == 1 {
+                        parts.remove(0)
+                    } else {
+                        join(parts)
+                    }
                 };
-                return Ok(only_or(options.into_iter().map(|all| only_or(all, Expr::All)).collect(), Expr::Any));
+                return Ok(only_or(
+                    options
+                        .into_iter()
+                        .map(|all| only_or(all, Expr::All))
+                        .collect(),
+                    Expr::Any,
+                ));
             }
             let factor = self.factor(depth)?;
-            options.last_mut().expect("there is one from the start").push(factor);
+            options
+                .last_mut()
+                .expect("there is one from the start")
+                .push(factor);
         }
     }
 
     fn factor(&mut self, depth: usize) -> Result<Expr, String> {
         if depth > DEEPEST {
-            return Err(format!("the constraint nests deeper than the limit of {DEEPEST}"));
+            return Err(format!(
+                "the constraint nests deeper than the limit of {DEEPEST}"
+            ));
         }
         if self.words.eat("NOT") {
             return Ok(!self.factor(depth + 1)?);
@@ -158,29 +203,45 @@ impl Parser<'_> {
                 let name = self.words.until(')')?;
                 let negative = match name.trim() {
                     "" => Expr::Any(self.model.negatives()),
-                    name => self
-                        .parameter(name)
-                        .map_or(Expr::All(Vec::new()), |id| self.model.such_that(id, |value| value.is_negative)),
+                    name => self.parameter(name).map_or(Expr::All(Vec::new()), |id| {
+                        self.model.such_that(id, |value| value.is_negative)
+                    }),
                 };
                 return Ok(if is_negative { negative } else { !negative });
             }
         }
-        self.words.eat("[").then_some(()).ok_or_else(|| self.words.unexpected("a parameter in brackets"))?;
+        self.words
+            .eat("[")
+            .then_some(())
+            .ok_or_else(|| self.words.unexpected("a parameter in brackets"))?;
         let name = self.words.until(']')?;
         self.comparison(&name)
     }
 
     fn parameter(&mut self, name: &str) -> Option<usize> {
         let id = self.ids.get(&self.model.folded(name.trim())).copied();
-        self.unknown = self.unknown.take().or_else(|| id.is_none().then(|| name.into()));
+        self.unknown = self
+            .unknown
+            .take()
+            .or_else(|| id.is_none().then(|| name.into()));
         id
     }
 
     /// The values of a parameter, as numbers if they all are.
     fn operands(&self, parameter: Option<usize>) -> Vec<Operand> {
-        let keys = || parameter.iter().flat_map(|&id| &self.model.parameters[id].values).map(|value| &value.key);
-        let numbers: Option<Vec<Operand>> = keys().map(|key| number(key).map(Operand::Number)).collect();
-        numbers.unwrap_or_else(|| keys().map(|key| Operand::Text(self.model.folded(key))).collect())
+        let keys = || {
+            parameter
+                .iter()
+                .flat_map(|&id| &self.model.parameters[id].values)
+                .map(|value| &value.key)
+        };
+        let numbers: Option<Vec<Operand>> =
+            keys().map(|key| number(key).map(Operand::Number)).collect();
+        numbers.unwrap_or_else(|| {
+            keys()
+                .map(|key| Operand::Text(self.model.folded(key)))
+                .collect()
+        })
     }
 
     fn comparison(&mut self, name: &str) -> Result<Expr, String> {
@@ -190,17 +251,21 @@ impl Parser<'_> {
             (Some(Operand::Number(_)), Operand::Text(_)) => {
                 Err(format!("`{name}` holds numbers, and is compared with text"))
             }
-            (Some(Operand::Text(_)), Operand::Number(_)) => {
-                Err(format!("`{name}` holds text, and is compared with a number"))
-            }
+            (Some(Operand::Text(_)), Operand::Number(_)) => Err(format!(
+                "`{name}` holds text, and is compared with a number"
+            )),
             _ => Ok(()),
         };
-        let such_that = |test: &dyn Fn(&Operand) -> bool| Expr::In(id.unwrap_or(0), own.iter().map(test).collect());
+        let such_that = |test: &dyn Fn(&Operand) -> bool| {
+            Expr::In(id.unwrap_or(0), own.iter().map(test).collect())
+        };
         let is_negated = self.words.eat("NOT");
         let expr = if self.words.eat("LIKE") {
             let pattern = self.literal()?;
             same_kind(&pattern)?;
-            let Operand::Text(pattern) = pattern else { return Err("LIKE needs a pattern in quotes".into()) };
+            let Operand::Text(pattern) = pattern else {
+                return Err("LIKE needs a pattern in quotes".into());
+            };
             let pattern = wildmatch::WildMatch::new(&pattern);
             such_that(&|value| matches!(value, Operand::Text(text) if pattern.matches(text)))
         } else if self.words.eat("IN") {
@@ -213,10 +278,14 @@ impl Parser<'_> {
             set.iter().try_for_each(same_kind)?;
             such_that(&|value| set.contains(value))
         } else {
-            let relation = RELATIONS.iter().find(|(sign, _)| !is_negated && self.words.eat(sign));
-            let (_, holds) = relation.ok_or_else(|| self.words.unexpected("=, <>, <, <=, >, >=, LIKE or IN"))?;
+            let relation = RELATIONS
+                .iter()
+                .find(|(sign, _)| !is_negated && self.words.eat(sign));
+            let (_, holds) =
+                relation.ok_or_else(|| self.words.unexpected("=, <>, <, <=, >, >=, LIKE or IN"))?;
             let against = |other: &Operand| {
-                same_kind(other).map(|()| such_that(&|value| value.partial_cmp(other).is_some_and(holds)))
+                same_kind(other)
+                    .map(|()| such_that(&|value| value.partial_cmp(other).is_some_and(holds)))
             };
             if self.words.eat("[") {
                 let other = self.words.until(']')?;
@@ -226,7 +295,9 @@ impl Parser<'_> {
                 }
                 let others = self.operands(other);
                 let case = |(at, value)| {
-                    Ok::<_, String>(Expr::is(other.unwrap_or(0), others.len(), at).implies(against(value)?))
+                    Ok::<_, String>(
+                        Expr::is(other.unwrap_or(0), others.len(), at).implies(against(value)?),
+                    )
                 };
                 Expr::All(others.iter().enumerate().map(case).try_collect()?)
             } else {
@@ -241,12 +312,16 @@ impl Parser<'_> {
             return Ok(Operand::Text(self.model.folded(&self.words.until('"')?)));
         }
         let rest = self.words.0.trim_start();
-        let length = rest.bytes().take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
+        let length = rest
+            .bytes()
+            .take_while(|byte| b"0123456789+-.eE".contains(byte))
+            .count();
         // The `e` may begin an ELSE.
         let found = [length, length.saturating_sub(1)]
             .into_iter()
             .find_map(|length| Some((number(&rest[..length])?, &rest[length..])));
-        let (number, rest) = found.ok_or_else(|| self.words.unexpected("a number, or text in double quotes,"))?;
+        let (number, rest) =
+            found.ok_or_else(|| self.words.unexpected("a number, or text in double quotes,"))?;
         self.words.0 = rest;
         Ok(Operand::Number(number))
     }

@@ -32,7 +32,13 @@ pub struct Syntax {
 
 impl Default for Syntax {
     fn default() -> Self {
-        Self { separator: ',', alias: '|', negative: '~', is_case_sensitive: false, skips_unknown: false }
+        Self {
+            separator: ',',
+            alias: '|',
+            negative: '~',
+            is_case_sensitive: false,
+            skips_unknown: false,
+        }
     }
 }
 
@@ -52,29 +58,70 @@ impl Model {
 
     /// The same from text. Messages name `path`.
     pub fn parse(path: impl AsRef<Path>, text: &str, syntax: Syntax) -> Result<Self> {
-        let model = Self { path: path.as_ref().into(), is_case_sensitive: syntax.is_case_sensitive, ..Self::default() };
-        let (mut reader, text) = (Reader { model, syntax, ids: Default::default() }, text.replace("\r\n", "\n"));
-        let lines = (1..).zip(text.split(['\n', '\r']).map(str::trim)).collect_vec();
-        let content =
-            lines.iter().copied().filter(|(_, line)| !line.is_empty() && !line.starts_with('#')).collect_vec();
-        let (head, rest) = content.split_at(content.iter().take_while(|(_, line)| !constraints::starts(line)).count());
+        let model = Self {
+            path: path.as_ref().into(),
+            is_case_sensitive: syntax.is_case_sensitive,
+            ..Self::default()
+        };
+        let (mut reader, text) = (
+            Reader {
+                model,
+                syntax,
+                ids: Default::default(),
+            },
+            text.replace("\r\n", "\n"),
+        );
+        let lines = (1..)
+            .zip(text.split(['\n', '\r']).map(str::trim))
+            .collect_vec();
+        let content = lines
+            .iter()
+            .copied()
+            .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
+            .collect_vec();
+        let (head, rest) = content.split_at(
+            content
+                .iter()
+                .take_while(|(_, line)| !constraints::starts(line))
+                .count(),
+        );
         for &(number, line) in head {
-            let read = if line.starts_with('{') { reader.sub_model(number, line) } else { reader.parameter(line) };
+            let read = if line.starts_with('{') {
+                reader.sub_model(number, line)
+            } else {
+                reader.parameter(line)
+            };
             read.map_err(|(cause, hint)| reader.model.error(cause, hint).at_line(number))?;
         }
         let mut model = reader.model;
         if model.parameters.is_empty() {
-            let error =
-                model.error("the model starts with no parameter", "write one a line, like `OS: linux, windows`");
+            let error = model.error(
+                "the model starts with no parameter",
+                "write one a line, like `OS: linux, windows`",
+            );
             return Err(error.at_line(rest.first().map_or(1, |line| line.0)));
         }
         constraints::read(&mut model, rest, syntax)?;
         if let negatives @ [_, _, ..] = &model.negatives()[..] {
             model.require(Expr::AtMostOne(negatives.to_vec()));
         }
-        for name in lines.iter().filter_map(|(_, line)| line.strip_prefix(ROW_OF)) {
-            let cell = |parameter: &Parameter| parameter.values.iter().position(|value| value.key == name.trim());
-            model.seeds.push(model.parameters.iter().map(|each| cell(each).map_or(FREE, |at| at as Cell)).collect());
+        for name in lines
+            .iter()
+            .filter_map(|(_, line)| line.strip_prefix(ROW_OF))
+        {
+            let cell = |parameter: &Parameter| {
+                parameter
+                    .values
+                    .iter()
+                    .position(|value| value.key == name.trim())
+            };
+            model.seeds.push(
+                model
+                    .parameters
+                    .iter()
+                    .map(|each| cell(each).map_or(FREE, |at| at as Cell))
+                    .collect(),
+            );
         }
         Ok(model)
     }
@@ -83,11 +130,21 @@ impl Model {
 impl Model {
     /// A misspelt name would quietly lift a constraint, so it is refused unless the user asks otherwise.
     fn unknown_name(&mut self, name: &str, line: u64, syntax: Syntax) -> Result<(), Problem> {
-        let cause = format!("`{}` is no parameter{}", printable(name), suggestion(name, self.parameters()));
+        let cause = format!(
+            "`{}` is no parameter{}",
+            printable(name),
+            suggestion(name, self.parameters())
+        );
         if !syntax.skips_unknown {
-            return Err((cause, "correct the name, or add --skip-unknown to pass over what names it, as PICT does"));
+            return Err((
+                cause,
+                "correct the name, or add --skip-unknown to pass over what names it, as PICT does",
+            ));
         }
-        self.warnings.push(format!("{}:{line}: skipped, as {cause}", self.path.display()));
+        self.warnings.push(format!(
+            "{}:{line}: skipped, as {cause}",
+            self.path.display()
+        ));
         Ok(())
     }
 }
@@ -95,22 +152,35 @@ impl Model {
 impl Reader {
     fn parameter(&mut self, line: &str) -> Result<(), Problem> {
         if !self.model.sub_models.is_empty() {
-            return Err((format!("{} follows a sub-model", excerpt(line.as_bytes())), "put all parameters first"));
+            return Err((
+                format!("{} follows a sub-model", excerpt(line.as_bytes())),
+                "put all parameters first",
+            ));
         }
-        let (name, list) =
-            line.split_once(':').or_else(|| line.split_once(self.syntax.separator)).ok_or_else(|| {
+        let (name, list) = line
+            .split_once(':')
+            .or_else(|| line.split_once(self.syntax.separator))
+            .ok_or_else(|| {
                 (
-                    format!("{} is no parameter, sub-model or constraint", excerpt(line.as_bytes())),
+                    format!(
+                        "{} is no parameter, sub-model or constraint",
+                        excerpt(line.as_bytes())
+                    ),
                     "write a parameter like `OS: linux, windows`, and start a comment with #",
                 )
             })?;
         let (name, mut values) = (name.trim(), Vec::new());
-        let mut texts = list.trim().split(self.syntax.separator).map(str::trim).collect_vec();
+        let mut texts = list
+            .trim()
+            .split(self.syntax.separator)
+            .map(str::trim)
+            .collect_vec();
         texts.retain(|text| !text.is_empty() || !self.syntax.separator.is_whitespace());
         for text in texts {
-            let reused = text
-                .strip_prefix('<')
-                .and_then(|name| self.ids.get(&self.model.folded(name.strip_suffix('>')?.trim())));
+            let reused = text.strip_prefix('<').and_then(|name| {
+                self.ids
+                    .get(&self.model.folded(name.strip_suffix('>')?.trim()))
+            });
             match reused {
                 Some(&other) => values.extend_from_slice(&self.model.parameters[other].values),
                 None => values.push(self.value(text)),
@@ -123,46 +193,94 @@ impl Reader {
             }
         }
         if values.iter().all(|value| value.is_negative) {
-            return Err((format!("`{}` has no value that is not negative", printable(name)), "give it one"));
+            return Err((
+                format!("`{}` has no value that is not negative", printable(name)),
+                "give it one",
+            ));
         }
-        if self.ids.insert(self.model.folded(name), self.model.parameters.len()).is_some() {
+        if self
+            .ids
+            .insert(self.model.folded(name), self.model.parameters.len())
+            .is_some()
+        {
             return Err((
                 format!("`{}` is defined twice", printable(name)),
                 "rename one; letter case counts only with --case-sensitive",
             ));
         }
-        self.model.parameters.push(Parameter { name: name.into(), values });
+        self.model.parameters.push(Parameter {
+            name: name.into(),
+            values,
+        });
         Ok(())
     }
 
     fn value(&self, text: &str) -> Value {
-        let weighted = text.strip_suffix(')').and_then(|rest| rest.rsplit_once('(')).and_then(|(names, weight)| {
-            Some((names, weight.trim().parse::<f64>().ok().filter(|weight| *weight >= 1.0)? as u32))
-        });
+        let weighted = text
+            .strip_suffix(')')
+            .and_then(|rest| rest.rsplit_once('('))
+            .and_then(|(names, weight)| {
+                Some((
+                    names,
+                    weight
+                        .trim()
+                        .parse::<f64>()
+                        .ok()
+                        .filter(|weight| *weight >= 1.0)? as u32,
+                ))
+            });
         let (names, weight) = weighted.unwrap_or((text, 1));
-        let mut names = names.split(self.syntax.alias).map(|name| name.trim().to_owned()).collect_vec();
-        let negative = names[0].strip_prefix(self.syntax.negative).map(|key| key.trim().to_owned());
+        let mut names = names
+            .split(self.syntax.alias)
+            .map(|name| name.trim().to_owned())
+            .collect_vec();
+        let negative = names[0]
+            .strip_prefix(self.syntax.negative)
+            .map(|key| key.trim().to_owned());
         if negative.is_some() {
             // Each name shows that the value is negative.
-            names[1..].iter_mut().for_each(|name| name.insert(0, self.syntax.negative));
+            names[1..]
+                .iter_mut()
+                .for_each(|name| name.insert(0, self.syntax.negative));
         }
-        Value { is_negative: negative.is_some(), key: negative.unwrap_or_else(|| names[0].clone()), names, weight }
+        Value {
+            is_negative: negative.is_some(),
+            key: negative.unwrap_or_else(|| names[0].clone()),
+            names,
+            weight,
+        }
     }
 
     fn sub_model(&mut self, number: u64, line: &str) -> Result<(), Problem> {
         const FORM: &str = "write a sub-model like `{ OS, CPU, RAM } @ 2`";
         let bad = |what: &str| (format!("the sub-model {what}"), FORM);
-        let (names, order) = line[1..].rsplit_once('}').ok_or_else(|| bad("lacks its `}`"))?;
+        let (names, order) = line[1..]
+            .rsplit_once('}')
+            .ok_or_else(|| bad("lacks its `}`"))?;
         let strength = match order.trim() {
             "" => None,
             order => {
-                let order = order.strip_prefix('@').and_then(|order| order.trim().parse().ok());
-                Some(order.filter(|&order| order > 0).ok_or_else(|| bad("has no order of 1 or more after its `}`"))?)
+                let order = order
+                    .strip_prefix('@')
+                    .and_then(|order| order.trim().parse().ok());
+                Some(
+                    order
+                        .filter(|&order| order > 0)
+                        .ok_or_else(|| bad("has no order of 1 or more after its `}`"))?,
+                )
             }
         };
         let mut parameters = Vec::new();
-        let separator = if self.are_parameters(names, ',') { ',' } else { self.syntax.separator };
-        for name in names.split(separator).map(str::trim).filter(|name| !name.is_empty()) {
+        let separator = if self.are_parameters(names, ',') {
+            ','
+        } else {
+            self.syntax.separator
+        };
+        for name in names
+            .split(separator)
+            .map(str::trim)
+            .filter(|name| !name.is_empty())
+        {
             match self.ids.get(&self.model.folded(name)) {
                 Some(&id) => parameters.push(id),
                 None => return self.model.unknown_name(name, number, self.syntax),
@@ -172,11 +290,17 @@ impl Reader {
         if parameters.len() < strength.unwrap_or(1) {
             return Err(bad("has fewer parameters than its order"));
         }
-        self.model.sub_models.push(SubModel { parameters, strength, line: number });
+        self.model.sub_models.push(SubModel {
+            parameters,
+            strength,
+            line: number,
+        });
         Ok(())
     }
 
     fn are_parameters(&self, names: &str, separator: char) -> bool {
-        names.split(separator).all(|name| self.ids.contains_key(&self.model.folded(name.trim())))
+        names
+            .split(separator)
+            .all(|name| self.ids.contains_key(&self.model.folded(name.trim())))
     }
 }

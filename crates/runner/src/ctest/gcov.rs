@@ -18,29 +18,46 @@ pub(super) struct Gcov(Vec<PathBuf>);
 impl Gcov {
     /// The tool that goes with a compiler. `GCOV` names another.
     pub fn of(compiler: &str) -> Result<Self> {
-        if let Some(words) =
-            std::env::var("GCOV").ok().and_then(|words| shlex::split(&words)).filter(|words| !words.is_empty())
+        if let Some(words) = std::env::var("GCOV")
+            .ok()
+            .and_then(|words| shlex::split(&words))
+            .filter(|words| !words.is_empty())
         {
             return Ok(Self(words.into_iter().map_into().collect()));
         }
         let ask = |flag| {
-            Call(&mut process::command(&[compiler, flag]), INSTALL).output("asking the compiler for its version")
+            Call(&mut process::command(&[compiler, flag]), INSTALL)
+                .output("asking the compiler for its version")
         };
-        let major =
-            ask("-dumpversion")?.to_str_lossy().trim().split('.').next().and_then(|major| major.parse::<u32>().ok());
+        let major = ask("-dumpversion")?
+            .to_str_lossy()
+            .trim()
+            .split('.')
+            .next()
+            .and_then(|major| major.parse::<u32>().ok());
         let found = if ask("--version")?.contains_str("clang") {
             llvm::tool("llvm-cov", major.into_iter()).map(|tool| vec![tool, "gcov".into()])
         } else {
-            process::find(major.map(|major| format!("gcov-{major}")).into_iter().chain(["gcov".into()]))
-                .map(|tool| vec![tool])
+            process::find(
+                major
+                    .map(|major| format!("gcov-{major}"))
+                    .into_iter()
+                    .chain(["gcov".into()]),
+            )
+            .map(|tool| vec![tool])
         };
-        found.map(Self).ok_or_else(|| process::missing(&format!("the gcov of {compiler}"), INSTALL))
+        found
+            .map(Self)
+            .ok_or_else(|| process::missing(&format!("the gcov of {compiler}"), INSTALL))
     }
 
     /// Reads the counters below `prefix`, which lie there as they would below the file system's root.
     pub fn read(&self, prefix: &Path, writer: &mut Writer) -> Result<()> {
         let mut counters = files_in(prefix)?;
-        counters.retain(|file| file.extension().is_some_and(|extension| extension == "gcda"));
+        counters.retain(|file| {
+            file.extension()
+                .is_some_and(|extension| extension == "gcda")
+        });
         for file in &counters {
             let beside = file.with_extension("gcno");
             let notes = Path::new("/").join(beside.strip_prefix(prefix).unwrap_or(&beside));
@@ -51,7 +68,11 @@ impl Gcov {
         for files in batches(&counters, |file| file.as_os_str().len()) {
             let mut command = process::command(&self.0);
             write_lines(
-                &Call(command.current_dir(prefix).arg("--stdout").args(files), INSTALL).output("gcov")?,
+                &Call(
+                    command.current_dir(prefix).arg("--stdout").args(files),
+                    INSTALL,
+                )
+                .output("gcov")?,
                 writer,
             );
         }
@@ -63,8 +84,16 @@ impl Gcov {
 fn write_lines(annotated: &[u8], writer: &mut Writer) {
     let mut is_open = false;
     for row in annotated.lines() {
-        let Some((count, line, text)) = row.splitn_str(3, ":").collect_tuple() else { continue };
-        match (count.trim_ascii().first(), line.trim_ascii().to_str().ok().and_then(|line| line.parse().ok())) {
+        let Some((count, line, text)) = row.splitn_str(3, ":").collect_tuple() else {
+            continue;
+        };
+        match (
+            count.trim_ascii().first(),
+            line.trim_ascii()
+                .to_str()
+                .ok()
+                .and_then(|line| line.parse().ok()),
+        ) {
             (_, Some(0)) if let Some(path) = text.strip_prefix(b"Source:") => {
                 writer.open_file(path);
                 is_open = true;

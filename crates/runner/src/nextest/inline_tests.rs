@@ -14,28 +14,58 @@ use syn::{Attribute, Item, Meta};
 
 /// Marks the test code in the files of an index.
 pub(super) fn mark(root: &Path, index: &mut Index) {
-    let files = index.coverage.files().iter().filter_map(|file| file.path().to_str().ok()).collect_vec();
+    let files = index
+        .coverage
+        .files()
+        .iter()
+        .filter_map(|file| file.path().to_str().ok())
+        .collect_vec();
     // A file that only declares modules has no coverage, so each file's parents are read too.
-    let folders = files.iter().flat_map(|file| Path::new(file).ancestors().skip(1)).unique();
+    let folders = files
+        .iter()
+        .flat_map(|file| Path::new(file).ancestors().skip(1))
+        .unique();
     let parents = folders.flat_map(|folder| {
-        ["lib.rs", "main.rs", "mod.rs"].map(|name| folder.join(name)).into_iter().chain([folder.with_extension("rs")])
+        ["lib.rs", "main.rs", "mod.rs"]
+            .map(|name| folder.join(name))
+            .into_iter()
+            .chain([folder.with_extension("rs")])
     });
-    let sources = files.iter().map(PathBuf::from).chain(parents).unique().collect_vec();
-    let found = sources
-        .par_iter()
-        .filter_map(|file| Some((file, InlineTests::of(&std::fs::read_to_string(root.join(file)).ok()?))));
+    let sources = files
+        .iter()
+        .map(PathBuf::from)
+        .chain(parents)
+        .unique()
+        .collect_vec();
+    let found = sources.par_iter().filter_map(|file| {
+        Some((
+            file,
+            InlineTests::of(&std::fs::read_to_string(root.join(file)).ok()?),
+        ))
+    });
     for (file, inline) in found.collect::<Vec<_>>() {
-        index.marks.test_code.add(&bytes_of(file), inline.lines.into_iter().flatten());
-        let is_folder_root = ["lib.rs", "main.rs", "mod.rs"].iter().any(|name| file.ends_with(name));
+        index
+            .marks
+            .test_code
+            .add(&bytes_of(file), inline.lines.into_iter().flatten());
+        let is_folder_root = ["lib.rs", "main.rs", "mod.rs"]
+            .iter()
+            .any(|name| file.ends_with(name));
         for module in inline.modules {
-            let place = if is_folder_root { file.with_file_name(module) } else { file.with_extension("").join(module) };
-            for inside in index
-                .coverage
-                .files()
-                .iter()
-                .filter(|file| file.path().to_path().is_ok_and(|path| path.with_extension("").starts_with(&place)))
-            {
-                index.marks.test_code.add(inside.path(), inside.runs().iter().flat_map(|run| run.start..run.end));
+            let place = if is_folder_root {
+                file.with_file_name(module)
+            } else {
+                file.with_extension("").join(module)
+            };
+            for inside in index.coverage.files().iter().filter(|file| {
+                file.path()
+                    .to_path()
+                    .is_ok_and(|path| path.with_extension("").starts_with(&place))
+            }) {
+                index.marks.test_code.add(
+                    inside.path(),
+                    inside.runs().iter().flat_map(|run| run.start..run.end),
+                );
             }
         }
     }
@@ -63,8 +93,16 @@ fn needs_test(condition: &Meta) -> bool {
 }
 
 fn is_test(attributes: &[Attribute]) -> bool {
-    let names_test = |attribute: &Attribute| attribute.path().segments.last().is_some_and(|last| last.ident == "test");
-    attributes.iter().any(|attribute| names_test(attribute) || needs_test(&attribute.meta))
+    let names_test = |attribute: &Attribute| {
+        attribute
+            .path()
+            .segments
+            .last()
+            .is_some_and(|last| last.ident == "test")
+    };
+    attributes
+        .iter()
+        .any(|attribute| names_test(attribute) || needs_test(&attribute.meta))
 }
 
 impl InlineTests {
@@ -77,7 +115,8 @@ impl InlineTests {
     }
 
     fn add(&mut self, item: &impl Spanned) {
-        self.lines.push(item.span().start().line as u32..=item.span().end().line as u32);
+        self.lines
+            .push(item.span().start().line as u32..=item.span().end().line as u32);
     }
 }
 
@@ -117,6 +156,9 @@ mod tests {
         let source = "fn a() {}\n#[cfg(all(unix, test))]\nmod t {\n  fn b() { \"}\"; }\n}\n#[cfg(not(test))]\nfn c() {}\n\
                       #[tokio::test]\nasync fn d() {}\n#[cfg(test)]\nmod more;\n";
         let found = InlineTests::of(source);
-        assert_eq!((found.lines, found.modules), (vec![2..=5, 8..=9], vec!["more".to_owned()]));
+        assert_eq!(
+            (found.lines, found.modules),
+            (vec![2..=5, 8..=9], vec!["more".to_owned()])
+        );
     }
 }

@@ -14,7 +14,10 @@ pub(super) const AS_RUNNER: &str = "--as-target-runner";
 
 pub(super) fn profile_folder(all: &Path, binary: &OsStr, test: &OsStr) -> PathBuf {
     let binary = Path::new(binary).file_name().unwrap_or_default();
-    all.join(format!("{:x}", xxh3_128(&[binary.as_encoded_bytes(), b"/", test.as_encoded_bytes()].concat())))
+    all.join(format!(
+        "{:x}",
+        xxh3_128(&[binary.as_encoded_bytes(), b"/", test.as_encoded_bytes()].concat())
+    ))
 }
 
 /// The command to hand over to, if ctsel was started as a wrapper.
@@ -24,7 +27,10 @@ pub fn wrapped(args: &[OsString]) -> Option<Command> {
         [flag, binary, args @ ..] if flag == AS_RUNNER => {
             let mut command = Command::new(binary);
             if let Some(test) = args.iter().skip_while(|arg| *arg != "--exact").nth(1) {
-                command.env("LLVM_PROFILE_FILE", profile_folder(&profiles, binary, test).join("%m.profraw"));
+                command.env(
+                    "LLVM_PROFILE_FILE",
+                    profile_folder(&profiles, binary, test).join("%m.profraw"),
+                );
             }
             command.args(args);
             Some(command)

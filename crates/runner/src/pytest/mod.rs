@@ -23,20 +23,30 @@ pub(super) struct Pytest;
 
 /// The active environment's Python, or that of an environment in the project.
 fn python(project: &Project) -> PathBuf {
-    let programs = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe"];
-    let own = programs.iter().map(|program| project.folder.join(program)).find(|program| program.is_file());
+    let programs = [
+        ".venv/bin/python",
+        "venv/bin/python",
+        ".venv/Scripts/python.exe",
+    ];
+    let own = programs
+        .iter()
+        .map(|program| project.folder.join(program))
+        .find(|program| program.is_file());
     let own = own.filter(|_| std::env::var_os("VIRTUAL_ENV").is_none());
-    own.or_else(|| process::find(["python3", "python"])).unwrap_or_else(|| "python3".into())
+    own.or_else(|| process::find(["python3", "python"]))
+        .unwrap_or_else(|| "python3".into())
 }
 
 /// pytest with the plugin, and the folder of its log.
 fn pytest(project: &Project, modules: &[&str]) -> Result<(Command, PathBuf)> {
     let python = python(project);
     if project.settings.tool.is_empty() {
-        let absent =
-            "import importlib.util, sys; print(*(m for m in sys.argv[1:] if not importlib.util.find_spec(m)), end='')";
-        let absent =
-            Call(Command::new(&python).args(["-c", absent]).args(modules), INSTALL).output("starting Python")?;
+        let absent = "import importlib.util, sys; print(*(m for m in sys.argv[1:] if not importlib.util.find_spec(m)), end='')";
+        let absent = Call(
+            Command::new(&python).args(["-c", absent]).args(modules),
+            INSTALL,
+        )
+        .output("starting Python")?;
         if !absent.is_empty() {
             let absent = String::from_utf8_lossy(&absent);
             return Err(process::missing(
@@ -46,15 +56,27 @@ fn pytest(project: &Project, modules: &[&str]) -> Result<(Command, PathBuf)> {
         }
     }
     project.write("python/ctsel_plugin.py", include_str!("ctsel_plugin.py"))?;
-    project.write("python/ctsel_children.py", include_str!("ctsel_children.py"))?;
+    project.write(
+        "python/ctsel_children.py",
+        include_str!("ctsel_children.py"),
+    )?;
     project.write("python/ctsel_trace.py", include_str!("ctsel_trace.py"))?;
     let inherited = std::env::var_os("PYTHONPATH").filter(|path| !path.is_empty());
-    let path = [project.scratch("python")].into_iter().chain(inherited.iter().flat_map(std::env::split_paths));
-    let path = std::env::join_paths(path).map_err(|cause| Error::usage(format!("PYTHONPATH: {cause}")))?;
+    let path = [project.scratch("python")]
+        .into_iter()
+        .chain(inherited.iter().flat_map(std::env::split_paths));
+    let path =
+        std::env::join_paths(path).map_err(|cause| Error::usage(format!("PYTHONPATH: {cause}")))?;
     let events = project.fresh_folder("events")?;
     let mut command = project.tool(&[python.into_os_string(), "-m".into(), "pytest".into()]);
-    command.args(["-p", "ctsel_plugin"]).env("PYTHONPATH", path).env("CTSEL_EVENTS", &events);
-    command.env_remove("CTSEL_CHOICE").env_remove("CTSEL_COVERAGE").env_remove("CTSEL_TEST");
+    command
+        .args(["-p", "ctsel_plugin"])
+        .env("PYTHONPATH", path)
+        .env("CTSEL_EVENTS", &events);
+    command
+        .env_remove("CTSEL_CHOICE")
+        .env_remove("CTSEL_COVERAGE")
+        .env_remove("CTSEL_TEST");
     if let Some(hooks) = &project.hooks {
         project.write("python/ctsel_config.py", include_str!("ctsel_config.py"))?;
         command
@@ -62,7 +84,12 @@ fn pytest(project: &Project, modules: &[&str]) -> Result<(Command, PathBuf)> {
             .arg(cache_option(project))
             .env("CTSEL_ROOT", &project.root)
             .env("PYTHONDONTWRITEBYTECODE", "1");
-        command.envs(hooks.settings.iter().map(|settings| ("CTSEL_CONFIG_SETTINGS", settings)));
+        command.envs(
+            hooks
+                .settings
+                .iter()
+                .map(|settings| ("CTSEL_CONFIG_SETTINGS", settings)),
+        );
     }
     Ok((command, events))
 }
@@ -75,10 +102,16 @@ fn cache_option(project: &Project) -> OsString {
 impl Runner for Pytest {
     fn list(&self, project: &Project) -> Result<Vec<Test>> {
         let (mut command, events) = pytest(project, &["pytest"])?;
-        let ended = Call(command.args(&project.settings.args).args(["--collect-only", "-qq"]), INSTALL).capture()?;
+        let ended = Call(
+            command
+                .args(&project.settings.args)
+                .args(["--collect-only", "-qq"]),
+            INSTALL,
+        )
+        .capture()?;
         let events = Event::read_all(&events)?;
-        let is_whole =
-            matches!(ended.status.code(), Some(0 | 1 | NO_TESTS)) && Event::names(&events, State::Broken).is_empty();
+        let is_whole = matches!(ended.status.code(), Some(0 | 1 | NO_TESTS))
+            && Event::names(&events, State::Broken).is_empty();
         let tests = Event::tests(&events, project);
         // Status 1 alone is a coverage threshold that no listing can meet.
         if is_whole && (ended.status.code() != Some(1) || !tests.is_empty()) {
@@ -90,12 +123,27 @@ impl Runner for Pytest {
 
     fn run(&self, project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran> {
         let chosen: indexmap::IndexSet<&String> = chosen.iter().map(|test| &test.name).collect();
-        let others = listed.iter().map(|test| &test.name).filter(|name| !chosen.contains(name)).collect_vec();
+        let others = listed
+            .iter()
+            .map(|test| &test.name)
+            .filter(|name| !chosen.contains(name))
+            .collect_vec();
         let choice = serde_json::json!({ "chosen": Vec::from_iter(chosen), "others": others });
         let (mut command, events) = pytest(project, &[])?;
-        command.env("CTSEL_CHOICE", project.write("choice.json", choice.to_string())?).args(&project.settings.args);
+        command
+            .env(
+                "CTSEL_CHOICE",
+                project.write("choice.json", choice.to_string())?,
+            )
+            .args(&project.settings.args);
         let failed = !Call(&mut command, INSTALL).show()?.success();
-        Ok(Ran { failed, entries: Event::read_all(&events)?.iter().filter_map(Event::entry).collect() })
+        Ok(Ran {
+            failed,
+            entries: Event::read_all(&events)?
+                .iter()
+                .filter_map(Event::entry)
+                .collect(),
+        })
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {
@@ -112,8 +160,10 @@ impl Runner for Pytest {
                     some_of(broken)
                 ));
             }
-            let (listed, entries) =
-                (Event::tests(&events, project), events.iter().filter_map(Event::entry).collect_vec());
+            let (listed, entries) = (
+                Event::tests(&events, project),
+                events.iter().filter_map(Event::entry).collect_vec(),
+            );
             collection.list(&listed);
             collection.passed_over(Event::names(&events, State::Deselected));
             ended.extend(entries.iter().map(|entry| entry.name.clone()));
@@ -122,7 +172,11 @@ impl Runner for Pytest {
                 .into_iter()
                 .filter(|test| !process::is_interrupted() && ended.insert((*test).clone()))
                 .collect_vec();
-            collection.record(crashed.iter().map(|test| entry(test, None, Outcome::Failed)));
+            collection.record(
+                crashed
+                    .iter()
+                    .map(|test| entry(test, None, Outcome::Failed)),
+            );
             if listed.iter().all(|test| ended.contains(&test.name)) {
                 break;
             }
@@ -133,12 +187,20 @@ impl Runner for Pytest {
         }
         // What is left of the notes of ctsel_children.py.
         for note in files_in(&children)?.iter().flat_map(std::fs::read) {
-            collection.lost_lines(serde_json::Deserializer::from_slice(&note).into_iter().map_while(Result::ok));
+            collection.lost_lines(
+                serde_json::Deserializer::from_slice(&note)
+                    .into_iter()
+                    .map_while(Result::ok),
+            );
         }
         // A process that a test killed may have left half a file.
-        let unread =
-            files_in(&coverage)?.par_iter().filter_map(|file| collection.read(file, None).err()).collect::<Vec<_>>();
-        unread.into_iter().for_each(|error| collection.missed_some(format!("some coverage is lost: {error}")));
+        let unread = files_in(&coverage)?
+            .par_iter()
+            .filter_map(|file| collection.read(file, None).err())
+            .collect::<Vec<_>>();
+        unread
+            .into_iter()
+            .for_each(|error| collection.missed_some(format!("some coverage is lost: {error}")));
         Ok(())
     }
 }
@@ -162,12 +224,20 @@ fn trace(
         .env("CTSEL_CHILDREN", children)
         .env("CTSEL_ROOT", &project.root)
         .env("COVERAGE_CORE", "ctrace");
-    command.env("PYTHONDONTWRITEBYTECODE", "1").envs(project.settings.reversed.then_some(("CTSEL_REVERSED", "1")));
+    command
+        .env("PYTHONDONTWRITEBYTECODE", "1")
+        .envs(project.settings.reversed.then_some(("CTSEL_REVERSED", "1")));
     if !ended.is_empty() {
         command.env(
             "CTSEL_CHOICE",
-            project.write("choice.json", serde_json::json!({ "chosen": [], "others": ended }).to_string())?,
+            project.write(
+                "choice.json",
+                serde_json::json!({ "chosen": [], "others": ended }).to_string(),
+            )?,
         );
     }
-    Ok((Call(&mut command, INSTALL).show_progress()?, Event::read_all(&events)?))
+    Ok((
+        Call(&mut command, INSTALL).show_progress()?,
+        Event::read_all(&events)?,
+    ))
 }

@@ -59,15 +59,28 @@ impl Goal {
     /// There is none if nothing can cost less.
     pub fn aim(self, cost: u64, value: u64) -> Option<Aim> {
         Some(match self {
-            Self::Budget(capacity) => Aim { capacity, needed: value + 1 },
-            Self::Target(needed) => Aim { capacity: cost.checked_sub(1)?, needed },
-            Self::Cover => Aim { capacity: cost.checked_sub(1)?, needed: 0 },
+            Self::Budget(capacity) => Aim {
+                capacity,
+                needed: value + 1,
+            },
+            Self::Target(needed) => Aim {
+                capacity: cost.checked_sub(1)?,
+                needed,
+            },
+            Self::Cover => Aim {
+                capacity: cost.checked_sub(1)?,
+                needed: 0,
+            },
         })
     }
 
     /// Lower is better.
     pub fn score(self, found: &Found) -> i128 {
-        if matches!(self, Self::Budget(_)) { -i128::from(found.value) } else { found.cost.into() }
+        if matches!(self, Self::Budget(_)) {
+            -i128::from(found.value)
+        } else {
+            found.cost.into()
+        }
     }
 }
 
@@ -99,7 +112,11 @@ impl Core {
     /// The solution that takes these columns of the core too.
     pub fn solution(&self, columns: impl Iterator<Item = usize>, cost: u64, value: u64) -> Found {
         let ids = columns.map(|column| self.columns[column].id);
-        Found { columns: self.base.columns.iter().copied().chain(ids).collect(), cost, value }
+        Found {
+            columns: self.base.columns.iter().copied().chain(ids).collect(),
+            cost,
+            value,
+        }
     }
 
     /// The core after these choices and all that they force. There is none if they allow no solution within `capacity`.
@@ -107,7 +124,11 @@ impl Core {
         let mut base = Found::clone(&self.base);
         let mut rows = self.rows.clone();
         let reach = loop {
-            for (at, choice) in choices.iter_mut().enumerate().filter(|(_, choice)| **choice == Choice::Take) {
+            for (at, choice) in choices
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, choice)| **choice == Choice::Take)
+            {
                 *choice = Choice::Leave;
                 base.columns.push(self.columns[at].id);
                 base.cost += self.columns[at].cost;
@@ -124,7 +145,9 @@ impl Core {
                 if self.columns[at].cost > room {
                     *choice = Choice::Leave;
                 } else if *choice == Choice::Open {
-                    self.rows_of[at].iter().for_each(|&row| reach[row as usize] += 1);
+                    self.rows_of[at]
+                        .iter()
+                        .for_each(|&row| reach[row as usize] += 1);
                 }
             }
             if self.goal != Goal::Cover || !self.force_last_columns(&rows, &reach, &mut choices)? {
@@ -135,7 +158,12 @@ impl Core {
     }
 
     /// Takes the columns of each row that needs all it has left, and tells whether there were any.
-    fn force_last_columns(&self, rows: &[CoreRow], reach: &[u32], choices: &mut [Choice]) -> Option<bool> {
+    fn force_last_columns(
+        &self,
+        rows: &[CoreRow],
+        reach: &[u32],
+        choices: &mut [Choice],
+    ) -> Option<bool> {
         let mut forced = false;
         for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.demand > 0) {
             if reach[at].checked_sub(row.demand)? == 0 {
@@ -150,18 +178,33 @@ impl Core {
         Some(forced)
     }
 
-    fn rebuilt(&self, choices: &[Choice], old_rows: Vec<CoreRow>, reach: &[u32], base: Found) -> Self {
+    fn rebuilt(
+        &self,
+        choices: &[Choice],
+        old_rows: Vec<CoreRow>,
+        reach: &[u32],
+        base: Found,
+    ) -> Self {
         let (mut rows, mut places) = (Vec::new(), Vec::new());
         // A row that wants every column it can get is worth its weight to each, and needs no row of its own.
         let mut profits = Vec::new();
         for (row, &reach) in old_rows.into_iter().zip(reach) {
             let stays = row.demand > 0 && reach > row.demand;
             places.push(if stays { rows.len() as u32 } else { GONE });
-            profits.push(if row.demand > 0 && !stays { row.weight } else { 0 });
+            profits.push(if row.demand > 0 && !stays {
+                row.weight
+            } else {
+                0
+            });
             rows.extend(stays.then_some(row));
         }
         let (mut columns, mut rows_of, mut kept) = (Vec::new(), Lists::default(), Vec::new());
-        for (at, column) in self.columns.iter().enumerate().filter(|&(at, _)| choices[at] == Choice::Open) {
+        for (at, column) in self
+            .columns
+            .iter()
+            .enumerate()
+            .filter(|&(at, _)| choices[at] == Choice::Open)
+        {
             let mut profit = column.profit;
             kept.resize(self.rows_of[at].len(), 0);
             let mut count = 0;
@@ -176,7 +219,15 @@ impl Core {
             }
         }
         let columns_of = rows_of.transposed(rows.len());
-        Self { goal: self.goal, columns, rows, rows_of, columns_of, base: Arc::new(base), rate: self.rate }
+        Self {
+            goal: self.goal,
+            columns,
+            rows,
+            rows_of,
+            columns_of,
+            base: Arc::new(base),
+            rate: self.rate,
+        }
     }
 
     /// The parts of a cover that share no column, each with nothing taken yet.
@@ -196,17 +247,24 @@ impl Core {
                     if !std::mem::replace(&mut is_seen[column], true) {
                         columns.push(column);
                         let unseen = |row: &usize| std::mem::replace(&mut places[*row], 0) == GONE;
-                        rows.extend(self.rows_of[column].iter().map(|&row| row as usize).filter(unseen));
+                        rows.extend(
+                            self.rows_of[column]
+                                .iter()
+                                .map(|&row| row as usize)
+                                .filter(unseen),
+                        );
                     }
                 }
             }
             rows.sort_unstable();
             columns.sort_unstable();
-            rows.iter().zip(0..).for_each(|(&row, place)| places[row] = place);
+            rows.iter()
+                .zip(0..)
+                .for_each(|(&row, place)| places[row] = place);
             let mut rows_of = Lists::default();
-            columns
-                .iter()
-                .for_each(|&column| rows_of.push(self.rows_of[column].iter().map(|&row| places[row as usize])));
+            columns.iter().for_each(|&column| {
+                rows_of.push(self.rows_of[column].iter().map(|&row| places[row as usize]))
+            });
             parts.push(Self {
                 columns: columns.iter().map(|&column| self.columns[column]).collect(),
                 columns_of: rows_of.transposed(rows.len()),
@@ -236,13 +294,22 @@ mod tests {
 
     #[test]
     fn choices_leave_only_what_is_still_in_doubt() {
-        let columns = [(2, vec![0]), (1, vec![0]), (1, vec![1, 2]), (3, vec![2]), (4, vec![1])];
+        let columns = [
+            (2, vec![0]),
+            (1, vec![0]),
+            (1, vec![1, 2]),
+            (3, vec![2]),
+            (4, vec![1]),
+        ];
         let core = Core::sample(Goal::Budget(5), &[(3, 1), (5, 1), (7, 1)], &columns);
         let mut choices = core.open_choices();
         choices[0] = Choice::Take;
         // Column 1 has nothing new, and column 4 no longer fits, which leaves row 1 to column 2 alone.
         let rest = core.after(choices, 5).unwrap();
-        assert_eq!((rest.base.cost, rest.base.value, rest.rows.len()), (2, 3, 1));
+        assert_eq!(
+            (rest.base.cost, rest.base.value, rest.rows.len()),
+            (2, 3, 1)
+        );
         assert_eq!(rest.profits(), [(2, 5), (3, 0)]);
     }
 }

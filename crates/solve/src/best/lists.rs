@@ -8,7 +8,10 @@ pub(super) struct Lists {
 
 impl Default for Lists {
     fn default() -> Self {
-        Self { starts: vec![0], items: Vec::new() }
+        Self {
+            starts: vec![0],
+            items: Vec::new(),
+        }
     }
 }
 
@@ -31,13 +34,17 @@ impl Lists {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &[u32]> {
-        self.starts.windows(2).map(|ends| &self.items[ends[0]..ends[1]])
+        self.starts
+            .windows(2)
+            .map(|ends| &self.items[ends[0]..ends[1]])
     }
 
     /// For each item below `limit`, the lists that hold it.
     pub fn transposed(&self, limit: usize) -> Self {
         let mut starts = vec![0; limit + 2];
-        self.items.iter().for_each(|&item| starts[item as usize + 2] += 1);
+        self.items
+            .iter()
+            .for_each(|&item| starts[item as usize + 2] += 1);
         (2..limit + 2).for_each(|item| starts[item] += starts[item - 1]);
         let mut items = vec![0; self.items.len()];
         for (list, members) in self.iter().enumerate() {

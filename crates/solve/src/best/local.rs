@@ -35,11 +35,19 @@ pub(super) fn improve(
         step: 1,
         changed: vec![0; columns],
         free_from: vec![0; columns],
-        cheapness: core.columns.iter().map(|column| 1.0 / column.cost as f64).collect(),
+        cheapness: core
+            .columns
+            .iter()
+            .map(|column| 1.0 / column.cost as f64)
+            .collect(),
     };
     let most_work = most_work + search.state.work;
     while search.state.work < most_work {
-        let went_on = if core.goal == Goal::Cover { search.cover_step() } else { search.swing_step() };
+        let went_on = if core.goal == Goal::Cover {
+            search.cover_step()
+        } else {
+            search.swing_step()
+        };
         if went_on.is_none() {
             break;
         }
@@ -73,7 +81,11 @@ impl Search<'_> {
 
     /// The column with the highest score. One that may not change yet is the last resort; ties go to the one that has
     /// rested longest.
-    fn choose(&self, columns: impl Iterator<Item = usize>, score: impl Fn(usize) -> f64) -> Option<usize> {
+    fn choose(
+        &self,
+        columns: impl Iterator<Item = usize>,
+        score: impl Fn(usize) -> f64,
+    ) -> Option<usize> {
         let (mut best, mut best_score, mut resting) = (None, f64::MIN, None);
         for column in columns {
             let score = score(column) * self.cheapness[column];
@@ -81,8 +93,12 @@ impl Search<'_> {
                 continue;
             }
             if self.free_from[column] > self.step {
-                resting = resting.filter(|&other| self.changed[other] <= self.changed[column]).or(Some(column));
-            } else if score > best_score || best.is_some_and(|best| self.changed[column] < self.changed[best]) {
+                resting = resting
+                    .filter(|&other| self.changed[other] <= self.changed[column])
+                    .or(Some(column));
+            } else if score > best_score
+                || best.is_some_and(|best| self.changed[column] < self.changed[best])
+            {
                 (best, best_score) = (Some(column), score);
             }
         }
@@ -91,7 +107,9 @@ impl Search<'_> {
 
     fn least_missed(&mut self) -> Option<usize> {
         self.state.work += 2 * self.state.taken.list.len() as u64;
-        self.choose(self.state.taken.iter(), |column| -self.state.losses[column] as f64)
+        self.choose(self.state.taken.iter(), |column| {
+            -self.state.losses[column] as f64
+        })
     }
 
     /// Row weighting: covers a row that is short, drops columns until the cost beats the best, and makes the rows that
@@ -100,11 +118,14 @@ impl Search<'_> {
         if self.state.short.list.is_empty() {
             self.record()?;
         } else {
-            let row = self.state.short.list[self.rng.u32(..self.state.short.list.len() as u32) as usize];
+            let row =
+                self.state.short.list[self.rng.u32(..self.state.short.list.len() as u32) as usize];
             let columns = &self.state.core.columns_of[row as usize];
             self.state.work += 2 * columns.len() as u64;
-            let open =
-                columns.iter().map(|&column| column as usize).filter(|&column| !self.state.taken.contains(column));
+            let open = columns
+                .iter()
+                .map(|&column| column as usize)
+                .filter(|&column| !self.state.taken.contains(column));
             let column = self.choose(open, |column| self.state.gains[column] as f64)?;
             self.flip(column, 1);
         }
@@ -126,14 +147,17 @@ impl Search<'_> {
         let lacking = aim.needed as i64 - state.value as i64;
         let (finishing, next, rest) = if let Some(room) = aim.capacity.checked_sub(state.cost) {
             let open = || (0..state.gains.len()).filter(|&column| !state.taken.contains(column));
-            let finishing = open().find(|&column| state.gains[column] >= lacking && cost(column) <= room);
+            let finishing =
+                open().find(|&column| state.gains[column] >= lacking && cost(column) <= room);
             let next = self.choose(open(), |column| state.gains[column] as f64);
             self.state.work += 3 * self.cheapness.len() as u64;
             (finishing, next, self.rng.u64(1..6))
         } else {
             let excess = state.cost - aim.capacity;
-            let finishing =
-                state.taken.iter().find(|&column| -state.losses[column] >= lacking && cost(column) >= excess);
+            let finishing = state
+                .taken
+                .iter()
+                .find(|&column| -state.losses[column] >= lacking && cost(column) >= excess);
             (finishing, self.least_missed(), self.rng.u64(5..20))
         };
         self.flip(finishing.or(next)?, rest);
@@ -151,7 +175,12 @@ mod tests {
     #[test]
     fn local_search_alone_finds_the_optimum_of_small_cores() {
         for (seed, goal) in (0..12).cartesian_product(GOALS) {
-            let core = Core::random(&mut Rng::with_seed(seed), goal, [22, 13], 1 + seed as u32 % 2);
+            let core = Core::random(
+                &mut Rng::with_seed(seed),
+                goal,
+                [22, 13],
+                1 + seed as u32 % 2,
+            );
             let (found, work) = improve(&core, goal.aim(9999, 0).unwrap(), 0..0, seed, 100_000);
             assert_eq!(goal.score(&found.unwrap()), core.optimum(), "seed {seed}");
             assert!(work < 101_000);

@@ -35,23 +35,45 @@ fn float(fixed: i128) -> f64 {
 impl Proof {
     /// The bound from the core's present prices.
     pub fn new(core: &Core, aim: Aim) -> Self {
-        let limit = |weight: u64| if core.goal == Goal::Cover { i128::MAX } else { i128::from(weight) * ONE };
-        let prices: Vec<i128> = core.rows.iter().map(|row| fixed(row.price).min(limit(row.weight))).collect();
-        let worth = core.rows_of.iter().zip(&core.columns).map(|(rows, column)| {
-            i128::from(column.profit) * ONE + rows.iter().map(|&row| prices[row as usize]).sum::<i128>()
-        });
-        let mut margins: Vec<i128> = worth.collect();
-        let rate =
-            if core.goal == Goal::Cover { ONE } else { best_rate(core, &margins, aim.capacity - core.base.cost) };
-        margins.iter_mut().zip(&core.columns).for_each(|(margin, column)| *margin -= rate * i128::from(column.cost));
-        let unpriced = core
+        let limit = |weight: u64| {
+            if core.goal == Goal::Cover {
+                i128::MAX
+            } else {
+                i128::from(weight) * ONE
+            }
+        };
+        let prices: Vec<i128> = core
             .rows
             .iter()
-            .zip(prices)
-            .map(|(row, price)| (i128::from(row.weight) * ONE - price) * i128::from(row.demand));
+            .map(|row| fixed(row.price).min(limit(row.weight)))
+            .collect();
+        let worth = core
+            .rows_of
+            .iter()
+            .zip(&core.columns)
+            .map(|(rows, column)| {
+                i128::from(column.profit) * ONE
+                    + rows.iter().map(|&row| prices[row as usize]).sum::<i128>()
+            });
+        let mut margins: Vec<i128> = worth.collect();
+        let rate = if core.goal == Goal::Cover {
+            ONE
+        } else {
+            best_rate(core, &margins, aim.capacity - core.base.cost)
+        };
+        margins
+            .iter_mut()
+            .zip(&core.columns)
+            .for_each(|(margin, column)| *margin -= rate * i128::from(column.cost));
+        let unpriced =
+            core.rows.iter().zip(prices).map(|(row, price)| {
+                (i128::from(row.weight) * ONE - price) * i128::from(row.demand)
+            });
         let base = i128::from(core.base.value) * ONE - rate * i128::from(core.base.cost);
         Self {
-            ceiling: base + unpriced.sum::<i128>() + margins.iter().map(|&margin| margin.max(0)).sum::<i128>(),
+            ceiling: base
+                + unpriced.sum::<i128>()
+                + margins.iter().map(|&margin| margin.max(0)).sum::<i128>(),
             rate,
             margins,
         }
@@ -70,9 +92,11 @@ impl Proof {
     pub fn bound(&self, goal: Goal, aim: Aim) -> i128 {
         match goal {
             Goal::Budget(_) => -(i128::from(aim.needed) + self.slack(aim).div_euclid(ONE)),
-            _ => {
-                self.slack(aim).checked_div_euclid(self.rate).map_or(0, |saved| i128::from(aim.capacity) - saved).max(0)
-            }
+            _ => self
+                .slack(aim)
+                .checked_div_euclid(self.rate)
+                .map_or(0, |saved| i128::from(aim.capacity) - saved)
+                .max(0),
         }
     }
 
@@ -90,8 +114,10 @@ impl Proof {
 
 /// The worth for its cost of the first column that does not fit, when the best go first.
 fn best_rate(core: &Core, worth: &[i128], mut room: u64) -> i128 {
-    let rates =
-        worth.iter().zip(&core.columns).map(|(&worth, column)| (float(worth) / column.cost as f64, column.cost));
+    let rates = worth
+        .iter()
+        .zip(&core.columns)
+        .map(|(&worth, column)| (float(worth) / column.cost as f64, column.cost));
     let mut rates: Vec<(u64, u64)> = rates.map(|(rate, cost)| (!rate.to_bits(), cost)).collect();
     let mut rest = &mut rates[..];
     while !rest.is_empty() {
@@ -101,7 +127,8 @@ fn best_rate(core: &Core, worth: &[i128], mut room: u64) -> i128 {
             rest = better;
         } else if used + cost > room {
             // The product of the rate and any cost must stay far from overflow too.
-            let all_costs = core.base.cost + core.columns.iter().map(|column| column.cost).sum::<u64>();
+            let all_costs =
+                core.base.cost + core.columns.iter().map(|column| column.cost).sum::<u64>();
             return fixed(f64::from_bits(!rate).min(HIGHEST_PRICE * 1e6 / all_costs as f64));
         } else {
             (rest, room) = (worse, room - used - cost);
@@ -117,13 +144,19 @@ mod tests {
     use super::*;
 
     fn priced(mut core: Core, prices: &[f64]) -> Core {
-        core.rows.iter_mut().zip(prices).for_each(|(row, &price)| row.price = price);
+        core.rows
+            .iter_mut()
+            .zip(prices)
+            .for_each(|(row, &price)| row.price = price);
         core
     }
 
     #[test]
     fn prices_become_whole_numbers_and_come_back() {
-        assert_eq!([5.25, -1.0, f64::INFINITY].map(fixed), [21 * ONE / 4, 0, (1 << 50) * ONE]);
+        assert_eq!(
+            [5.25, -1.0, f64::INFINITY].map(fixed),
+            [21 * ONE / 4, 0, (1 << 50) * ONE]
+        );
         assert_eq!(float(21 * ONE / 4), 5.25);
     }
 
@@ -131,19 +164,40 @@ mod tests {
     fn a_knapsack_is_bounded_by_its_fractional_filling() {
         let columns = [(2, [0]), (4, [1]), (4, [2]), (5, [3])];
         // A price above the weight counts as the weight.
-        let core = priced(Core::sample(Goal::Budget(8), &[(20, 1), (16, 1), (10, 1), (1, 1)], &columns), &[99.0; 4]);
-        let aim = Aim { capacity: 8, needed: 35 };
+        let core = priced(
+            Core::sample(
+                Goal::Budget(8),
+                &[(20, 1), (16, 1), (10, 1), (1, 1)],
+                &columns,
+            ),
+            &[99.0; 4],
+        );
+        let aim = Aim {
+            capacity: 8,
+            needed: 35,
+        };
         let proof = Proof::new(&core, aim);
-        assert_eq!((proof.rate(), proof.bound(core.goal, aim)), (2.5, -(20 + 16 + 5)));
+        assert_eq!(
+            (proof.rate(), proof.bound(core.goal, aim)),
+            (2.5, -(20 + 16 + 5))
+        );
         // The slack is 6: leaving column 0 loses 15, leaving column 1 loses 6, and taking column 3 loses 11.5.
         assert!(proof.choices(aim) == [Choice::Take, Choice::Open, Choice::Open, Choice::Leave]);
     }
 
     #[test]
     fn the_bound_of_a_cover_rounds_up() {
-        let triangle = Core::sample(Goal::Cover, &[(0, 1); 3], &[(3, [0, 1]), (3, [1, 2]), (3, [0, 2])]);
-        let aim = Aim { capacity: 9, needed: 0 };
-        let bound = |price| Proof::new(&priced(triangle.clone(), &[price; 3]), aim).bound(Goal::Cover, aim);
+        let triangle = Core::sample(
+            Goal::Cover,
+            &[(0, 1); 3],
+            &[(3, [0, 1]), (3, [1, 2]), (3, [0, 2])],
+        );
+        let aim = Aim {
+            capacity: 9,
+            needed: 0,
+        };
+        let bound =
+            |price| Proof::new(&priced(triangle.clone(), &[price; 3]), aim).bound(Goal::Cover, aim);
         assert_eq!([0.0, 1.0, 1.5, 2.0, 9.0].map(bound), [0, 3, 5, 3, 0]);
     }
 
@@ -153,18 +207,35 @@ mod tests {
         for _ in 0..20 {
             let core = Core::random(&mut rng, Goal::Budget(0), [1, 15], 1);
             let rates = (0..15).map(|_| rng.i128(1..99) << 25).collect_vec();
-            let worth =
-                rates.iter().zip(&core.columns).map(|(rate, it)| rate * i128::from(it.cost) * ONE).collect_vec();
-            let best_first = rates.iter().zip(&core.columns).sorted_by_key(|(rate, _)| -**rate);
-            let by_room = best_first.flat_map(|(rate, column)| vec![rate * ONE; column.cost as usize]).chain([0]);
-            by_room.zip(0..).for_each(|(rate, room)| assert_eq!(best_rate(&core, &worth, room), rate));
+            let worth = rates
+                .iter()
+                .zip(&core.columns)
+                .map(|(rate, it)| rate * i128::from(it.cost) * ONE)
+                .collect_vec();
+            let best_first = rates
+                .iter()
+                .zip(&core.columns)
+                .sorted_by_key(|(rate, _)| -**rate);
+            let by_room = best_first
+                .flat_map(|(rate, column)| vec![rate * ONE; column.cost as usize])
+                .chain([0]);
+            by_room
+                .zip(0..)
+                .for_each(|(rate, room)| assert_eq!(best_rate(&core, &worth, room), rate));
         }
     }
 
     #[test]
     fn the_highest_rate_with_the_highest_cost_does_not_overflow() {
-        let core = Core::sample(Goal::Budget(0), &[(1 << 50, 1)], &[(1, [0]), (1 << 60, [0])]);
-        let aim = Aim { capacity: 0, needed: 0 };
+        let core = Core::sample(
+            Goal::Budget(0),
+            &[(1 << 50, 1)],
+            &[(1, [0]), (1 << 60, [0])],
+        );
+        let aim = Aim {
+            capacity: 0,
+            needed: 0,
+        };
         assert!(Proof::new(&priced(core, &[HIGHEST_PRICE]), aim).slack(aim) >= 0);
     }
 }

@@ -17,15 +17,27 @@ struct Supersets<'a> {
 
 impl<'a> Supersets<'a> {
     fn new(lists: &'a Lists, holders: &'a Lists) -> Self {
-        let sketches = lists.iter().map(|items| items.iter().fold(0, |sketch, item| sketch | 1 << (item % 128)));
-        Self { lists, holders, sketches: sketches.collect(), steps_left: STEPS_PER_ENTRY * lists.entries() + 1000 }
+        let sketches = lists.iter().map(|items| {
+            items
+                .iter()
+                .fold(0, |sketch, item| sketch | 1 << (item % 128))
+        });
+        Self {
+            lists,
+            holders,
+            sketches: sketches.collect(),
+            steps_left: STEPS_PER_ENTRY * lists.entries() + 1000,
+        }
     }
 
     /// The other lists that are `wanted` and hold all of `list`, up to `most` of them.
     fn of(&mut self, list: usize, most: usize, wanted: impl Fn(usize) -> bool) -> Vec<usize> {
         let items = &self.lists[list];
         let mut found = Vec::new();
-        let Some(candidates) = items.iter().map(|&item| &self.holders[item as usize]).min_by_key(|lists| lists.len())
+        let Some(candidates) = items
+            .iter()
+            .map(|&item| &self.holders[item as usize])
+            .min_by_key(|lists| lists.len())
         else {
             return found;
         };
@@ -39,12 +51,18 @@ impl<'a> Supersets<'a> {
                 let mut rest = &self.lists[other];
                 let mut holds = |item: &u32| {
                     steps += 2;
-                    let skipped =
-                        if rest.first() == Some(item) { 0 } else { rest.partition_point(|other| other < item) };
+                    let skipped = if rest.first() == Some(item) {
+                        0
+                    } else {
+                        rest.partition_point(|other| other < item)
+                    };
                     rest = &rest[skipped..];
                     rest.split_off_first() == Some(item)
                 };
-                found.extend((self.lists[other].len() >= items.len() && items.iter().all(&mut holds)).then_some(other));
+                found.extend(
+                    (self.lists[other].len() >= items.len() && items.iter().all(&mut holds))
+                        .then_some(other),
+                );
             }
         }
         self.steps_left = self.steps_left.saturating_sub(steps);
@@ -81,7 +99,11 @@ impl Core {
                 Goal::Cover => (1..=demand).contains(&self.rows[other].demand),
                 _ => self.rows[other].demand == demand && self.columns_of[other].len() == length,
             };
-            for other in if demand > 0 { supersets.of(row, usize::MAX, is_implied) } else { Vec::new() } {
+            for other in if demand > 0 {
+                supersets.of(row, usize::MAX, is_implied)
+            } else {
+                Vec::new()
+            } {
                 self.rows[row].weight += self.rows[other].weight;
                 self.rows[row].price += self.rows[other].price;
                 self.rows[other].demand = 0;
@@ -96,9 +118,13 @@ impl Core {
         let mut supersets = Supersets::new(&self.rows_of, &self.columns_of);
         let mut choices = self.open_choices();
         for (at, column) in self.columns.iter().enumerate().rev() {
-            let can_stand_in = |other: usize| choices[other] == Choice::Open && self.columns[other].cost <= column.cost;
+            let can_stand_in = |other: usize| {
+                choices[other] == Choice::Open && self.columns[other].cost <= column.cost
+            };
             if column.profit == 0
-                && self.rows_of[at].iter().all(|&row| self.rows[row as usize].demand == 1)
+                && self.rows_of[at]
+                    .iter()
+                    .all(|&row| self.rows[row as usize].demand == 1)
                 && !supersets.of(at, 1, can_stand_in).is_empty()
             {
                 choices[at] = Choice::Leave;
@@ -120,13 +146,26 @@ mod tests {
         // Items 128 apart share a bit of the sketch.
         let items = [0, 1, 2, 3, 128, 129, 130, 258];
         let mut lists = Lists::default();
-        (0..60).for_each(|_| lists.push(rng.clone().choose_multiple(items, rng.usize(1..8)).into_iter().sorted()));
+        (0..60).for_each(|_| {
+            lists.push(
+                rng.clone()
+                    .choose_multiple(items, rng.usize(1..8))
+                    .into_iter()
+                    .sorted(),
+            )
+        });
         let holders = lists.transposed(259);
         for list in 0..60 {
-            let holds = |&other: &usize| other != list && lists[list].iter().all(|item| lists[other].contains(item));
+            let holds = |&other: &usize| {
+                other != list && lists[list].iter().all(|item| lists[other].contains(item))
+            };
             let all = (0..60).filter(holds).collect_vec();
             let found = |most, steps_left| {
-                Supersets { steps_left, ..Supersets::new(&lists, &holders) }.of(list, most, |_| true)
+                Supersets {
+                    steps_left,
+                    ..Supersets::new(&lists, &holders)
+                }
+                .of(list, most, |_| true)
             };
             assert_eq!(found(usize::MAX, u64::MAX), all);
             assert_eq!(found(2, u64::MAX), all[..all.len().min(2)]);
@@ -139,7 +178,10 @@ mod tests {
         let columns = [(1, vec![0, 1, 2]), (1, vec![0, 1, 2]), (1, vec![1, 2])];
         let mut core = Core::sample(Goal::Cover, &[(0, 1), (0, 1), (0, 2)], &columns);
         assert!(core.absorb_rows());
-        assert_eq!(core.rows.iter().map(|row| row.demand).collect_vec(), [1, 0, 2]);
+        assert_eq!(
+            core.rows.iter().map(|row| row.demand).collect_vec(),
+            [1, 0, 2]
+        );
         assert!(!core.absorb_rows());
     }
 
@@ -150,14 +192,23 @@ mod tests {
         (core.rows[0].price, core.rows[1].price) = (2.0, 3.0);
         assert!(core.absorb_rows());
         let rows = core.rows.iter().filter(|row| row.demand > 0);
-        assert_eq!(rows.map(|row| (row.weight, row.price)).collect_vec(), [(9, 5.0), (6, 0.0)]);
+        assert_eq!(
+            rows.map(|row| (row.weight, row.price)).collect_vec(),
+            [(9, 5.0), (6, 0.0)]
+        );
     }
 
     #[test]
     fn a_column_gives_way_to_one_that_is_as_cheap_and_covers_more() {
         let columns = [(2, vec![0, 1]), (2, vec![0, 1]), (2, vec![0]), (1, vec![1])];
         let core = Core::sample(Goal::Cover, &[(0, 1); 2], &columns);
-        assert_eq!(core.without_dominated_columns().iter().positions(|&it| it == Choice::Open).collect_vec(), [0, 3]);
+        assert_eq!(
+            core.without_dominated_columns()
+                .iter()
+                .positions(|&it| it == Choice::Open)
+                .collect_vec(),
+            [0, 3]
+        );
     }
 
     #[test]
@@ -165,7 +216,9 @@ mod tests {
         // A path falls from both ends.
         let edges = (0..7).map(|row| (1, vec![row, row + 1]));
         let columns = edges.chain([(1, vec![0]), (1, vec![7])]).collect_vec();
-        let core = Core::sample(Goal::Cover, &[(0, 1); 8], &columns).reduced(9, &mut 0).unwrap();
+        let core = Core::sample(Goal::Cover, &[(0, 1); 8], &columns)
+            .reduced(9, &mut 0)
+            .unwrap();
         assert_eq!((core.base.cost, core.columns.len()), (4, 0));
     }
 }

@@ -33,10 +33,16 @@ pub(super) struct Answer {
 /// Improves on `best`, with `effort` times the usual work.
 pub(super) fn search(core: Core, best: Found, effort: f64) -> Answer {
     let goal = core.goal;
-    let reduced = goal
-        .aim(best.cost, best.value)
-        .and_then(|aim| core.after(core.open_choices(), aim.capacity)?.reduced(aim.capacity, &mut 0));
-    let Some(core) = reduced else { return Answer { bound: goal.score(&best), best } };
+    let reduced = goal.aim(best.cost, best.value).and_then(|aim| {
+        core.after(core.open_choices(), aim.capacity)?
+            .reduced(aim.capacity, &mut 0)
+    });
+    let Some(core) = reduced else {
+        return Answer {
+            bound: goal.score(&best),
+            best,
+        };
+    };
     if goal != Goal::Cover {
         return rounds(core, best, effort);
     }
@@ -44,11 +50,21 @@ pub(super) fn search(core: Core, best: Found, effort: f64) -> Answer {
     let even_share = 1.0 / parts.len() as f64;
     let solve_part = |part: Core| {
         let share = (part.size() as f64 / core.size() as f64).max(even_share);
-        let any_cost = Aim { capacity: u64::MAX >> 2, needed: 0 };
+        let any_cost = Aim {
+            capacity: u64::MAX >> 2,
+            needed: 0,
+        };
         let first = local::improve(&part, any_cost, 0..part.columns.len(), 0, 20 * part.size()).0;
-        rounds(part, first.expect("all its columns cover a part"), effort * share)
+        rounds(
+            part,
+            first.expect("all its columns cover a part"),
+            effort * share,
+        )
     };
-    let mut whole = Answer { best: Found::clone(&core.base), bound: core.base.cost.into() };
+    let mut whole = Answer {
+        best: Found::clone(&core.base),
+        bound: core.base.cost.into(),
+    };
     for part in parts.into_par_iter().map(solve_part).collect::<Vec<_>>() {
         whole.best.columns.extend(part.best.columns);
         whole.best.cost += part.best.cost;
@@ -56,38 +72,64 @@ pub(super) fn search(core: Core, best: Found, effort: f64) -> Answer {
     }
     Answer {
         bound: whole.bound.min(best.cost.into()),
-        best: if whole.best.cost < best.cost { whole.best } else { best },
+        best: if whole.best.cost < best.cost {
+            whole.best
+        } else {
+            best
+        },
     }
 }
 
 fn members(core: &Core, found: &Found) -> Vec<usize> {
     let ids: HashSet<usize> = found.columns.iter().copied().collect();
-    core.columns.iter().positions(|column| ids.contains(&column.id)).collect()
+    core.columns
+        .iter()
+        .positions(|column| ids.contains(&column.id))
+        .collect()
 }
 
 fn rounds(mut core: Core, mut best: Found, effort: f64) -> Answer {
     let bound = rounds_until_proof(&mut core, &mut best, effort);
     let score = core.goal.score(&best);
-    Answer { bound: bound.map_or(score, |bound| bound.min(score)), best }
+    Answer {
+        bound: bound.map_or(score, |bound| bound.min(score)),
+        best,
+    }
 }
 
 /// Returns a bound on the solutions that are better than `best`, unless there are none.
 fn rounds_until_proof(core: &mut Core, best: &mut Found, effort: f64) -> Option<i128> {
     let goal = core.goal;
     let aim_of = |best: &Found| goal.aim(best.cost, best.value);
-    members(core, best).into_iter().for_each(|column| core.columns[column].share = 1.0);
+    members(core, best)
+        .into_iter()
+        .for_each(|column| core.columns[column].share = 1.0);
     *core = core.after(core.open_choices(), aim_of(best)?.capacity)?;
     start_prices(core, aim_of(best)?);
 
-    let (mut work, mut round_work, mut bound) = (0, FIRST_ROUND.clamp(4 * core.size(), 100 * core.size()), i128::MIN);
+    let (mut work, mut round_work, mut bound) = (
+        0,
+        FIRST_ROUND.clamp(4 * core.size(), 100 * core.size()),
+        i128::MIN,
+    );
     let mut tree: Option<(Tree, u64)> = None;
     for round in 0.. {
         let aim = aim_of(best)?;
-        let patience = Patience { most_batches: (round_work / (40 * core.size())).clamp(4, 100), idle_batches: 4 };
+        let patience = Patience {
+            most_batches: (round_work / (40 * core.size())).clamp(4, 100),
+            idle_batches: 4,
+        };
         let proof;
-        (*core, proof) = tighten(core.after(core.open_choices(), aim.capacity)?, aim, patience, &mut work)?;
+        (*core, proof) = tighten(
+            core.after(core.open_choices(), aim.capacity)?,
+            aim,
+            patience,
+            &mut work,
+        )?;
         bound = bound.max(proof.bound(goal, aim));
-        let gap = |bound: i128, best: &Found| (goal.score(best) - bound) as f64 / goal.score(best).abs().max(1) as f64;
+        let gap = |bound: i128, best: &Found| {
+            (goal.score(best) - bound) as f64 / goal.score(best).abs().max(1) as f64
+        };
 
         // A tree is worth starting again once the core is much smaller than the one that it grew from.
         let (tree, _) = match &mut tree {
@@ -96,8 +138,17 @@ fn rounds_until_proof(core: &mut Core, best: &mut Found, effort: f64) -> Option<
         };
         let look_nearby = |seed: u64, breadth: usize| {
             let core = &promising(core, &proof, aim, breadth)?;
-            let rounded = || core.columns.iter().positions(|column| column.share > 0.5).collect();
-            let start = if seed.is_multiple_of(4) { rounded() } else { members(core, best) };
+            let rounded = || {
+                core.columns
+                    .iter()
+                    .positions(|column| column.share > 0.5)
+                    .collect()
+            };
+            let start = if seed.is_multiple_of(4) {
+                rounded()
+            } else {
+                members(core, best)
+            };
             local::improve(core, aim, start.into_iter(), seed, round_work).0
         };
         let branch = || {
@@ -134,7 +185,9 @@ fn promising(core: &Core, proof: &Proof, aim: Aim, breadth: usize) -> Option<Cor
         for (row, columns) in core.rows.iter().zip(core.columns_of.iter()) {
             let best = columns
                 .iter()
-                .k_largest_by_key(row.demand as usize + breadth, |&&column| proof.margins[column as usize]);
+                .k_largest_by_key(row.demand as usize + breadth, |&&column| {
+                    proof.margins[column as usize]
+                });
             best.for_each(|&column| is_kept[column as usize] = true);
         }
         choices

@@ -12,7 +12,10 @@ pub(super) struct Members {
 
 impl Members {
     fn new(limit: usize) -> Self {
-        Self { list: Vec::new(), places: vec![ABSENT; limit] }
+        Self {
+            list: Vec::new(),
+            places: vec![ABSENT; limit],
+        }
     }
 
     pub fn contains(&self, member: usize) -> bool {
@@ -69,9 +72,17 @@ impl<'a> State<'a> {
             xor: 0,
         };
         let tallies: Vec<Tally> = core.rows.iter().map(tally).collect();
-        let gains = core.rows_of.iter().zip(&core.columns).map(|(rows, column)| {
-            column.profit as i64 + rows.iter().map(|&row| tallies[row as usize].weight).sum::<i64>()
-        });
+        let gains = core
+            .rows_of
+            .iter()
+            .zip(&core.columns)
+            .map(|(rows, column)| {
+                column.profit as i64
+                    + rows
+                        .iter()
+                        .map(|&row| tallies[row as usize].weight)
+                        .sum::<i64>()
+            });
         let mut state = Self {
             core,
             gains: gains.collect(),
@@ -98,7 +109,9 @@ impl<'a> State<'a> {
         self.value = self.value.wrapping_add_signed(self.gains[column]);
         self.work += 2 * self.core.rows_of[column].len() as u64;
         for row in self.core.rows_of[column].iter().map(|&row| row as usize) {
-            let Tally { weight, surplus, .. } = self.tallies[row];
+            let Tally {
+                weight, surplus, ..
+            } = self.tallies[row];
             match surplus {
                 -1 => {
                     self.short.remove(row);
@@ -121,7 +134,9 @@ impl<'a> State<'a> {
         for row in self.core.rows_of[column].iter().map(|&row| row as usize) {
             self.tallies[row].surplus -= 1;
             self.tallies[row].xor ^= column as u32;
-            let Tally { weight, surplus, .. } = self.tallies[row];
+            let Tally {
+                weight, surplus, ..
+            } = self.tallies[row];
             match surplus {
                 -1 => {
                     self.short.insert(row);
@@ -148,7 +163,9 @@ impl<'a> State<'a> {
     fn change_gains(&mut self, row: usize, change: i64) {
         let columns = &self.core.columns_of[row];
         self.work += columns.len() as u64 / 2 + 8;
-        columns.iter().for_each(|&column| self.gains[column as usize] += change);
+        columns
+            .iter()
+            .for_each(|&column| self.gains[column as usize] += change);
     }
 
     fn change_losses(&mut self, row: usize, change: i64) {
@@ -159,7 +176,11 @@ impl<'a> State<'a> {
         }
         let columns = &self.core.columns_of[row];
         self.work += columns.len() as u64;
-        for column in columns.iter().map(|&column| column as usize).filter(|&column| self.taken.contains(column)) {
+        for column in columns
+            .iter()
+            .map(|&column| column as usize)
+            .filter(|&column| self.taken.contains(column))
+        {
             self.losses[column] += change;
         }
     }
@@ -173,10 +194,20 @@ mod tests {
     fn recount(state: &State, is_taken: impl Fn(usize) -> bool) -> i64 {
         let core = state.core;
         let met = |row: usize| {
-            core.columns_of[row].iter().filter(|&&at| is_taken(at as usize)).count().min(core.rows[row].demand as usize)
+            core.columns_of[row]
+                .iter()
+                .filter(|&&at| is_taken(at as usize))
+                .count()
+                .min(core.rows[row].demand as usize)
         };
-        let profits: u64 = (0..core.columns.len()).filter(|&at| is_taken(at)).map(|at| core.columns[at].profit).sum();
-        profits as i64 + (0..core.rows.len()).map(|row| met(row) as i64 * state.tallies[row].weight).sum::<i64>()
+        let profits: u64 = (0..core.columns.len())
+            .filter(|&at| is_taken(at))
+            .map(|at| core.columns[at].profit)
+            .sum();
+        profits as i64
+            + (0..core.rows.len())
+                .map(|row| met(row) as i64 * state.tallies[row].weight)
+                .sum::<i64>()
     }
 
     #[test]
@@ -197,16 +228,31 @@ mod tests {
                 }
                 let value = recount(&state, |at| state.taken.contains(at));
                 assert!(step >= 20 || value == state.value as i64);
-                assert_eq!(state.cost, state.taken.iter().map(|at| core.columns[at].cost).sum::<u64>());
+                assert_eq!(
+                    state.cost,
+                    state
+                        .taken
+                        .iter()
+                        .map(|at| core.columns[at].cost)
+                        .sum::<u64>()
+                );
                 for other in 0..9 {
-                    let change = recount(&state, |at| state.taken.contains(at) != (at == other)) - value;
+                    let change =
+                        recount(&state, |at| state.taken.contains(at) != (at == other)) - value;
                     assert_eq!(
                         change,
-                        if state.taken.contains(other) { -state.losses[other] } else { state.gains[other] }
+                        if state.taken.contains(other) {
+                            -state.losses[other]
+                        } else {
+                            state.gains[other]
+                        }
                     );
                 }
                 for (row, tally) in core.rows.iter().enumerate() {
-                    let count = core.columns_of[row].iter().filter(|&&at| state.taken.contains(at as usize)).count();
+                    let count = core.columns_of[row]
+                        .iter()
+                        .filter(|&&at| state.taken.contains(at as usize))
+                        .count();
                     assert_eq!(state.short.contains(row), count < tally.demand as usize);
                 }
             }

@@ -47,7 +47,12 @@ pub(super) struct Chunks<'a> {
 
 impl<'a> Chunks<'a> {
     pub fn new(content: Content<'a>, buffers: &'a Buffers) -> Self {
-        Self { content, buffers, carried: Vec::new(), done: false }
+        Self {
+            content,
+            buffers,
+            carried: Vec::new(),
+            done: false,
+        }
     }
 
     fn cut(&mut self) -> Result<Chunk<'a>> {
@@ -62,16 +67,22 @@ impl<'a> Chunks<'a> {
             if filled >= LONGEST_SECTION {
                 return Err(Error::input(
                     path,
-                    format!("a section or a line is longer than the limit of {} MiB", LONGEST_SECTION >> 20),
+                    format!(
+                        "a section or a line is longer than the limit of {} MiB",
+                        LONGEST_SECTION >> 20
+                    ),
                     "check that this is an lcov tracefile",
                 ));
             }
             buffer.resize(buffer.len().max(wanted + PADDING), 0);
-            filled += fill(&mut self.content, &mut buffer[filled..wanted]).map_err(|cause| unreadable(path, cause))?;
+            filled += fill(&mut self.content, &mut buffer[filled..wanted])
+                .map_err(|cause| unreadable(path, cause))?;
             let is_last = filled < wanted;
             let mut length = filled;
             if !is_last {
-                let Some(section) = last_section(&buffer[..filled]) else { continue };
+                let Some(section) = last_section(&buffer[..filled]) else {
+                    continue;
+                };
                 self.carried.extend_from_slice(&buffer[section..filled]);
                 length = section;
                 buffer[length - 1] = b'\n';
@@ -79,7 +90,12 @@ impl<'a> Chunks<'a> {
                 buffer[filled] = b'\n';
                 length += 1;
             }
-            return Ok(Chunk { buffer, length, is_last, home: self.buffers });
+            return Ok(Chunk {
+                buffer,
+                length,
+                is_last,
+                home: self.buffers,
+            });
         }
     }
 }

@@ -34,10 +34,15 @@ struct Seen {
 
 /// Whether the start of a file shows an lcov record.
 pub(super) fn recognises(head: &[u8]) -> bool {
-    head.split(|&byte| byte == b'\n' || byte == b'\r').any(|line| {
-        let tag = line.split_once_str(":").map_or(&b""[..], |(tag, _)| tag.trim_ascii());
-        [b"TN", b"SF", b"KF"].iter().any(|known| tag.eq_ignore_ascii_case(*known))
-    })
+    head.split(|&byte| byte == b'\n' || byte == b'\r')
+        .any(|line| {
+            let tag = line
+                .split_once_str(":")
+                .map_or(&b""[..], |(tag, _)| tag.trim_ascii());
+            [b"TN", b"SF", b"KF"]
+                .iter()
+                .any(|known| tag.eq_ignore_ascii_case(*known))
+        })
 }
 
 /// Reads a tracefile, on all cores if `spread`, and returns the name of its first test.
@@ -45,10 +50,12 @@ pub(super) fn read(source: &Source, content: Content, spread: bool) -> Result<St
     let (start, mut latest) = mpsc::channel();
     let _ = start.send(Seen::default());
     let failure = Mutex::new(None);
-    let links = Chunks::new(content, &source.reader.buffers).take_while(|_| failure.lock().is_none()).map(|chunk| {
-        let (after, next) = mpsc::channel();
-        (chunk, std::mem::replace(&mut latest, next), after)
-    });
+    let links = Chunks::new(content, &source.reader.buffers)
+        .take_while(|_| failure.lock().is_none())
+        .map(|chunk| {
+            let (after, next) = mpsc::channel();
+            (chunk, std::mem::replace(&mut latest, next), after)
+        });
     let read_link = |(chunk, before, after)| {
         // A chunk that fails passes nothing on, so that those after it stop and only the first fault is told.
         if let Err(error) = read_chunk(source, chunk, before, after) {
@@ -74,17 +81,37 @@ pub(super) fn read(source: &Source, content: Content, spread: bool) -> Result<St
     }))
 }
 
-fn read_chunk(source: &Source, chunk: Result<Chunk>, before: Receiver<Seen>, after: Sender<Seen>) -> Result<()> {
+fn read_chunk(
+    source: &Source,
+    chunk: Result<Chunk>,
+    before: Receiver<Seen>,
+    after: Sender<Seen>,
+) -> Result<()> {
     let mut writer = source.writer();
     let parsed = chunk.map(|chunk| parse::parse(&chunk, &mut writer));
-    let Ok(mut seen) = before.recv() else { return Ok(()) };
-    let Parsed { stretches, lines, fault, warnings, has_records, first_stray, signs } = parsed?;
+    let Ok(mut seen) = before.recv() else {
+        return Ok(());
+    };
+    let Parsed {
+        stretches,
+        lines,
+        fault,
+        warnings,
+        has_records,
+        first_stray,
+        signs,
+    } = parsed?;
     if let Some(fault) = fault {
         return Err(source.fault(fault.0).at_line(seen.lines + lines));
     }
-    signs.into_iter().try_for_each(|(file, signs)| source.check_version(&file, signs))?;
+    signs
+        .into_iter()
+        .try_for_each(|(file, signs)| source.check_version(&file, signs))?;
     for (kind, line, count) in warnings {
-        source.reader.warnings.add_many(kind, source.path(), Some(seen.lines + line), count);
+        source
+            .reader
+            .warnings
+            .add_many(kind, source.path(), Some(seen.lines + line), count);
     }
     let mut booked = Vec::new();
     for stretch in stretches {
@@ -94,11 +121,18 @@ fn read_chunk(source: &Source, chunk: Result<Chunk>, before: Receiver<Seen>, aft
             Owner::Named(name) => seen.named = Some(name).filter(|_| !source.is_one_test()),
         }
         if stretch.has_section || seen.named.is_some() {
-            booked.push((seen.named.as_deref().unwrap_or(source.test()).to_owned(), stretch.words));
+            booked.push((
+                seen.named.as_deref().unwrap_or(source.test()).to_owned(),
+                stretch.words,
+            ));
         }
     }
-    seen.first_test = seen.first_test.or_else(|| booked.first().map(|(test, _)| test.clone()));
-    seen.first_stray = seen.first_stray.or(first_stray.map(|line| seen.lines + line));
+    seen.first_test = seen
+        .first_test
+        .or_else(|| booked.first().map(|(test, _)| test.clone()));
+    seen.first_stray = seen
+        .first_stray
+        .or(first_stray.map(|line| seen.lines + line));
     seen.has_records |= has_records;
     seen.lines += lines;
     let _ = after.send(seen);

@@ -12,7 +12,8 @@ use crate::index::{Word, Writer, ones};
 use crate::read::limits::{LONGEST_NAME, line_number};
 
 const NO_COUNT: &str = "a DA record without a number is skipped";
-const WRAPPED: &str = "a count near 2^64 is taken as a hit; build with -fprofile-update=atomic to get true counts";
+const WRAPPED: &str =
+    "a count near 2^64 is taken as a hit; build with -fprofile-update=atomic to get true counts";
 const UNENDED: &str = "a section lacks its end_of_record";
 
 /// Whose hits a stretch of a chunk holds.
@@ -82,7 +83,9 @@ impl Parser<'_, '_> {
         let (mut start, mut lines) = (0, 0);
         for block in (0..chunk.length).step_by(64) {
             let within = u64::MAX >> (block + 64).saturating_sub(chunk.length);
-            for offset in ones(scan::newlines(text[block..].first_chunk().expect("the text is padded")) & within) {
+            for offset in ones(
+                scan::newlines(text[block..].first_chunk().expect("the text is padded")) & within,
+            ) {
                 let end = block + offset as usize;
                 lines += 1;
                 match text[start..].first_chunk().and_then(scan::plain_da) {
@@ -99,7 +102,9 @@ impl Parser<'_, '_> {
             self.expect_no_section()?;
             self.parsed.lines -= 1;
         } else if self.in_section && self.totals_line != Some(lines) {
-            return Err(Fault("the file is cut short: its last section has no end_of_record".into()));
+            return Err(Fault(
+                "the file is cut short: its last section has no end_of_record".into(),
+            ));
         } else if self.in_section {
             self.warn(UNENDED);
         }
@@ -116,18 +121,28 @@ impl Parser<'_, '_> {
         {
             return Ok(());
         }
-        line.split(|&byte| byte == b'\r').try_for_each(|record| self.record(record))
+        line.split(|&byte| byte == b'\r')
+            .try_for_each(|record| self.record(record))
     }
 
     fn record(&mut self, record: &[u8]) -> Result<(), Fault> {
         const END: &[u8] = b"end_of_record";
         // Files that were joined by `cat` keep their byte-order marks.
         let mut record = record.trim_ascii_start();
-        record = record.strip_prefix("\u{feff}".as_bytes()).unwrap_or(record).trim_ascii();
-        while record.get(..END.len()).is_some_and(|start| start.eq_ignore_ascii_case(END)) {
+        record = record
+            .strip_prefix("\u{feff}".as_bytes())
+            .unwrap_or(record)
+            .trim_ascii();
+        while record
+            .get(..END.len())
+            .is_some_and(|start| start.eq_ignore_ascii_case(END))
+        {
             self.in_section = false;
             record = &record[END.len()..];
-            record = record.strip_prefix("\u{feff}".as_bytes()).unwrap_or(record).trim_ascii();
+            record = record
+                .strip_prefix("\u{feff}".as_bytes())
+                .unwrap_or(record)
+                .trim_ascii();
         }
         if record.first().is_none_or(|&first| first == b'#') {
             if self.follows_totals() {
@@ -142,15 +157,23 @@ impl Parser<'_, '_> {
             }
             None => (&b""[..], record),
         };
-        match &<[u8; 2]>::try_from(tag).unwrap_or_default().map(|byte| byte.to_ascii_uppercase()) {
+        match &<[u8; 2]>::try_from(tag)
+            .unwrap_or_default()
+            .map(|byte| byte.to_ascii_uppercase())
+        {
             b"TN" | b"SF" | b"KF" if value.len() > LONGEST_NAME => {
-                return Err(Fault(format!("a name is longer than the limit of {} MiB", LONGEST_NAME >> 20)));
+                return Err(Fault(format!(
+                    "a name is longer than the limit of {} MiB",
+                    LONGEST_NAME >> 20
+                )));
             }
             b"TN" => self.test_name(value)?,
             b"SF" | b"KF" => self.source_file(value)?,
             b"DA" => self.line_data(value)?,
             b"LF" | b"LH" => self.totals_line = Some(self.parsed.lines),
-            _ if self.in_section && tag.eq_ignore_ascii_case(b"VER") => self.sign(Sign::Version, value),
+            _ if self.in_section && tag.eq_ignore_ascii_case(b"VER") => {
+                self.sign(Sign::Version, value)
+            }
             _ if self.in_section => {}
             _ => drop(self.parsed.first_stray.get_or_insert(self.parsed.lines)),
         }
@@ -158,13 +181,16 @@ impl Parser<'_, '_> {
     }
 
     fn follows_totals(&self) -> bool {
-        self.totals_line.is_some_and(|line| line + 1 >= self.parsed.lines)
+        self.totals_line
+            .is_some_and(|line| line + 1 >= self.parsed.lines)
     }
 
     fn expect_no_section(&mut self) -> Result<(), Fault> {
         if std::mem::take(&mut self.in_section) {
             if !self.follows_totals() {
-                return Err(Fault("the section before this line is cut short: it has no end_of_record".into()));
+                return Err(Fault(
+                    "the section before this line is cut short: it has no end_of_record".into(),
+                ));
             }
             self.warn(UNENDED);
         }
@@ -184,8 +210,15 @@ impl Parser<'_, '_> {
     }
 
     fn begin_stretch(&mut self, owner: Owner) {
-        let (owner, has_section) = (std::mem::replace(&mut self.owner, owner), std::mem::take(&mut self.has_section));
-        self.parsed.stretches.push(Stretch { owner, words: self.writer.take(), has_section });
+        let (owner, has_section) = (
+            std::mem::replace(&mut self.owner, owner),
+            std::mem::take(&mut self.has_section),
+        );
+        self.parsed.stretches.push(Stretch {
+            owner,
+            words: self.writer.take(),
+            has_section,
+        });
     }
 
     fn source_file(&mut self, path: &[u8]) -> Result<(), Fault> {
@@ -204,16 +237,18 @@ impl Parser<'_, '_> {
             return Err(Fault("a DA record stands outside any SF section".into()));
         }
         let bad = || Fault(format!("DA:{} is not `DA:line,count`", excerpt(value)));
-        let mut fields = value.split(|&byte| byte == b',').map(|field| field.trim_ascii().to_str().unwrap_or_default());
+        let mut fields = value
+            .split(|&byte| byte == b',')
+            .map(|field| field.trim_ascii().to_str().unwrap_or_default());
         let (line, count) = fields.next().zip(fields.next()).ok_or_else(bad)?;
-        if [line, count]
-            .iter()
-            .any(|field| field.eq_ignore_ascii_case("nan") || field.eq_ignore_ascii_case("undefined"))
-        {
+        if [line, count].iter().any(|field| {
+            field.eq_ignore_ascii_case("nan") || field.eq_ignore_ascii_case("undefined")
+        }) {
             self.warn(NO_COUNT);
             return Ok(());
         }
-        let (line, count): (u64, f64) = line.parse().ok().zip(count.parse().ok()).ok_or_else(bad)?;
+        let (line, count): (u64, f64) =
+            line.parse().ok().zip(count.parse().ok()).ok_or_else(bad)?;
         let line = line_number(line).map_err(Fault)?;
         if let Some(checksum) = fields.next().filter(|checksum| !checksum.is_empty()) {
             self.sign(Sign::LineChecksum(line), checksum.as_bytes());
@@ -227,13 +262,25 @@ impl Parser<'_, '_> {
 
     fn sign(&mut self, sign: Sign, value: &[u8]) {
         if !std::mem::replace(&mut self.is_signed, true) {
-            self.parsed.signs.push((self.writer.file_path(), Vec::new()));
+            self.parsed
+                .signs
+                .push((self.writer.file_path(), Vec::new()));
         }
-        self.parsed.signs.last_mut().expect("the section has its entry").1.push((sign, xxh3_64(value)));
+        self.parsed
+            .signs
+            .last_mut()
+            .expect("the section has its entry")
+            .1
+            .push((sign, xxh3_64(value)));
     }
 
     fn warn(&mut self, kind: &'static str) {
-        match self.parsed.warnings.iter_mut().find(|(known, ..)| *known == kind) {
+        match self
+            .parsed
+            .warnings
+            .iter_mut()
+            .find(|(known, ..)| *known == kind)
+        {
             Some((.., count)) => *count += 1,
             None => self.parsed.warnings.push((kind, self.parsed.lines, 1)),
         }

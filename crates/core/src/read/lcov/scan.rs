@@ -13,7 +13,9 @@ fn positions(bytes: u8x16, byte: u8) -> u32 {
 /// A bit for each newline.
 #[inline(always)]
 pub(super) fn newlines(block: &[u8; 64]) -> u64 {
-    (0..4).fold(0, |all, part| all | u64::from(positions(vector(&block[16 * part..]), b'\n')) << (16 * part))
+    (0..4).fold(0, |all, part| {
+        all | u64::from(positions(vector(&block[16 * part..]), b'\n')) << (16 * part)
+    })
 }
 
 /// The line number of `DA:line,count`, and whether it is hit, if both are short runs of digits that fill the line.
@@ -58,9 +60,15 @@ mod tests {
     fn only_plain_records_take_the_quick_path() {
         assert_eq!(read("DA:7,0\nDA:8,1"), Some((7, false)));
         assert_eq!(read("DA:12345678,010\r\n"), Some((12_345_678, true)));
-        for line in
-            ["DA:7,\n", "DA:,1\n", "DA:7,1,sum\n", "DA:7,-1\n", "DA:123456789,1\n", "DA:7,1\rDA:8,1\n", "FN:7,1\n"]
-        {
+        for line in [
+            "DA:7,\n",
+            "DA:,1\n",
+            "DA:7,1,sum\n",
+            "DA:7,-1\n",
+            "DA:123456789,1\n",
+            "DA:7,1\rDA:8,1\n",
+            "FN:7,1\n",
+        ] {
             assert_eq!(read(line), None, "{line}");
         }
     }

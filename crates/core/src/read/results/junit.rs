@@ -51,7 +51,10 @@ pub fn read(path: &Path, bytes: &[u8], warnings: &Warnings) -> Result<Report> {
 }
 
 fn present(element: &Element, name: &str) -> Result<Option<String>, String> {
-    Ok(element.get(name)?.filter(|value| !value.is_empty()).map(String::from))
+    Ok(element
+        .get(name)?
+        .filter(|value| !value.is_empty())
+        .map(String::from))
 }
 
 impl Parser {
@@ -62,18 +65,30 @@ impl Parser {
             (Step::Open("testcase", case), _) => self.open_case(&case)?,
             (Step::Close("testcase"), _) => self.close_case(),
             (Step::Open("property", property), _) => {
-                let [name, value] = [present(&property, "name")?, present(&property, "value").ok().flatten()]
-                    .map(Option::unwrap_or_default);
+                let [name, value] = [
+                    present(&property, "name")?,
+                    present(&property, "value").ok().flatten(),
+                ]
+                .map(Option::unwrap_or_default);
                 if name == "go.version" {
                     self.report.zero = GO_RESOLUTION;
                 }
-                self.properties.last_mut().into_iter().for_each(|open| open.push((name.clone(), value.clone())));
+                self.properties
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|open| open.push((name.clone(), value.clone())));
             }
             (Step::Open(child, element), Some(case)) => {
                 let message = element.get("message").ok().flatten();
                 let outcome = match child {
-                    "skipped" if element.get("type")?.as_deref() == Some("pytest.xfail") => return Ok(()),
-                    "skipped" if message.as_deref().is_some_and(|message| COULD_NOT_RUN.contains(&message)) => {
+                    "skipped" if element.get("type")?.as_deref() == Some("pytest.xfail") => {
+                        return Ok(());
+                    }
+                    "skipped"
+                        if message
+                            .as_deref()
+                            .is_some_and(|message| COULD_NOT_RUN.contains(&message)) =>
+                    {
                         Outcome::Failed
                     }
                     "skipped" if case.outcome == Outcome::Passed => Outcome::Skipped,
@@ -83,7 +98,10 @@ impl Parser {
                 };
                 case.outcome = outcome;
                 // pytest reports a module that it could not load as a case.
-                case.is_module |= matches!(message.as_deref(), Some("collection skipped" | "collection failure"));
+                case.is_module |= matches!(
+                    message.as_deref(),
+                    Some("collection skipped" | "collection failure")
+                );
             }
             _ => {}
         }
@@ -91,7 +109,8 @@ impl Parser {
     }
 
     fn open_suite(&mut self, suite: &Element) -> Result<(), String> {
-        self.report.note_time(suite.get("timestamp")?.as_deref().and_then(timestamp_of));
+        self.report
+            .note_time(suite.get("timestamp")?.as_deref().and_then(timestamp_of));
         let outer = self.suites.last_mut().map(|outer| {
             outer.has_suites = true;
             outer.name.clone()
@@ -100,7 +119,9 @@ impl Parser {
         self.suites.push(Suite {
             name: present(suite, "name")?.or(outer).unwrap_or_default(),
             file: present(suite, "file")?,
-            time: suite.get("time")?.and_then(|time| time_of(number(time.as_bytes())?)),
+            time: suite
+                .get("time")?
+                .and_then(|time| time_of(number(time.as_bytes())?)),
             first_entry: self.report.entries.len(),
             has_suites: false,
         });
@@ -108,17 +129,31 @@ impl Parser {
     }
 
     fn close_properties(&mut self, first_entry: usize) {
-        let properties = self.properties.pop().filter(|properties| !properties.is_empty());
-        self.report
+        let properties = self
             .properties
-            .extend(properties.map(|properties| (first_entry..self.report.entries.len(), properties)));
+            .pop()
+            .filter(|properties| !properties.is_empty());
+        self.report.properties.extend(
+            properties.map(|properties| (first_entry..self.report.entries.len(), properties)),
+        );
     }
 
     fn close_suite(&mut self) {
         self.close_properties(self.suites.last().map_or(0, |suite| suite.first_entry));
-        let Some(Suite { time: Some(time), has_suites: false, first_entry, .. }) = self.suites.pop() else { return };
+        let Some(Suite {
+            time: Some(time),
+            has_suites: false,
+            first_entry,
+            ..
+        }) = self.suites.pop()
+        else {
+            return;
+        };
         let cases = &mut self.report.entries[first_entry..];
-        if cases.windows(2).all(|pair| pair[0].source_file() == pair[1].source_file()) {
+        if cases
+            .windows(2)
+            .all(|pair| pair[0].source_file() == pair[1].source_file())
+        {
             let own: Micros = cases.iter().filter_map(|case| case.time).sum();
             if let Some(first) = cases.iter_mut().find(|case| case.time.is_some()) {
                 first.file_overhead = Micros(time.0.saturating_sub(own.0));
@@ -141,14 +176,21 @@ impl Parser {
                 .or_else(|| suite.map(|suite| suite.name.clone()))
                 .filter(|class| !class.is_empty()),
             file: present(case, "file")?.or_else(|| suite?.file.clone()),
-            ..Entry::named(case.required("name")?.into_owned(), number(time.as_bytes()).and_then(time_of), outcome)
+            ..Entry::named(
+                case.required("name")?.into_owned(),
+                number(time.as_bytes()).and_then(time_of),
+                outcome,
+            )
         });
         Ok(())
     }
 
     fn close_case(&mut self) {
         if let Some(case) = self.case.take() {
-            self.report.entries.push(Entry { time: case.time.filter(|_| case.outcome != Outcome::Skipped), ..case });
+            self.report.entries.push(Entry {
+                time: case.time.filter(|_| case.outcome != Outcome::Skipped),
+                ..case
+            });
             self.close_properties(self.report.entries.len() - 1);
         }
     }

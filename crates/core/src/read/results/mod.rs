@@ -30,7 +30,8 @@ use crate::index::history::{History, Observation};
 /// What a reported zero stands for: half of the reporter's resolution.
 const GO_RESOLUTION: Micros = Micros(5000);
 const USUAL_RESOLUTION: Micros = Micros(500);
-const FORMATS: &str = "give JUnit XML, the output of `go test -json`, or CSV with the columns `test,seconds`";
+const FORMATS: &str =
+    "give JUnit XML, the output of `go test -json`, or CSV with the columns `test,seconds`";
 
 /// What a report says about one test.
 #[derive(Debug, Clone)]
@@ -48,7 +49,15 @@ pub struct Entry {
 
 impl Entry {
     pub fn named(name: String, time: Option<Micros>, outcome: Outcome) -> Self {
-        Self { name, class: None, file: None, time, file_overhead: Micros(0), outcome, is_module: false }
+        Self {
+            name,
+            class: None,
+            file: None,
+            time,
+            file_overhead: Micros(0),
+            outcome,
+            is_module: false,
+        }
     }
 }
 
@@ -68,7 +77,12 @@ pub struct Report {
 
 impl Default for Report {
     fn default() -> Self {
-        Self { entries: Vec::new(), timestamp: None, zero: USUAL_RESOLUTION, properties: Vec::new() }
+        Self {
+            entries: Vec::new(),
+            timestamp: None,
+            zero: USUAL_RESOLUTION,
+            properties: Vec::new(),
+        }
     }
 }
 
@@ -80,11 +94,14 @@ impl Report {
 
 pub fn outcome_named(status: &[u8]) -> Option<Outcome> {
     Some(match &status.trim_ascii().to_ascii_lowercase()[..] {
-        b"" | b"pass" | b"passed" | b"ok" | b"success" | b"xfail" | b"xfailed" | b"xpass" | b"xpassed" => {
-            Outcome::Passed
+        b"" | b"pass" | b"passed" | b"ok" | b"success" | b"xfail" | b"xfailed" | b"xpass"
+        | b"xpassed" => Outcome::Passed,
+        b"fail" | b"failed" | b"failure" | b"error" | b"errored" | b"timeout" | b"crashed" => {
+            Outcome::Failed
         }
-        b"fail" | b"failed" | b"failure" | b"error" | b"errored" | b"timeout" | b"crashed" => Outcome::Failed,
-        b"skip" | b"skipped" | b"ignored" | b"disabled" | b"notrun" | b"inconclusive" => Outcome::Skipped,
+        b"skip" | b"skipped" | b"ignored" | b"disabled" | b"notrun" | b"inconclusive" => {
+            Outcome::Skipped
+        }
         b"flaky" => Outcome::Flaky,
         _ => return None,
     })
@@ -99,7 +116,12 @@ pub fn time_of(seconds: f64) -> Option<Micros> {
 /// A time with no zone is taken as UTC, so that every machine reads it alike.
 pub fn timestamp_of(text: &str) -> Option<u64> {
     let in_utc = || jiff::tz::Offset::UTC.to_timestamp(text.parse().ok()?).ok();
-    text.parse::<jiff::Timestamp>().ok().or_else(in_utc)?.as_second().try_into().ok()
+    text.parse::<jiff::Timestamp>()
+        .ok()
+        .or_else(in_utc)?
+        .as_second()
+        .try_into()
+        .ok()
 }
 
 fn read_file(file: &InputFile, warnings: &Warnings) -> Result<Option<Report>> {
@@ -109,7 +131,9 @@ fn read_file(file: &InputFile, warnings: &Warnings) -> Result<Option<Report>> {
     match (format, &*extension) {
         (Format::Junit, _) => return junit::read(path, &content.into_bytes()?, warnings).map(Some),
         (Format::GoTest, _) => return go::read(path, &content.into_bytes()?).map(Some),
-        (_, "xml" | "json") if is_blank => return Err(Error::input(path, "the file is empty", super::REWRITE)),
+        (_, "xml" | "json") if is_blank => {
+            return Err(Error::input(path, "the file is empty", super::REWRITE));
+        }
         (Format::OtherXml, "xml") => xml::walk(path, &content.into_bytes()?, |_| Ok(()))?,
         (Format::Times, _) | (_, "csv" | "tsv") => {
             return csv::read(path, &content.into_bytes()?).map(Some);
@@ -117,7 +141,11 @@ fn read_file(file: &InputFile, warnings: &Warnings) -> Result<Option<Report>> {
         _ => {}
     }
     if !file.in_folder {
-        return Err(Error::input(path, "this is not a report of test results", FORMATS));
+        return Err(Error::input(
+            path,
+            "this is not a report of test results",
+            FORMATS,
+        ));
     }
     // Surefire writes a summary in words beside each report.
     if extension != "txt" {
@@ -128,19 +156,30 @@ fn read_file(file: &InputFile, warnings: &Warnings) -> Result<Option<Report>> {
 
 /// Whether a file is what a runner, or `ctsel run`, writes about a run.
 pub fn is_report(path: &Path) -> bool {
-    let is_report =
-        |head: &[u8]| matches!(Format::of(head), Format::Junit | Format::GoTest) || head.starts_with(b"test,seconds");
+    let is_report = |head: &[u8]| {
+        matches!(Format::of(head), Format::Junit | Format::GoTest)
+            || head.starts_with(b"test,seconds")
+    };
     path.is_file() && Content::open(path, &()).is_ok_and(|content| is_report(content.head()))
 }
 
 /// The reports in a file or folder.
 pub fn read_reports(path: &Path, warnings: &Warnings) -> Result<Vec<Report>> {
     let files = discover(&[path.to_owned()], &[])?;
-    let reports: Vec<_> = files.par_iter().map(|file| read_file(file, warnings)).collect();
+    let reports: Vec<_> = files
+        .par_iter()
+        .map(|file| read_file(file, warnings))
+        .collect();
     let reports: Vec<Report> = reports.into_iter().flatten_ok().try_collect()?;
-    reports.iter().try_for_each(|report| super::limits::expect_few_tests(path, report.entries.len()))?;
+    reports
+        .iter()
+        .try_for_each(|report| super::limits::expect_few_tests(path, report.entries.len()))?;
     if reports.is_empty() {
-        return Err(Error::input(path, "no test results were found here", FORMATS));
+        return Err(Error::input(
+            path,
+            "no test results were found here",
+            FORMATS,
+        ));
     }
     Ok(reports)
 }
@@ -158,22 +197,44 @@ pub struct Results {
 pub fn join_reports(mut given: Vec<(PathBuf, Vec<Report>)>, tests: &[String]) -> Result<Results> {
     let mut broken_modules = Vec::new();
     // Cells are read without their outer spaces, which a test's name may have.
-    let padded: BTreeMap<&str, &String> =
-        tests.iter().filter(|test| test.trim_ascii() != *test).map(|test| (test.trim_ascii(), test)).collect();
+    let padded: BTreeMap<&str, &String> = tests
+        .iter()
+        .filter(|test| test.trim_ascii() != *test)
+        .map(|test| (test.trim_ascii(), test))
+        .collect();
     for report in given.iter_mut().flat_map(|(_, reports)| reports) {
         let modules = report.entries.extract_if(.., |entry| entry.is_module);
-        broken_modules.extend(modules.filter(|module| module.outcome == Outcome::Failed).map(|module| module.name));
+        broken_modules.extend(
+            modules
+                .filter(|module| module.outcome == Outcome::Failed)
+                .map(|module| module.name),
+        );
         let is_known = |name: &String| tests.binary_search(name).is_ok();
         for entry in &mut report.entries {
-            padded.get(&*entry.name).filter(|_| !is_known(&entry.name)).inspect(|test| entry.name.clone_from(test));
+            padded
+                .get(&*entry.name)
+                .filter(|_| !is_known(&entry.name))
+                .inspect(|test| entry.name.clone_from(test));
         }
-        let has_name =
-            |rule: Rule, entry: &Entry| rule.candidates(entry).is_some_and(|(_, names)| names.iter().any(is_known));
-        join::fold_subtests(&mut report.entries, |entry| has_name(Rule::AsWritten, entry) || has_name(Rule::Go, entry));
+        let has_name = |rule: Rule, entry: &Entry| {
+            rule.candidates(entry)
+                .is_some_and(|(_, names)| names.iter().any(is_known))
+        };
+        join::fold_subtests(&mut report.entries, |entry| {
+            has_name(Rule::AsWritten, entry) || has_name(Rule::Go, entry)
+        });
     }
-    let entries = given.iter().flat_map(|(_, reports)| reports).flat_map(|report| &report.entries).collect_vec();
+    let entries = given
+        .iter()
+        .flat_map(|(_, reports)| reports)
+        .flat_map(|report| &report.entries)
+        .collect_vec();
     let joined = join::join(&entries, tests);
-    let (mut rest, mut seen, mut timestamps) = (&joined[..], BTreeMap::<String, Vec<Observation>>::new(), Vec::new());
+    let (mut rest, mut seen, mut timestamps) = (
+        &joined[..],
+        BTreeMap::<String, Vec<Observation>>::new(),
+        Vec::new(),
+    );
     for (path, reports) in &given {
         let own = &rest[..reports.iter().map(|report| report.entries.len()).sum()];
         if !tests.is_empty() && !own.is_empty() && !own.iter().any(|joined| joined.has_coverage) {
@@ -181,17 +242,29 @@ pub fn join_reports(mut given: Vec<(PathBuf, Vec<Report>)>, tests: &[String]) ->
         }
         for report in reports {
             let own = rest.split_off(..report.entries.len()).unwrap_or_default();
-            observations(report, own)
-                .for_each(|(test, observation)| seen.entry(test.to_owned()).or_default().push(observation));
+            observations(report, own).for_each(|(test, observation)| {
+                seen.entry(test.to_owned()).or_default().push(observation)
+            });
             timestamps.extend(report.timestamp);
         }
     }
-    let notes = if tests.is_empty() { Vec::new() } else { describe(&seen, tests) };
-    Ok(Results { history: History::of_one_run(seen, timestamps.into_iter().min()), broken_modules, notes })
+    let notes = if tests.is_empty() {
+        Vec::new()
+    } else {
+        describe(&seen, tests)
+    };
+    Ok(Results {
+        history: History::of_one_run(seen, timestamps.into_iter().min()),
+        broken_modules,
+        notes,
+    })
 }
 
 /// One observation for each test of a report. Times add up; a failure and a pass of the same case are flaky.
-fn observations<'a>(report: &'a Report, joined: &'a [Joined]) -> impl Iterator<Item = (&'a str, Observation)> {
+fn observations<'a>(
+    report: &'a Report,
+    joined: &'a [Joined],
+) -> impl Iterator<Item = (&'a str, Observation)> {
     let sorted = joined
         .iter()
         .zip(&report.entries)
@@ -199,42 +272,75 @@ fn observations<'a>(report: &'a Report, joined: &'a [Joined]) -> impl Iterator<I
         .collect_vec();
     let tests = sorted.chunk_by(|a, b| a.0.test == b.0.test).map(|cases| {
         let times = cases.iter().filter_map(|(joined, entry)| {
-            let zero = if joined.rule == Rule::Go { GO_RESOLUTION } else { report.zero };
-            let time = entry.time?.0 + if joined.rule == Rule::File { entry.file_overhead.0 } else { 0 };
+            let zero = if joined.rule == Rule::Go {
+                GO_RESOLUTION
+            } else {
+                report.zero
+            };
+            let time = entry.time?.0
+                + if joined.rule == Rule::File {
+                    entry.file_overhead.0
+                } else {
+                    0
+                };
             // The cases of a file are within the file's time already.
-            Some(if time > 0 || joined.rule == Rule::File { time } else { zero.0 })
-        });
-        let time = times
-            .reduce(u64::saturating_add)
-            .map(|time| if time == 0 { report.zero } else { Micros(time).min(Micros::LONGEST_TEST) });
-        let tries = cases.chunk_by(|a, b| (&a.1.class, &a.1.name) == (&b.1.class, &b.1.name));
-        let outcomes = tries.filter_map(|tries| {
-            tries.iter().map(|(_, entry)| entry.outcome).reduce(|before, now| match (before, now) {
-                // In a file, two cases may well have one title.
-                (Outcome::Failed, Outcome::Passed | Outcome::Flaky)
-                | (Outcome::Passed | Outcome::Flaky, Outcome::Failed)
-                    if tries[0].0.rule != Rule::File =>
-                {
-                    Outcome::Flaky
-                }
-                _ => before.max(now),
+            Some(if time > 0 || joined.rule == Rule::File {
+                time
+            } else {
+                zero.0
             })
         });
-        (&*cases[0].0.test, Observation { run: 0, time, outcome: outcomes.max().unwrap_or(Outcome::Skipped) })
+        let time = times.reduce(u64::saturating_add).map(|time| {
+            if time == 0 {
+                report.zero
+            } else {
+                Micros(time).min(Micros::LONGEST_TEST)
+            }
+        });
+        let tries = cases.chunk_by(|a, b| (&a.1.class, &a.1.name) == (&b.1.class, &b.1.name));
+        let outcomes = tries.filter_map(|tries| {
+            tries
+                .iter()
+                .map(|(_, entry)| entry.outcome)
+                .reduce(|before, now| match (before, now) {
+                    // In a file, two cases may well have one title.
+                    (Outcome::Failed, Outcome::Passed | Outcome::Flaky)
+                    | (Outcome::Passed | Outcome::Flaky, Outcome::Failed)
+                        if tries[0].0.rule != Rule::File =>
+                    {
+                        Outcome::Flaky
+                    }
+                    _ => before.max(now),
+                })
+        });
+        (
+            &*cases[0].0.test,
+            Observation {
+                run: 0,
+                time,
+                outcome: outcomes.max().unwrap_or(Outcome::Skipped),
+            },
+        )
     });
     tests.collect_vec().into_iter()
 }
 
 fn near_misses<'a>(results: impl Iterator<Item = &'a str>, tests: &[&str]) -> Vec<String> {
     let miss = |result| {
-        Some(format!("`{}` is near `{}`", printable(result), printable(nearest(result, tests.iter().copied())?)))
+        Some(format!(
+            "`{}` is near `{}`",
+            printable(result),
+            printable(nearest(result, tests.iter().copied())?)
+        ))
     };
     results.take(3).filter_map(miss).collect()
 }
 
 fn no_match(path: &Path, joined: &[Joined], tests: &[String]) -> Error {
-    let misses =
-        near_misses(joined.iter().map(|joined| &*joined.test), &tests.iter().map(String::as_str).collect_vec());
+    let misses = near_misses(
+        joined.iter().map(|joined| &*joined.test),
+        &tests.iter().map(String::as_str).collect_vec(),
+    );
     let misses: String = misses.iter().map(|miss| format!("\n  {miss}")).collect();
     let (result, test) = (printable(&joined[0].test), printable(&tests[0]));
     let cause = format!(
@@ -246,15 +352,33 @@ fn no_match(path: &Path, joined: &[Joined], tests: &[String]) -> Error {
 }
 
 fn describe(seen: &BTreeMap<String, Vec<Observation>>, tests: &[String]) -> Vec<String> {
-    let without_result = tests.iter().filter(|test| !seen.contains_key(*test)).map(String::as_str).collect_vec();
+    let without_result = tests
+        .iter()
+        .filter(|test| !seen.contains_key(*test))
+        .map(String::as_str)
+        .collect_vec();
     let matched = tests.len() - without_result.len();
-    let mut note = format!("results: {} of {} matched coverage", grouped(matched as u64), counted(seen.len(), "test"));
+    let mut note = format!(
+        "results: {} of {} matched coverage",
+        grouped(matched as u64),
+        counted(seen.len(), "test")
+    );
     if !without_result.is_empty() {
-        note += &format!("; {} with coverage had no result", counted(without_result.len(), "test"));
+        note += &format!(
+            "; {} with coverage had no result",
+            counted(without_result.len(), "test")
+        );
     }
-    let unmatched = seen.keys().filter(|test| tests.binary_search(test).is_err()).map(String::as_str);
+    let unmatched = seen
+        .keys()
+        .filter(|test| tests.binary_search(test).is_err())
+        .map(String::as_str);
     [note]
         .into_iter()
-        .chain(near_misses(unmatched, &without_result).iter().map(|miss| format!("  not joined: {miss}")))
+        .chain(
+            near_misses(unmatched, &without_result)
+                .iter()
+                .map(|miss| format!("  not joined: {miss}")),
+        )
         .collect()
 }

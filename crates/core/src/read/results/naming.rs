@@ -28,8 +28,16 @@ pub(super) enum Rule {
 }
 
 /// The rules in the order in which they are tried.
-pub(super) const RULES: [Rule; 8] =
-    [Rule::AsWritten, Rule::Pytest, Rule::Go, Rule::Java, Rule::NameAlone, Rule::File, Rule::Function, Rule::Flattened];
+pub(super) const RULES: [Rule; 8] = [
+    Rule::AsWritten,
+    Rule::Pytest,
+    Rule::Go,
+    Rule::Java,
+    Rule::NameAlone,
+    Rule::File,
+    Rule::Function,
+    Rule::Flattened,
+];
 
 const SCRIPT_EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 
@@ -39,19 +47,30 @@ pub(crate) fn pytest_key(node_id: &str) -> Option<String> {
     let (scope, name) = address.rsplit_once("::")?;
     let (file, classes) = scope.split_at(scope.find("::").unwrap_or(scope.len()));
     let module = file.strip_suffix(".py").unwrap_or(file).replace('/', ".");
-    Some(format!("{module}{}::{name}{parameters}", classes.replace("::", ".")))
+    Some(format!(
+        "{module}{}::{name}{parameters}",
+        classes.replace("::", ".")
+    ))
 }
 
 impl Entry {
     pub fn key(&self) -> String {
-        self.class.as_ref().map_or_else(|| self.name.clone(), |class| format!("{class}::{}", self.name))
+        self.class.as_ref().map_or_else(
+            || self.name.clone(),
+            |class| format!("{class}::{}", self.name),
+        )
     }
 
     /// The file that holds the test, if the report says.
     pub(super) fn source_file(&self) -> Option<&str> {
-        let is_script =
-            |class: &&str| class.rsplit_once('.').is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension));
-        self.file.as_deref().or(self.class.as_deref().filter(is_script))
+        let is_script = |class: &&str| {
+            class
+                .rsplit_once('.')
+                .is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension))
+        };
+        self.file
+            .as_deref()
+            .or(self.class.as_deref().filter(is_script))
     }
 
     fn without_parameters(&self) -> &str {
@@ -68,31 +87,66 @@ impl Rule {
         Some(match self {
             Self::AsWritten => (String::new(), vec![key]),
             Self::Pytest => (String::new(), class.map(|_| vec![key])?),
-            Self::Go => (key, vec![format!("{}/{name}", class?), format!("{}.{name}", class?)]),
+            Self::Go => (
+                key,
+                vec![format!("{}/{name}", class?), format!("{}.{name}", class?)],
+            ),
             Self::Java => {
                 let (class, method) = (class?, entry.without_parameters());
-                let typed = name.split('[').next().unwrap_or_default().replace('{', "(").replace('}', ")");
-                (class.clone(), [method, &typed, name].iter().rev().map(|method| format!("{class}#{method}")).collect())
+                let typed = name
+                    .split('[')
+                    .next()
+                    .unwrap_or_default()
+                    .replace('{', "(")
+                    .replace('}', ")");
+                (
+                    class.clone(),
+                    [method, &typed, name]
+                        .iter()
+                        .rev()
+                        .map(|method| format!("{class}#{method}"))
+                        .collect(),
+                )
             }
             // node calls every class `test`, and its titles say nothing of the files that coverage is named by.
-            Self::NameAlone => (key, class.filter(|class| *class != "test").map(|_| vec![name.clone()])?),
+            Self::NameAlone => (
+                key,
+                class
+                    .filter(|class| *class != "test")
+                    .map(|_| vec![name.clone()])?,
+            ),
             Self::File => {
                 let file = entry.source_file()?.replace('\\', "/");
                 let stem = file.rsplit_once('.').map_or(&*file, |(stem, _)| stem);
-                let bare = stem.strip_suffix(".test").or(stem.strip_suffix(".spec")).unwrap_or(stem);
-                let ends = [&*file, stem, bare].into_iter().flat_map(|path| tails(path.as_bytes()));
-                let names = ends.map(|end| String::from_utf8_lossy(end).into_owned()).collect();
+                let bare = stem
+                    .strip_suffix(".test")
+                    .or(stem.strip_suffix(".spec"))
+                    .unwrap_or(stem);
+                let ends = [&*file, stem, bare]
+                    .into_iter()
+                    .flat_map(|path| tails(path.as_bytes()));
+                let names = ends
+                    .map(|end| String::from_utf8_lossy(end).into_owned())
+                    .collect();
                 (file, names)
             }
             Self::Function => {
                 let dotted = format!("{}.{}", class?, entry.without_parameters());
-                let starts = [0].into_iter().chain(dotted.match_indices('.').map(|(dot, _)| dot + 1));
-                let names = starts.map(|start| dotted[start..].to_owned()).filter(|end| end.contains('.')).collect();
+                let starts = [0]
+                    .into_iter()
+                    .chain(dotted.match_indices('.').map(|(dot, _)| dot + 1));
+                let names = starts
+                    .map(|start| dotted[start..].to_owned())
+                    .filter(|end| end.contains('.'))
+                    .collect();
                 (dotted, names)
             }
             Self::Flattened => {
                 let whole = if class == Some(name) { name } else { &key };
-                let names = vec![whole.replace(|c: char| !c.is_ascii_alphanumeric(), "_"), whole.replace("::", ".")];
+                let names = vec![
+                    whole.replace(|c: char| !c.is_ascii_alphanumeric(), "_"),
+                    whole.replace("::", "."),
+                ];
                 (key, names)
             }
         })
@@ -115,19 +169,35 @@ impl Rule {
 
 fn pytest_scope(class: &str, scopes: &HashMap<String, String>) -> String {
     let parts = class.split('.').collect_vec();
-    let known =
-        (1..=parts.len()).rev().find_map(|length| Some((length, scopes.get(&parts[..length].join("."))?.clone())));
+    let known = (1..=parts.len())
+        .rev()
+        .find_map(|length| Some((length, scopes.get(&parts[..length].join("."))?.clone())));
     let (length, start) = known.unwrap_or_else(|| {
         // By convention only classes start with a capital.
-        let length =
-            parts.iter().rposition(|part| !part.starts_with(char::is_uppercase)).map_or(1, |module| module + 1);
+        let length = parts
+            .iter()
+            .rposition(|part| !part.starts_with(char::is_uppercase))
+            .map_or(1, |module| module + 1);
         (length, parts[..length].join("/") + ".py")
     });
-    [&*start].into_iter().chain(parts[length..].iter().copied()).join("::")
+    [&*start]
+        .into_iter()
+        .chain(parts[length..].iter().copied())
+        .join("::")
 }
 
 /// For [`Rule::name_for`].
 pub(super) fn pytest_scopes(tests: &[String]) -> HashMap<String, String> {
-    let files = tests.iter().filter_map(|test| Some(test.split_once("::")?.0)).dedup();
-    files.map(|file| (file.strip_suffix(".py").unwrap_or(file).replace('/', "."), file.to_owned())).collect()
+    let files = tests
+        .iter()
+        .filter_map(|test| Some(test.split_once("::")?.0))
+        .dedup();
+    files
+        .map(|file| {
+            (
+                file.strip_suffix(".py").unwrap_or(file).replace('/', "."),
+                file.to_owned(),
+            )
+        })
+        .collect()
 }

@@ -68,7 +68,10 @@ impl Axis {
     }
 
     pub fn whole(self) -> Self {
-        Self { is_whole: true, ..self }
+        Self {
+            is_whole: true,
+            ..self
+        }
     }
 }
 
@@ -77,8 +80,15 @@ impl Ranged for Axis {
     type ValueType = f64;
 
     fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
-        let scale = |value: f64| if self.is_log { value.max(self.range.start).ln() } else { value };
-        let share = (scale(*value) - scale(self.range.start)) / (scale(self.range.end) - scale(self.range.start));
+        let scale = |value: f64| {
+            if self.is_log {
+                value.max(self.range.start).ln()
+            } else {
+                value
+            }
+        };
+        let share = (scale(*value) - scale(self.range.start))
+            / (scale(self.range.end) - scale(self.range.start));
         from + (f64::from(to - from) * share).round() as i32
     }
 
@@ -90,12 +100,18 @@ impl Ranged for Axis {
         };
         let ticks: Vec<f64> = match hint.max_num_points() {
             0 => Vec::new(),
-            most if self.is_log => {
-                within(if within(&[1.0, 2.0, 5.0]).count() <= most { &[1.0, 2.0, 5.0] } else { &[1.0] }).collect()
-            }
+            most if self.is_log => within(if within(&[1.0, 2.0, 5.0]).count() <= most {
+                &[1.0, 2.0, 5.0]
+            } else {
+                &[1.0]
+            })
+            .collect(),
             _ => plotters::coord::types::RangedCoordf64::from(self.range.clone()).key_points(hint),
         };
-        ticks.into_iter().filter(|tick| !self.is_whole || (tick - tick.round()).abs() < 1e-9).collect()
+        ticks
+            .into_iter()
+            .filter(|tick| !self.is_whole || (tick - tick.round()).abs() < 1e-9)
+            .collect()
     }
 
     fn range(&self) -> Range<f64> {
@@ -110,7 +126,11 @@ impl Chart {
             draw(&mut svg, size, x, y, &series).expect("a string takes any drawing");
             svg
         });
-        Self { wide, narrow, series }
+        Self {
+            wide,
+            narrow,
+            series,
+        }
     }
 }
 
@@ -128,7 +148,9 @@ fn draw(
         .x_label_area_size(42)
         .y_label_area_size(56)
         .build_cartesian_2d(x.clone(), y.clone())?;
-    let (font, label) = (("sans-serif", 16), |value: &f64| format!("{}", (value * 1e6).round() / 1e6));
+    let (font, label) = (("sans-serif", 16), |value: &f64| {
+        format!("{}", (value * 1e6).round() / 1e6)
+    });
     chart
         .configure_mesh()
         .max_light_lines(0)
@@ -150,11 +172,14 @@ fn draw(
             Look::Solid => chart.draw_series(LineSeries::new(points, line))?,
             Look::Dashed => chart.draw_series(DashedLineSeries::new(points, 8, 5, line))?,
             Look::Dotted => chart.draw_series(DashedLineSeries::new(points, 2, 4, line))?,
-            Look::Dots => chart.draw_series(points.map(|point| Circle::new(point, 4, colour.filled())))?,
-            Look::Crosses => chart.draw_series(points.map(|point| Cross::new(point, 6, colour.stroke_width(1))))?,
-            Look::Bars => chart.draw_series(
-                points.map(|(at, height)| Rectangle::new([(at - 0.4, 0.0), (at + 0.4, height)], colour.filled())),
-            )?,
+            Look::Dots => {
+                chart.draw_series(points.map(|point| Circle::new(point, 4, colour.filled())))?
+            }
+            Look::Crosses => chart
+                .draw_series(points.map(|point| Cross::new(point, 6, colour.stroke_width(1))))?,
+            Look::Bars => chart.draw_series(points.map(|(at, height)| {
+                Rectangle::new([(at - 0.4, 0.0), (at + 0.4, height)], colour.filled())
+            }))?,
         };
     }
     Ok(area.present()?)

@@ -26,7 +26,9 @@ const ROWS_OF_A_TABLE: usize = 15;
 /// The report for the plan that `budget` and `options` give, as HTML.
 pub fn html_report(index: &Index, budget: Budget, options: &Options) -> Result<String> {
     if options.depth != 1 {
-        return Err(Error::usage("the report counts each line once, so it takes no --depth"));
+        return Err(Error::usage(
+            "the report counts each line once, so it takes no --depth",
+        ));
     }
     let mut suite = Suite::new(index, options)?;
     suite.scope.expect_lines()?;
@@ -34,11 +36,19 @@ pub fn html_report(index: &Index, budget: Budget, options: &Options) -> Result<S
     let (suite, capacity) = (&suite, suite.capacity(budget)?);
     let figures = Figures::new(suite);
     let ((solved, shards), ranking) = rayon::join(
-        || rayon::join(|| figures.budgets(), || figures.coverage_over_shards(capacity)),
+        || {
+            rayon::join(
+                || figures.budgets(),
+                || figures.coverage_over_shards(capacity),
+            )
+        },
         || Ranking::new(suite),
     );
     let ranking = ranking?;
-    let threshold = suite.scope.max_shared.unwrap_or(suite.scope.sharing.suggested_threshold());
+    let threshold = suite
+        .scope
+        .max_shared
+        .unwrap_or(suite.scope.sharing.suggested_threshold());
     let (trend_chart, trends) = figures.trends().unzip();
     let flaky = flaky_tests(suite);
     let context = json!({
@@ -68,13 +78,24 @@ pub fn html_report(index: &Index, budget: Budget, options: &Options) -> Result<S
 }
 
 fn poorly_covered(suite: &Suite, plan: &Plan) -> Vec<Value> {
-    let (coverage, breakdown) = (suite.index.coverage(), Breakdown::new(suite.index, &suite.scope));
-    let covered = plan.tests.iter().filter_map(|test| Some(coverage.groups_of(coverage.test_id(&test.name)?))).union();
-    let (all, covered) =
-        (breakdown.totals(0..coverage.sharing().len()), breakdown.totals(covered.iter().map(|group| group as usize)));
+    let (coverage, breakdown) = (
+        suite.index.coverage(),
+        Breakdown::new(suite.index, &suite.scope),
+    );
+    let covered = plan
+        .tests
+        .iter()
+        .filter_map(|test| Some(coverage.groups_of(coverage.test_id(&test.name)?)))
+        .union();
+    let (all, covered) = (
+        breakdown.totals(0..coverage.sharing().len()),
+        breakdown.totals(covered.iter().map(|group| group as usize)),
+    );
     let poor = (0..all.len())
         .filter(|&at| covered[at] < all[at])
-        .k_smallest_by_key(ROWS_OF_A_TABLE, |&at| (std::cmp::Reverse(all[at] - covered[at]), at));
+        .k_smallest_by_key(ROWS_OF_A_TABLE, |&at| {
+            (std::cmp::Reverse(all[at] - covered[at]), at)
+        });
     let row = |at: usize| json!({ "path": breakdown.paths[at], "missed": grouped(all[at] - covered[at]), "lines": all[at], "covered": covered[at], "share": percent(covered[at], all[at]) });
     poor.map(row).collect()
 }
@@ -90,22 +111,43 @@ struct Ranking {
 
 impl Ranking {
     fn new(suite: &Suite) -> Result<Self> {
-        let (problem, scopes) = (&suite.problem, before_and_after(suite.index, &suite.options.filters)?);
-        let tiers = [Status::Forced, Status::Free, Status::Banned].map(|status| problem.with_status(status));
-        let [before, after] = scopes.each_ref().map(|scope| Breakdown::new(suite.index, scope));
+        let (problem, scopes) = (
+            &suite.problem,
+            before_and_after(suite.index, &suite.options.filters)?,
+        );
+        let tiers = [Status::Forced, Status::Free, Status::Banned]
+            .map(|status| problem.with_status(status));
+        let [before, after] = scopes
+            .each_ref()
+            .map(|scope| Breakdown::new(suite.index, scope));
         let (alone, worth) = (
-            RowMask::of(suite.index.coverage().sharing().iter().map(|&tests| tests == 1)),
+            RowMask::of(
+                suite
+                    .index
+                    .coverage()
+                    .sharing()
+                    .iter()
+                    .map(|&tests| tests == 1),
+            ),
             Worth::of_first_hits(problem),
         );
-        let profiles = problem.columns.par_iter().enumerate().map_init(Vec::new, |sums, (test, column)| {
-            let mut own = 0;
-            column.rows.each_in(&alone, |group| own += problem.rows[group].weight);
-            (
-                worth.gain(test) as u64,
-                own,
-                [&before, &after].map(|side| side.top(&column.rows, DIRECTORIES_OF_A_TEST, sums)),
-            )
-        });
+        let profiles =
+            problem
+                .columns
+                .par_iter()
+                .enumerate()
+                .map_init(Vec::new, |sums, (test, column)| {
+                    let mut own = 0;
+                    column
+                        .rows
+                        .each_in(&alone, |group| own += problem.rows[group].weight);
+                    (
+                        worth.gain(test) as u64,
+                        own,
+                        [&before, &after]
+                            .map(|side| side.top(&column.rows, DIRECTORIES_OF_A_TEST, sums)),
+                    )
+                });
         let profiles = profiles.collect();
         Ok(Self {
             order: suite.order(&[], &[&tiers[0], &tiers[1], &tiers[2]]),
@@ -119,13 +161,20 @@ impl Ranking {
     fn data(&self, suite: &Suite, plan: &Plan, solved: &[Solved], capacity: u64) -> Value {
         let mut budgets_of = vec![0u32; self.order.len()];
         for (bit, solved) in solved.iter().enumerate() {
-            solved.tests.iter().for_each(|&test| budgets_of[test] |= 1 << bit);
+            solved
+                .tests
+                .iter()
+                .for_each(|&test| budgets_of[test] |= 1 << bit);
         }
-        let shard_of: foldhash::HashMap<&str, usize> =
-            plan.tests.iter().map(|test| (&*test.name, test.shard)).collect();
+        let shard_of: foldhash::HashMap<&str, usize> = plan
+            .tests
+            .iter()
+            .map(|test| (&*test.name, test.shard))
+            .collect();
         let mut worth = Worth::of_first_hits(&suite.problem);
         let tests = self.order.iter().map(|&test| {
-            let ((lines, own, [before, after]), record) = (&self.profiles[test], suite.records[test]);
+            let ((lines, own, [before, after]), record) =
+                (&self.profiles[test], suite.records[test]);
             let time = suite.time(suite.problem.columns[test].cost).seconds();
             let history = (record.runs, record.flaky_runs, u8::from(record.failed_last));
             json!([
