@@ -24,6 +24,7 @@ mod shard;
 mod show;
 mod solve_args;
 mod stats;
+mod terms;
 
 use std::io::ErrorKind;
 use std::num::NonZeroU16;
@@ -106,6 +107,7 @@ impl Verdict {
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
+    ctsel_base::term::use_names(terms::name_of);
     if let Some(mut command) = wrapper::wrapped(&std::env::args_os().skip(1).collect::<Vec<_>>()) {
         return hand_over(&mut command);
     }

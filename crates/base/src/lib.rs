@@ -13,6 +13,8 @@ pub mod process;
 pub mod progress;
 pub mod sheet;
 pub mod table;
+pub mod term;
 pub mod text;
+pub mod trace;
 pub mod warnings;
 pub mod xml;

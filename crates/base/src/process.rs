@@ -116,6 +116,7 @@ impl Call<'_> {
 
     fn spawn(self) -> Result<Child> {
         let program = PathBuf::from(self.0.get_program());
+        crate::trace::starting(self.0);
         match self.0.spawn() {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
                 Err(missing(&format!("`{}`", program.display()), self.1))

@@ -1,0 +1,48 @@
+//! The flag or command for each option that the library's messages refer to.
+
+use ctsel_base::term::Term;
+
+pub(super) fn name_of(term: Term) -> &'static str {
+    match term {
+        Term::Always => "--always",
+        Term::Baseline => "--baseline",
+        Term::Budget => "--budget",
+        Term::CaseSensitive => "--case-sensitive",
+        Term::CountTestCode => "--count-test-code",
+        Term::Depth => "--depth",
+        Term::Dialect => "--dialect",
+        Term::Effort => "--effort",
+        Term::Exclude => "--exclude",
+        Term::Include => "--include",
+        Term::Inject => "--inject",
+        Term::Jobs => "--jobs",
+        Term::KeepTogether => "--keep-together",
+        Term::ListCommand => "--list-command",
+        Term::MaxArraySize => "--max-array-size",
+        Term::MaxPaths => "--max-paths",
+        Term::MaxShared => "--max-shared",
+        Term::Model => "--model",
+        Term::Never => "--never",
+        Term::RecordCommit => "`ctsel index --commit`",
+        Term::Results => "--results",
+        Term::Rotate => "--rotate",
+        Term::RulesExample => "`ctsel matrix check --help`",
+        Term::RunCommand => "--run-command",
+        Term::RunPlan => "`ctsel run`",
+        Term::SavePlan => "`ctsel select --format json -o plan.json`",
+        Term::SetupTime => "--setup-time",
+        Term::Shard => "`--shard`",
+        Term::Shards => "--shards",
+        Term::ShardsWithin => "--shards auto",
+        Term::Since => "--since",
+        Term::SkipUnknown => "--skip-unknown",
+        Term::Speeds => "--speeds",
+        Term::StripPrefix => "--strip-prefix",
+        Term::Table => "--table",
+        Term::TakeShard => "`ctsel shard`",
+        Term::Update => "--update",
+        Term::UpdateIndex => "`ctsel index --update`",
+        Term::Version => "--version",
+        Term::Wall => "--wall",
+    }
+}
