@@ -14,6 +14,7 @@ use ctsel_base::text::{from_bytes, printable};
 use itertools::Itertools;
 
 use super::Context;
+use super::choices::one_of;
 use super::lasting::Config;
 
 pub(super) const DEFAULT_INDEX: &str = "ctsel.idx";
@@ -35,13 +36,11 @@ pub(super) struct InputArgs {
 impl InputArgs {
     /// The inputs that the flags or `ctsel.toml` name.
     pub fn given(&self, Context { config, .. }: &Context) -> Inputs {
-        Inputs {
-            coverage: config.paths(&self.inputs, &config.inputs),
-            results: config.paths(&self.results, &config.results),
-            root: config.root.clone(),
-            strip_prefixes: list(&self.strip_prefix, &config.strip_prefix),
-            ..Inputs::default()
-        }
+        let mut inputs = Inputs::new(config.paths(&self.inputs, &config.inputs));
+        inputs.results = config.paths(&self.results, &config.results);
+        inputs.root = config.root.clone();
+        inputs.strip_prefixes = list(&self.strip_prefix, &config.strip_prefix);
+        inputs
     }
 
     /// The same, with the usual index if they name no coverage.
@@ -93,7 +92,7 @@ pub(super) fn read(inputs: &Inputs, context: &Context) -> Result<Loaded> {
 #[command(next_help_heading = "Output")]
 pub(super) struct OutputArgs {
     /// How to print the answer [default: text]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Format>())]
     format: Option<Format>,
     /// Write to this file, atomically, instead of stdout
     #[arg(short, long, value_name = "FILE")]

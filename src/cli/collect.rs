@@ -9,6 +9,7 @@ use ctsel_core::index::Index;
 use ctsel_runner::{Kind, collect};
 
 use super::args::DEFAULT_INDEX;
+use super::choices::one_of;
 use super::index::{Stored, save, stamp_checkout};
 use super::runner_args::{RunnerArgs, catch_interruptions};
 use super::{Context, Verdict};
@@ -19,6 +20,7 @@ use super::{Context, Verdict};
     after_help = "Examples:\n  ctsel collect pytest\n  ctsel collect cargo-nextest --update -- --workspace"
 )]
 pub(super) struct Collect {
+    #[arg(value_parser = one_of::<Kind>())]
     runner: Kind,
     /// The index to write
     #[arg(short, long, value_name = "FILE", default_value = DEFAULT_INDEX)]

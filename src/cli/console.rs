@@ -27,13 +27,13 @@ impl Console {
         Self { quiet }
     }
 
-    pub fn warn(&self, warnings: &[String]) {
+    pub fn warn(&self, warnings: &[impl Display]) {
         warnings
             .iter()
             .for_each(|warning| tell(format_args!("warning: {warning}")));
     }
 
-    pub fn summarise(&self, lines: &[String]) {
+    pub fn summarise(&self, lines: &[impl Display]) {
         lines.iter().filter(|_| !self.quiet).for_each(tell);
     }
 

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use clap::{Args, Subcommand, value_parser};
 use ctsel_base::error::Result;
-use ctsel_data::{Limits, Options, Pipeline, Report, TestData};
+use ctsel_data::{Options, Pipeline, Report, TestData};
 use ctsel_sql::Dialect;
 
 use super::args::{OutputArgs, number_within};
+use super::choices::one_of;
 use super::{Context, Verdict};
 
 /// Make a few rows that take every path of a SQL pipeline
@@ -93,7 +94,7 @@ struct SqlArgs {
     #[arg(long, value_name = "NAME", help_heading = "Pipeline")]
     view: Vec<String>,
     /// The flavour of SQL [default: the first that parses]
-    #[arg(long, ignore_case = true, help_heading = "Pipeline")]
+    #[arg(long, ignore_case = true, help_heading = "Pipeline", value_parser = one_of::<Dialect>())]
     dialect: Option<Dialect>,
     /// The most elements of a list, and the size up to which groups are tried
     #[arg(long, value_name = "N", default_value = "2", value_parser = value_parser!(u8).range(2..=8), help_heading = "Pipeline")]
@@ -115,19 +116,13 @@ fn effort(text: &str) -> Result<f64, String> {
 
 impl SqlArgs {
     fn open(&self) -> Result<Pipeline> {
-        let limits = Limits {
-            elements: self.elements.into(),
-            paths: self.max_paths.into(),
-            effort: self.effort,
-        };
-        Pipeline::open(
-            &self.files,
-            &Options {
-                views: self.view.clone(),
-                dialect: self.dialect,
-                limits,
-            },
-        )
+        let mut options = Options::default();
+        options.views = self.view.clone();
+        options.dialect = self.dialect;
+        options.limits.elements = self.elements.into();
+        options.limits.paths = self.max_paths.into();
+        options.limits.effort = self.effort;
+        Pipeline::open(&self.files, &options)
     }
 
     fn conclude(&self, context: &Context, report: &Report) -> Verdict {

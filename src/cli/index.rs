@@ -183,20 +183,18 @@ pub(super) fn save(
     all_tests: Option<&BTreeSet<String>>,
     context: &Context,
 ) -> Result<()> {
-    let mut summary = Vec::new();
+    let mut changes = Vec::new();
     if let Some(mut old) = stored.as_mut().and_then(|stored| stored.index.take()) {
-        summary = old.update(
-            index,
-            Update {
-                root: Some(&context.config.project_root()),
-                all_tests,
-            },
-        );
+        let root = context.config.project_root();
+        let mut update = Update::default();
+        update.root = Some(&root);
+        update.all_tests = all_tests;
+        changes = old.update(index, update);
         index = old;
     }
     index.save(path)?;
     let coverage = index.coverage();
-    summary.push(format!(
+    let size = format!(
         "{}: {} ({} with a time), {} in {}, {}",
         path.display(),
         counted(coverage.tests().len(), "test"),
@@ -204,7 +202,8 @@ pub(super) fn save(
         counted(coverage.group_sizes().iter().sum::<u64>(), "line"),
         counted(coverage.files().len(), "file"),
         counted(coverage.sharing().len(), "line group"),
-    ));
-    context.console.summarise(&summary);
+    );
+    context.console.summarise(&changes);
+    context.console.summarise(&[size]);
     Ok(())
 }

@@ -7,6 +7,7 @@ use ctsel::{Job, Plan, Scheduler};
 use ctsel_base::error::Result;
 
 use super::args::write_to;
+use super::choices::one_of;
 use super::{Context, Verdict};
 
 /// Write the job definition that runs a command once for each shard
@@ -18,7 +19,7 @@ pub(super) struct Jobs {
     /// A plan that was written with --format json
     plan: PathBuf,
     /// The scheduler
-    #[arg(long = "for", value_name = "SCHEDULER", ignore_case = true)]
+    #[arg(long = "for", value_name = "SCHEDULER", ignore_case = true, value_parser = one_of::<Scheduler>())]
     scheduler: Scheduler,
     /// The container image, for kubernetes and gitlab
     #[arg(long)]
@@ -39,13 +40,12 @@ impl Jobs {
         if self.scheduler == Scheduler::Kubernetes && self.image.is_none() {
             context
                 .console
-                .warn(&["the Job names the image `tests`; give yours with --image".into()]);
+                .warn(&["the Job names the image `tests`; give yours with --image"]);
         }
-        let job = Job {
-            command: self.command,
-            image: self.image,
-            max_array_size: self.max_array_size,
-        };
+        let mut job = Job::default();
+        job.command = self.command;
+        job.image = self.image;
+        job.max_array_size = self.max_array_size;
         let definition = self.scheduler.definition(&Plan::open(&self.plan)?, &job)?;
         write_to(self.output.as_deref(), |out| {
             out.write_all(definition.as_bytes())

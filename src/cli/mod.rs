@@ -3,6 +3,7 @@
 mod args;
 mod audit;
 mod change_args;
+mod choices;
 mod collect;
 mod config;
 mod console;

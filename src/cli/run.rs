@@ -9,6 +9,7 @@ use ctsel_base::process::is_interrupted;
 use ctsel_runner::{Kind, Ran, run};
 
 use super::args::write_to;
+use super::choices::one_of;
 use super::runner_args::{RunnerArgs, catch_interruptions};
 use super::shard::ShardChoice;
 use super::{Context, Verdict, console};
@@ -19,6 +20,7 @@ use super::{Context, Verdict, console};
     after_help = "Examples:\n  ctsel run pytest plan.json -- -x\n  ctsel run go plan.json --shard slurm"
 )]
 pub(super) struct Run {
+    #[arg(value_parser = one_of::<Kind>())]
     runner: Kind,
     /// A plan that was written with --format json
     plan: PathBuf,

@@ -1,12 +1,13 @@
 //! `ctsel select`.
 
 use clap::{ArgGroup, Args};
-use ctsel::{Budget, Goal, Minimize, Options, Rotation};
+use ctsel::{Budget, Goal, Minimize, Rotation};
 use ctsel_base::amount::Share;
 use ctsel_base::error::Result;
 
 use super::args::{InputArgs, OutputArgs};
 use super::change_args::ChangeArgs;
+use super::choices::one_of;
 use super::lasting::Config;
 use super::solve_args::SolveArgs;
 use super::{Context, Verdict};
@@ -26,7 +27,7 @@ pub(super) struct Select {
     #[arg(long, value_name = "SHARE")]
     cover: Option<Share>,
     /// What a cover should spend least of [default: time]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Minimize>())]
     minimize: Option<Minimize>,
     #[command(flatten)]
     change: ChangeArgs,
@@ -51,10 +52,8 @@ impl Select {
             .rotate
             .zip(self.night)
             .map(|(nights, night)| Rotation { nights, night });
-        let options = Options {
-            rotation,
-            ..self.solve.options(&self.input, index, context)?
-        };
+        let mut options = self.solve.options(&self.input, index, context)?;
+        options.rotation = rotation;
         let plan = match self
             .change
             .change(index, &self.input, &self.output, context)?

@@ -3,13 +3,14 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
-use clap::{Args, ValueEnum};
+use clap::Args;
 use ctsel::{Plan, Scheduler};
 use ctsel_base::error::Result;
 use ctsel_base::table::Format;
 use ctsel_base::text::counted;
 
 use super::args::write_to;
+use super::choices::{named, one_of};
 use super::{Context, Verdict, console};
 
 /// Print one shard's tests
@@ -22,7 +23,7 @@ pub(super) struct Shard {
     #[arg(value_name = "K", allow_negative_numbers = true)]
     shard: ShardChoice,
     /// How to print the tests
-    #[arg(long, ignore_case = true, default_value = "text")]
+    #[arg(long, ignore_case = true, default_value = "text", value_parser = one_of::<Format>())]
     format: Format,
     /// Write to this file, atomically, instead of stdout
     #[arg(short, long, value_name = "FILE")]
@@ -40,7 +41,7 @@ impl FromStr for ShardChoice {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         let number = text.trim().parse().map(Self::Number).ok();
-        number.or_else(|| Scheduler::from_str(text, true).map(Self::Of).ok()).ok_or(
+        number.or_else(|| named(text).map(Self::Of)).ok_or(
             "write a number from 0, or one of slurm, kubernetes, github, gitlab, parallel, circleci and buildkite",
         )
     }

@@ -4,13 +4,14 @@ use std::path::Path;
 use std::str::FromStr;
 
 use clap::{Args, ValueEnum};
-use ctsel::{Baseline, Filters, Index, Inputs, MaxShared, Options, Shards, Together};
+use ctsel::{Baseline, Filters, Index, MaxShared, Options, Shards, Together};
 use ctsel_base::amount::Micros;
 use ctsel_base::error::{Error, Result};
 use ctsel_solve::Solver;
 
 use super::Context;
 use super::args::{InputArgs, list, read};
+use super::choices::one_of;
 use super::lasting::Config;
 
 #[derive(Args)]
@@ -52,28 +53,26 @@ impl FilterArgs {
             if index.coverage().test_id(&name).is_some() || !file.exists() {
                 return Ok(Baseline::Test(name));
             }
-            let inputs = Inputs {
-                coverage: vec![file],
-                results: Vec::new(),
-                ..input.inputs(context)?
-            };
+            let mut inputs = input.inputs(context)?;
+            inputs.coverage = vec![file];
+            inputs.results.clear();
             Ok(Baseline::Coverage(read(&inputs, context)?.index.coverage))
         };
-        Ok(Filters {
-            max_shared: self.max_shared.or(config.max_shared),
-            baselines: list(&self.baseline, &config.baseline)
-                .into_iter()
-                .map(baseline)
-                .collect::<Result<_>>()?,
-            include: list(&self.include, &config.include),
-            exclude: list(&self.exclude, &config.exclude),
-            count_test_code: self
-                .count_test_code
-                .or(config.count_test_code)
-                .unwrap_or(false),
-            always: list(&self.always, &config.always),
-            never: list(&self.never, &config.never),
-        })
+        let mut filters = Filters::default();
+        filters.max_shared = self.max_shared.or(config.max_shared);
+        filters.baselines = list(&self.baseline, &config.baseline)
+            .into_iter()
+            .map(baseline)
+            .collect::<Result<_>>()?;
+        filters.include = list(&self.include, &config.include);
+        filters.exclude = list(&self.exclude, &config.exclude);
+        filters.count_test_code = self
+            .count_test_code
+            .or(config.count_test_code)
+            .unwrap_or(false);
+        filters.always = list(&self.always, &config.always);
+        filters.never = list(&self.never, &config.never);
+        Ok(filters)
     }
 }
 
@@ -121,7 +120,7 @@ pub(super) struct SolveArgs {
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     speeds: Vec<f64>,
     /// Keep the tests of each file or class on one machine, one after the other
-    #[arg(long, value_name = "GROUP", ignore_case = true)]
+    #[arg(long, value_name = "GROUP", ignore_case = true, value_parser = one_of::<Together>())]
     keep_together: Option<Together>,
     /// The set-up that each such group needs once
     #[arg(long, value_name = "TIME")]
@@ -182,18 +181,13 @@ impl SolveArgs {
         if together.is_none() && self.setup_time.is_some() {
             return Err(Error::usage("--setup-time needs --keep-together"));
         }
-        Ok(Options {
-            filters: self.filters.filters(input, index, context)?,
-            solver,
-            shards: self.shards(config)?,
-            keep_together: together.map(|together| {
-                (
-                    together,
-                    self.setup_time.or(config.setup_time).unwrap_or_default(),
-                )
-            }),
-            rotation: None,
-            depth: self.depth.or(config.depth).unwrap_or(1),
-        })
+        let setup_time = self.setup_time.or(config.setup_time).unwrap_or_default();
+        let mut options = Options::default();
+        options.filters = self.filters.filters(input, index, context)?;
+        options.solver = solver;
+        options.shards = self.shards(config)?;
+        options.keep_together = together.map(|together| (together, setup_time));
+        options.depth = self.depth.or(config.depth).unwrap_or(1);
+        Ok(options)
     }
 }

@@ -12,13 +12,13 @@ use super::file::Syntax;
 use super::{Difference, Mapping};
 
 /// How values reach the tests. None of these touches the user's files or a command line.
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Injection {
-    /// As environment variables
+    /// As environment variables.
     Env,
-    /// As Java's system properties
+    /// As Java's system properties.
     Property,
-    /// In a private file of the configuration's format, whose path is in a variable
+    /// In a private file of the configuration's format, whose path is in a variable.
     File,
 }
 

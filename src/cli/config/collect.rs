@@ -10,6 +10,7 @@ use ctsel_config::Mapping;
 use ctsel_runner::{Hooks, Kind, Session};
 
 use crate::cli::args::write_to;
+use crate::cli::choices::one_of;
 use crate::cli::runner_args::{RunnerArgs, catch_interruptions};
 use crate::cli::{Context, Verdict};
 
@@ -19,7 +20,7 @@ use crate::cli::{Context, Verdict};
     after_help = "Examples:\n  ctsel config collect pytest --settings app.conf:settings\n  ctsel config collect maven --getter com.example.Config#get"
 )]
 pub(super) struct Collect {
-    #[arg(required_unless_present = "log")]
+    #[arg(required_unless_present = "log", value_parser = one_of::<Kind>())]
     runner: Option<Kind>,
     /// Run nothing, and read this log instead
     #[arg(long, value_name = "FILE", conflicts_with = "runner")]

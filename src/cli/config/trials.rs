@@ -16,6 +16,7 @@ use itertools::Itertools;
 
 use super::FileArgs;
 use crate::cli::args::write_to;
+use crate::cli::choices::one_of;
 use crate::cli::runner_args::{RunnerArgs, catch_interruptions};
 use crate::cli::shard::ShardChoice;
 use crate::cli::{Context, Verdict};
@@ -24,7 +25,7 @@ use crate::cli::{Context, Verdict};
 #[command(next_help_heading = "Injection")]
 struct TrialArgs {
     /// How values reach the tests [default: property for maven, and otherwise env]
-    #[arg(long, value_name = "HOW")]
+    #[arg(long, value_name = "HOW", value_parser = one_of::<Injection>())]
     inject: Option<Injection>,
     /// With `--inject file`, the variable that holds the file's path
     #[arg(long, value_name = "NAME", default_value = "CTSEL_CONFIG_FILE")]
@@ -117,6 +118,7 @@ fn print(
     after_help = "Example:\n  ctsel config run pytest plan.json --old live.env --new next.env"
 )]
 pub(super) struct Run {
+    #[arg(value_parser = one_of::<Kind>())]
     runner: Kind,
     /// A plan that `config select` wrote with --format json
     plan: PathBuf,
@@ -124,7 +126,7 @@ pub(super) struct Run {
     #[arg(long, value_name = "K")]
     shard: Option<ShardChoice>,
     /// How to print the failures
-    #[arg(long, ignore_case = true, default_value = "text")]
+    #[arg(long, ignore_case = true, default_value = "text", value_parser = one_of::<Format>())]
     format: Format,
     #[command(flatten)]
     files: FileArgs,
@@ -195,6 +197,7 @@ impl Run {
     after_help = "Example:\n  ctsel config validate pytest --params params.json --values valid.json -o params.json"
 )]
 pub(super) struct Validate {
+    #[arg(value_parser = one_of::<Kind>())]
     runner: Kind,
     /// JSON from each parameter to its tests
     #[arg(long, value_name = "MAP")]
@@ -281,6 +284,7 @@ impl Validate {
     after_help = "Example:\n  ctsel config inject pytest --params params.json --defaults live.env"
 )]
 pub(super) struct Inject {
+    #[arg(value_parser = one_of::<Kind>())]
     runner: Kind,
     /// JSON from each parameter to its tests
     #[arg(long, value_name = "MAP")]
@@ -292,7 +296,7 @@ pub(super) struct Inject {
     #[arg(long)]
     fail_on_unguarded: bool,
     /// How to print the findings
-    #[arg(long, ignore_case = true, default_value = "text")]
+    #[arg(long, ignore_case = true, default_value = "text", value_parser = one_of::<Format>())]
     format: Format,
     #[command(flatten)]
     trial: TrialArgs,

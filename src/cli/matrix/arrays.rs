@@ -12,6 +12,7 @@ use ctsel_sql::Dialect;
 
 use super::effort;
 use crate::cli::args::{OutputArgs, write_to};
+use crate::cli::choices::one_of;
 use crate::cli::{Context, Verdict};
 
 /// An array of more cells needs `--huge`.
@@ -72,18 +73,13 @@ struct ModelArgs {
 
 impl ModelArgs {
     fn open(&self, path: &Path) -> Result<Model> {
-        let (separator, alias, negative) =
-            (self.separator, self.alias_separator, self.negative_prefix);
-        Model::open(
-            path,
-            Syntax {
-                separator,
-                alias,
-                negative,
-                is_case_sensitive: self.case_sensitive,
-                skips_unknown: self.skip_unknown,
-            },
-        )
+        let mut syntax = Syntax::default();
+        syntax.separator = self.separator;
+        syntax.alias = self.alias_separator;
+        syntax.negative = self.negative_prefix;
+        syntax.is_case_sensitive = self.case_sensitive;
+        syntax.skips_unknown = self.skip_unknown;
+        Model::open(path, syntax)
     }
 
     fn options(&self, model: &Model) -> Options {
@@ -91,11 +87,10 @@ impl ModelArgs {
             Strength::Of(strength) => strength,
             Strength::Max => model.parameters().len(),
         });
-        Options {
-            strength,
-            effort: self.effort,
-            seed: 0,
-        }
+        let mut options = Options::default();
+        options.strength = strength;
+        options.effort = self.effort;
+        options
     }
 }
 
@@ -103,7 +98,7 @@ impl ModelArgs {
 #[command(next_help_heading = "Output")]
 struct RowsOutput {
     /// How to print the rows
-    #[arg(long, ignore_case = true, default_value = "text")]
+    #[arg(long, ignore_case = true, default_value = "text", value_parser = one_of::<Layout>())]
     format: Layout,
     /// Write to this file, atomically, instead of stdout
     #[arg(short, long, value_name = "FILE")]
@@ -148,10 +143,9 @@ impl Generate {
             .as_deref()
             .map(|path| self.tables.open(path))
             .transpose()?;
-        let array = model.generate(&Options {
-            seed: self.random,
-            ..self.syntax.options(&model)
-        })?;
+        let mut options = self.syntax.options(&model);
+        options.seed = self.random;
+        let array = model.generate(&options)?;
         context.console.warn(&array.warnings);
         let cells = array
             .least_rows()
@@ -195,7 +189,7 @@ struct TableArgs {
     #[arg(long, value_name = "NAME")]
     table: Vec<String>,
     /// The flavour of SQL [default: the first that parses]
-    #[arg(long, ignore_case = true)]
+    #[arg(long, ignore_case = true, value_parser = one_of::<Dialect>())]
     dialect: Option<Dialect>,
 }
 

@@ -103,15 +103,10 @@ impl Record {
         let test = self
             .test
             .unwrap_or_else(|| self.command.iter().map(|word| word.display()).join(" "));
-        self.store.add(
-            context,
-            &mut store,
-            vec![Run {
-                test,
-                passed,
-                ..Run::default()
-            }],
-        )?;
+        let mut run = Run::default();
+        run.test = test;
+        run.passed = passed;
+        self.store.add(context, &mut store, vec![run])?;
         Ok(Verdict::of(passed))
     }
 }
@@ -181,20 +176,16 @@ impl Gate {
         if self.runs.is_empty() && Path::new(STORE).exists() {
             self.runs.push(STORE.into());
         }
-        let check = Check::new(
-            &rules,
-            &read_runs(&self.runs)?,
-            &Window {
-                version: self.version,
-                now: now().unwrap_or(0),
-            },
-        )?;
+        let runs = read_runs(&self.runs)?;
+        let mut window = Window::default();
+        window.version = self.version;
+        window.now = now().unwrap_or(0);
+        let check = Check::new(&rules, &runs, &window)?;
         context.console.warn(&check.warnings);
+        let mut options = Options::default();
         // A gate runs on every release, and a few runs more matter less than seconds.
-        let closing = check.closing(&Options {
-            effort: self.effort / 5.0,
-            ..Options::default()
-        })?;
+        options.effort = self.effort / 5.0;
+        let closing = check.closing(&options)?;
         if let Some(file) = &self.html {
             write_to(Some(file), |out| {
                 out.write_all(check.html(&closing).as_bytes())
