@@ -35,7 +35,8 @@ pub use ctsel_config as config;
 pub use ctsel_core::change::{Change, Rules};
 pub use ctsel_core::cluster::{Job, Scheduler};
 pub use ctsel_core::index::{
-    Coverage, CoverageBuilder, Index, LAST_LINE, Outcome, Run, SourceFile, Update,
+    Coverage, CoverageBuilder, GroupId, GroupSet, Index, LAST_LINE, Outcome, Run, SourceFile,
+    SourcePath, TestId, Update,
 };
 pub use ctsel_core::plan::{
     ChangeReport, Comparison, ConfigReport, MOST_SHARDS, Move, Objective, Plan, PlannedTest, Reason,

@@ -114,9 +114,9 @@ proptest! {
         let mut grouped = BTreeMap::new();
         for file in coverage.files() {
             for run in file.runs() {
-                let hits = |&test: &usize| coverage.groups_of(test).contains(run.group);
-                let tests: BTreeSet<_> = (0..suite.len()).filter(hits).map(|test| coverage.tests()[test].clone()).collect();
-                prop_assert_eq!(tests.len() as u32, coverage.sharing()[run.group as usize]);
+                let hits = |&test: &ctsel::TestId| coverage.groups_of(test).contains(run.group);
+                let tests: BTreeSet<_> = coverage.test_ids().filter(hits).map(|test| coverage.name(test).to_owned()).collect();
+                prop_assert_eq!(tests.len() as u32, coverage.sharing()[run.group.index()]);
                 grouped.extend((run.start..run.end).map(|line| ((file.path().to_string(), line), tests.clone())));
             }
         }

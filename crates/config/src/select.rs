@@ -86,9 +86,8 @@ pub fn select(
         .map(|file| file.runs())
         .unwrap_or_default()
     {
-        let cause = impact.parameter(changed[run.start as usize - 1]);
-        impact.groups.entry(run.group).or_insert((0, cause)).0 +=
-            WEIGHT * u64::from(run.end - run.start);
+        let weight = WEIGHT * u64::from(run.end - run.start);
+        impact.add_parameter(changed[run.start as usize - 1], run.group, weight);
     }
 
     let mut plan = select_for(

@@ -5,14 +5,15 @@ use std::cell::OnceCell;
 use bstr::{BString, ByteSlice};
 use ctsel_base::error::{Error, Result};
 use ctsel_base::path;
+use ctsel_base::term::Term;
 use ctsel_base::text::printable;
 use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::lines::CoveredFile;
 use super::outline::has_extension;
-use super::{Change, Impact, Rules};
-use crate::index::Index;
+use super::{Cause, Change, Impact, Rules};
+use crate::index::{Index, TestId};
 use crate::patterns::globs::{FileGlobs, matching_tests};
 use crate::patterns::test_code::TestCode;
 use crate::vcs::diff::FileChange;
@@ -44,9 +45,9 @@ pub(super) struct Files<'a> {
     ignore: FileGlobs,
     docs: FileGlobs,
     litter: FileGlobs,
-    rules: Vec<(FileGlobs, Vec<usize>)>,
+    rules: Vec<(FileGlobs, Vec<TestId>)>,
     test_code: TestCode,
-    tests_in: HashMap<BString, Vec<usize>>,
+    tests_in: HashMap<BString, Vec<TestId>>,
     /// The test code on disk, by file.
     test_sources: OnceCell<Vec<(BString, Vec<u8>)>>,
     /// The files of the index that have absolute paths, by each path from a folder that could be their project's root.
@@ -56,21 +57,23 @@ pub(super) struct Files<'a> {
 impl<'a> Files<'a> {
     pub fn new(index: &'a Index, rules: &Rules, change: &'a Change) -> Result<Self> {
         let tests =
-            |pattern: &String| match matching_tests("[change.tests]", pattern, index.coverage())? {
+            |pattern: &String| match matching_tests(Term::TestRules, pattern, index.coverage())? {
                 tests if tests.is_empty() => Err(Error::usage(format!(
-                    "[change.tests] in ctsel.toml: `{}` matches no test",
+                    "{} in {}: `{}` matches no test",
+                    Term::TestRules,
+                    Term::Rules,
                     printable(pattern)
                 ))),
                 tests => Ok(tests),
             };
         let rule = |(glob, patterns): (&String, &Vec<String>)| {
             Ok::<_, Error>((
-                FileGlobs::new("[change.tests]", &[glob])?,
+                FileGlobs::new(Term::TestRules, &[glob])?,
                 patterns.iter().map(tests).flatten_ok().try_collect()?,
             ))
         };
-        let mut tests_in: HashMap<BString, Vec<usize>> = HashMap::default();
-        for test in 0..index.coverage().tests().len() {
+        let mut tests_in: HashMap<BString, Vec<TestId>> = HashMap::default();
+        for test in index.coverage().test_ids() {
             if let Some(file) = index.file_of(test) {
                 tests_in.entry(file.into()).or_default().push(test);
             }
@@ -78,9 +81,9 @@ impl<'a> Files<'a> {
         Ok(Self {
             index,
             change,
-            ignore: FileGlobs::new("[change] ignore", &rules.ignore)?,
-            docs: FileGlobs::new("docs", DOCS)?,
-            litter: FileGlobs::new("litter", LITTER)?,
+            ignore: FileGlobs::new(Term::IgnoreRules, &rules.ignore)?,
+            docs: FileGlobs::built_in(DOCS),
+            litter: FileGlobs::built_in(LITTER),
             rules: rules.tests.iter().map(rule).try_collect()?,
             test_code: TestCode::new(),
             tests_in,
@@ -128,7 +131,7 @@ impl<'a> Files<'a> {
     }
 
     /// The tests that stand in a file. Go's test files share their helpers, so there it is those of the package.
-    fn tests_of(&self, file: &[u8]) -> Vec<usize> {
+    fn tests_of(&self, file: &[u8]) -> Vec<TestId> {
         let folder = |file: &[u8]| file.rfind_byte(b'/').map(|slash| file[..slash].to_vec());
         if !file.ends_with(b"_test.go") {
             return self
@@ -229,7 +232,7 @@ impl<'a> Files<'a> {
             impact.ignored.push(file.to_string());
             return Ok(());
         }
-        let cause = impact.cause(file.to_string());
+        let cause = impact.add_cause(Cause::Code(file.to_string()));
         let rules = self
             .rules
             .iter()

@@ -1,28 +1,56 @@
 //! What a change can affect, and why.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use bstr::BString;
 use ctsel_base::error::Result;
 
 use super::files::Files;
 use super::{Change, Rules};
-use crate::index::Index;
+use crate::index::{GroupId, Index, TestId};
 
-/// Causes are numbers into `causes`, which holds words such as `src/a.c:12`.
+/// Something that changed.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Cause {
+    /// A place in the code: a file, or some of its lines, such as `src/a.c:12`.
+    Code(String),
+    /// A parameter of the configuration, by name.
+    Parameter(String),
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Self::Code(name) | Self::Parameter(name)) = self;
+        f.write_str(name)
+    }
+}
+
+/// Stands for a [`Cause`], which [`Impact::cause`] gives. Many tests and groups share one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct CauseId(usize);
+
+/// How a change bears on one line group.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct GroupImpact {
+    /// How much of the change lies in the group. A changed line counts for more than a line near it.
+    pub weight: u64,
+    /// The first cause that reached the group.
+    pub cause: CauseId,
+}
+
+/// What a change can affect, and why.
 #[derive(Default)]
 pub struct Impact {
-    pub causes: Vec<String>,
-    /// Those of them that are parameters.
-    pub parameters: BTreeSet<usize>,
-    /// The line groups at or around changed lines, with the number of such lines and the first cause.
-    pub groups: BTreeMap<u32, (u64, usize)>,
+    causes: Vec<Cause>,
+    /// The line groups at or around changed lines.
+    pub groups: BTreeMap<GroupId, GroupImpact>,
     /// The same for the groups of lines that only some runs hit.
-    pub unstable_groups: BTreeMap<u32, (u64, usize)>,
+    pub unstable_groups: BTreeMap<GroupId, GroupImpact>,
     /// Tests whose own file changed.
-    pub changed_tests: BTreeMap<usize, usize>,
+    pub changed_tests: BTreeMap<TestId, CauseId>,
     /// Tests that a rule ties to a changed file.
-    pub ruled_tests: BTreeMap<usize, usize>,
+    pub ruled_tests: BTreeMap<TestId, CauseId>,
     /// The covered files that changed, each with its changed lines.
     pub files: BTreeMap<BString, Vec<u32>>,
     /// Those of them with a gap. Some test must load each, to see that it still loads.
@@ -31,24 +59,28 @@ pub struct Impact {
     pub wide: Vec<String>,
     /// Changed code that no test reaches.
     pub gaps: Vec<String>,
+    /// New files of tests, which the index cannot know.
     pub new_test_files: Vec<String>,
+    /// Changed files that affect no test.
     pub ignored: Vec<String>,
 }
 
 impl Impact {
+    /// What `change` can affect among the tests and lines of `index`.
     pub fn of(change: &Change, index: &Index, rules: &Rules) -> Result<Self> {
-        let (mut impact, files) = (Self::default(), Files::new(index, rules, change)?);
-        change
-            .files
-            .iter()
-            .try_for_each(|file| files.account(file, &mut impact))?;
+        let files = Files::new(index, rules, change)?;
+        let mut impact = Self::default();
+        for file in &change.files {
+            files.account(file, &mut impact)?;
+        }
+
         // The gaps of an undone change would be in lines that no longer exist.
         let gaps = impact.gaps.len();
-        change
-            .undone
-            .iter()
-            .try_for_each(|file| files.account(file, &mut impact))?;
+        for file in &change.undone {
+            files.account(file, &mut impact)?;
+        }
         impact.gaps.truncate(gaps);
+
         for words in [
             &mut impact.wide,
             &mut impact.gaps,
@@ -60,13 +92,20 @@ impl Impact {
         Ok(impact)
     }
 
-    pub fn parameter(&mut self, name: &str) -> usize {
-        self.parameters.insert(self.causes.len());
-        self.cause(name.to_owned())
+    /// The cause that an id stands for.
+    pub fn cause(&self, id: CauseId) -> &Cause {
+        &self.causes[id.0]
     }
 
-    pub(super) fn cause(&mut self, words: String) -> usize {
-        self.causes.push(words);
-        self.causes.len() - 1
+    /// Records that a changed parameter bears on a group, with this weight.
+    pub fn add_parameter(&mut self, name: &str, group: GroupId, weight: u64) {
+        let cause = self.add_cause(Cause::Parameter(name.to_owned()));
+        let first = GroupImpact { weight: 0, cause };
+        self.groups.entry(group).or_insert(first).weight += weight;
+    }
+
+    pub(super) fn add_cause(&mut self, cause: Cause) -> CauseId {
+        self.causes.push(cause);
+        CauseId(self.causes.len() - 1)
     }
 }

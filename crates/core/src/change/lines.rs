@@ -11,8 +11,8 @@ use itertools::Itertools;
 use roaring::RoaringBitmap;
 
 use super::outline::{Holder, Outline, has_extension, indent};
-use super::{Impact, misfit};
-use crate::index::{Index, Run, SourceFile};
+use super::{Cause, CauseId, GroupImpact, Impact, misfit};
+use crate::index::{GroupId, Index, Run, SourceFile};
 use crate::vcs::diff::{Edit, FileChange};
 
 const AT_IMPORT: &str = "runs at import";
@@ -74,18 +74,19 @@ impl<'a> CoveredFile<'a> {
     }
 
     /// Takes the tests that hit these lines, each line with this weight.
-    fn take(&self, lines: &Range<u32>, weight: u64, cause: usize, impact: &mut Impact) {
-        let add = |runs: &[Run], groups: &mut BTreeMap<u32, (u64, usize)>| {
+    fn take(&self, lines: &Range<u32>, weight: u64, cause: CauseId, impact: &mut Impact) {
+        let add = |runs: &[Run], groups: &mut BTreeMap<GroupId, GroupImpact>| {
+            let first = GroupImpact { weight: 0, cause };
             within(runs, lines)
                 .iter()
-                .for_each(|run| groups.entry(run.group).or_insert((0, cause)).0 += weight);
+                .for_each(|run| groups.entry(run.group).or_insert(first).weight += weight);
         };
         add(self.stable, &mut impact.groups);
         add(self.unstable, &mut impact.unstable_groups);
     }
 
     pub fn account_whole(&self, impact: &mut Impact) {
-        let cause = impact.cause(self.change.path().to_string());
+        let cause = impact.add_cause(Cause::Code(self.change.path().to_string()));
         self.take(&(0..u32::MAX), 1, cause, impact);
     }
 
@@ -93,7 +94,7 @@ impl<'a> CoveredFile<'a> {
         self.check_fit(diff)?;
         for edit in &self.change.edits {
             let words = place(self.change.path(), edit.old.clone());
-            let cause = impact.cause(words.clone());
+            let cause = impact.add_cause(Cause::Code(words.clone()));
             if let Err(why) = self.account_edit(edit, cause, impact) {
                 impact.wide.push(format!("{words} {why}"));
             }
@@ -164,7 +165,7 @@ impl<'a> CoveredFile<'a> {
     fn account_edit(
         &self,
         edit: &Edit,
-        cause: usize,
+        cause: CauseId,
         impact: &mut Impact,
     ) -> Result<(), &'static str> {
         const OWN_LINE: u64 = 8;
@@ -279,7 +280,7 @@ impl<'a> CoveredFile<'a> {
         &self,
         lines: Range<u32>,
         holder: Holder,
-        cause: usize,
+        cause: CauseId,
         impact: &mut Impact,
     ) -> Result<(), &'static str> {
         let known = &self.change.old_lines;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 use ctsel_base::error::{Error, Result};
 use ctsel_base::open::read_bytes;
-pub use impact::Impact;
+pub use impact::{Cause, CauseId, GroupImpact, Impact};
 
 use crate::index::Index;
 use crate::index::relocate::bytes_of;

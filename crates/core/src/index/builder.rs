@@ -8,9 +8,11 @@ use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
 
 use super::coverage::{Coverage, Run, SourceFile};
+use super::ids::GroupId;
 use super::marks::Lines;
 use super::partition::{BATCH, Partition, Slicer, Word, ones};
 use super::relocate::Relocation;
+use super::source_path::SourcePath;
 
 /// Tests held back from a batch, because more of their hits may still be on the way.
 const STRAGGLERS: usize = 4;
@@ -149,7 +151,7 @@ impl CoverageBuilder {
         for (path, mut pages) in sorted {
             pages.sort_unstable();
             let mut file = SourceFile {
-                path,
+                path: SourcePath::new(path),
                 runs: Vec::new(),
             };
             for &(page, id) in &pages {
@@ -162,7 +164,7 @@ impl CoverageBuilder {
                     file.push(Run {
                         start: page * 64 + offset,
                         end: page * 64 + offset + 1,
-                        group: *group,
+                        group: GroupId(*group),
                     });
                 }
             }

@@ -6,7 +6,7 @@ use std::path::Path;
 use bstr::{BString, ByteSlice};
 use roaring::RoaringBitmap;
 
-use super::{Coverage, Index, Run, SourceFile};
+use super::{Coverage, Index, Run, SourceFile, SourcePath};
 use crate::vcs::diff::FileChange;
 use crate::vcs::git::Git;
 
@@ -94,7 +94,7 @@ impl Coverage {
     fn carry(&mut self, changes: &BTreeMap<BString, Option<&FileChange>>) -> RoaringBitmap {
         let mut lost = RoaringBitmap::new();
         for file in &mut self.files {
-            match changes.get(&file.path) {
+            match changes.get(file.path.as_bstr()) {
                 None => {}
                 Some(Some(
                     change @ FileChange {
@@ -104,7 +104,7 @@ impl Coverage {
                     },
                 )) => {
                     let mut moved = SourceFile {
-                        path: new.clone(),
+                        path: SourcePath::new(new.clone()),
                         runs: Vec::new(),
                     };
                     let insertions = change.edits.iter().filter(|edit| edit.old.is_empty());
@@ -118,7 +118,8 @@ impl Coverage {
                     {
                         let start = change.moved(line);
                         lost.extend(
-                            (start.is_none() || next_to_insertion.contains(line)).then_some(group),
+                            (start.is_none() || next_to_insertion.contains(line))
+                                .then_some(group.0),
                         );
                         start.inspect(|&start| {
                             moved.push(Run {
@@ -131,7 +132,7 @@ impl Coverage {
                     *file = moved;
                 }
                 Some(change) => {
-                    lost.extend(file.runs.iter().map(|run| run.group));
+                    lost.extend(file.runs.iter().map(|run| run.group.0));
                     file.runs.retain(|_| change.is_none());
                 }
             }
@@ -142,7 +143,13 @@ impl Coverage {
         // A file may have been renamed onto one that no commit had.
         self.files.dedup_by(|dropped, kept| {
             let is_same = dropped.path == kept.path;
-            lost.extend(dropped.runs.iter().filter(|_| is_same).map(|run| run.group));
+            lost.extend(
+                dropped
+                    .runs
+                    .iter()
+                    .filter(|_| is_same)
+                    .map(|run| run.group.0),
+            );
             is_same
         });
         lost

@@ -1,8 +1,10 @@
 //! Which tests hit which lines, as groups of lines that exactly the same tests hit.
 
-use bstr::{BStr, BString, ByteSlice};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
+
+use super::ids::{GroupId, TestId};
+use super::source_path::SourcePath;
 
 /// Neighbouring lines of one group.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -12,20 +14,20 @@ pub struct Run {
     /// The line after the last.
     pub end: u32,
     /// The group.
-    pub group: u32,
+    pub group: GroupId,
 }
 
 /// A source file that some test hits.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SourceFile {
-    pub(crate) path: BString,
+    pub(crate) path: SourcePath,
     pub(crate) runs: Vec<Run>,
 }
 
 impl SourceFile {
     /// The path, with forward slashes.
-    pub fn path(&self) -> &BStr {
-        self.path.as_bstr()
+    pub fn path(&self) -> &SourcePath {
+        &self.path
     }
 
     /// The lines that are hit, in order.
@@ -39,6 +41,39 @@ impl SourceFile {
             Some(last) if last.end == run.start && last.group == run.group => last.end = run.end,
             _ => self.runs.push(run),
         }
+    }
+}
+
+/// The groups that one test hits.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct GroupSet<'a>(&'a RoaringBitmap);
+
+impl<'a> GroupSet<'a> {
+    /// The groups, in rising order.
+    #[inline]
+    pub fn iter(self) -> impl Iterator<Item = GroupId> + 'a {
+        self.0.iter().map(GroupId)
+    }
+
+    /// Whether the test hits this group.
+    #[inline]
+    pub fn contains(self, group: GroupId) -> bool {
+        self.0.contains(group.0)
+    }
+
+    /// How many groups the test hits.
+    pub fn len(self) -> usize {
+        self.0.len() as usize
+    }
+
+    /// Whether the test hits nothing.
+    pub fn is_empty(self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The groups' numbers, for set algebra.
+    pub(crate) fn bitmap(self) -> &'a RoaringBitmap {
+        self.0
     }
 }
 
@@ -63,10 +98,20 @@ impl Coverage {
     }
 
     /// The id of the test with this name.
-    pub fn test_id(&self, name: &str) -> Option<usize> {
-        self.tests
-            .binary_search_by(|test| test.as_str().cmp(name))
-            .ok()
+    pub fn test_id(&self, name: &str) -> Option<TestId> {
+        let place = self.tests.binary_search_by(|test| test.as_str().cmp(name));
+        place.ok().map(TestId::new)
+    }
+
+    /// The ids of all tests, in the order of their names.
+    pub fn test_ids(&self) -> impl ExactSizeIterator<Item = TestId> + Clone + use<> {
+        (0..self.tests.len()).map(TestId::new)
+    }
+
+    /// A test's name.
+    #[inline]
+    pub fn name(&self, test: TestId) -> &str {
+        &self.tests[test.index()]
     }
 
     /// The files with at least one hit.
@@ -83,8 +128,9 @@ impl Coverage {
     }
 
     /// The groups that a test hits.
-    pub fn groups_of(&self, test: usize) -> &RoaringBitmap {
-        &self.groups_of[test]
+    #[inline]
+    pub fn groups_of(&self, test: TestId) -> GroupSet<'_> {
+        GroupSet(&self.groups_of[test.index()])
     }
 
     /// For each group, how many tests hit it.
@@ -96,15 +142,15 @@ impl Coverage {
     pub fn group_sizes(&self) -> Vec<u64> {
         let mut sizes = vec![0; self.sharing.len()];
         for run in self.files.iter().flat_map(|file| &file.runs) {
-            sizes[run.group as usize] += u64::from(run.end - run.start);
+            sizes[run.group.index()] += u64::from(run.end - run.start);
         }
         sizes
     }
 
     /// The runs of lines that a test hits, file by file.
-    pub fn lines_of(&self, test: usize) -> impl Iterator<Item = (&BStr, Vec<Run>)> {
-        let groups = &self.groups_of[test];
-        self.files.iter().filter_map(|file| {
+    pub fn lines_of(&self, test: TestId) -> impl Iterator<Item = (&SourcePath, Vec<Run>)> {
+        let groups = self.groups_of(test);
+        self.files.iter().filter_map(move |file| {
             let runs: Vec<Run> = file
                 .runs
                 .iter()
@@ -183,8 +229,11 @@ fn bitmap_through_bits(ids: &[u32], limit: usize) -> RoaringBitmap {
 #[test]
 fn neighbouring_lines_of_one_group_are_one_run() {
     let coverage = super::Index::of(&[("a", &[1, 2, 3, 4, 7, 8]), ("b", &[3, 4])]).coverage;
-    let runs =
-        [(1, 3, 0), (3, 5, 1), (7, 9, 0)].map(|(start, end, group)| Run { start, end, group });
+    let runs = [(1, 3, 0), (3, 5, 1), (7, 9, 0)].map(|(start, end, group)| Run {
+        start,
+        end,
+        group: GroupId(group),
+    });
     assert_eq!(
         (coverage.files()[0].runs(), coverage.sharing()),
         (&runs[..], &[1, 2][..])

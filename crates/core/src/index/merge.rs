@@ -7,6 +7,8 @@ use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
 use super::coverage::{Coverage, Run, SourceFile, bitmap_of};
+use super::ids::GroupId;
+use super::source_path::SourcePath;
 
 /// Two coverages over one set of groups.
 pub(super) struct Overlay {
@@ -43,7 +45,11 @@ impl Overlay {
                     }
                     next
                 });
-                file.push(Run { start, end, group });
+                file.push(Run {
+                    start,
+                    end,
+                    group: GroupId(group),
+                });
             });
             files.push(file);
         }
@@ -118,7 +124,7 @@ impl Coverage {
         let renamed = std::mem::take(&mut self.files)
             .into_iter()
             .map(|file| SourceFile {
-                path: rename(&file.path),
+                path: SourcePath::new(rename(&file.path)),
                 ..file
             });
         let mut layers = vec![Vec::new()];
@@ -173,7 +179,7 @@ fn overlay(mut sides: [&[Run]; 2], mut stretch: impl FnMut(u32, u32, [Option<u32
         stretch(
             line,
             end,
-            heads.map(|run| run.filter(|run| run.start <= line).map(|run| run.group)),
+            heads.map(|run| run.filter(|run| run.start <= line).map(|run| run.group.0)),
         );
         line = end;
         for runs in &mut sides {

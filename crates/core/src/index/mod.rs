@@ -4,6 +4,7 @@ mod builder;
 mod carry;
 mod coverage;
 pub(crate) mod history;
+mod ids;
 pub mod marks;
 mod merge;
 pub(crate) mod origin;
@@ -12,6 +13,7 @@ mod regroup;
 pub mod relocate;
 #[cfg(test)]
 mod samples;
+mod source_path;
 pub(crate) mod store;
 mod update;
 pub(crate) mod words;
@@ -20,19 +22,21 @@ use std::path::Path;
 
 use bstr::BString;
 pub use builder::{CoverageBuilder, Writer};
-pub use coverage::{Coverage, Run, SourceFile};
+pub use coverage::{Coverage, GroupSet, Run, SourceFile};
 use ctsel_base::amount::Micros;
 use ctsel_base::error::{IoContext, Result};
 use ctsel_base::output::{starts_with, write_atomically};
 pub use ctsel_base::path::LAST_LINE;
 pub use history::Outcome;
 use history::{History, Observation, Record};
+pub use ids::{GroupId, TestId};
 use itertools::{EitherOrBoth, Itertools};
 use marks::Marks;
 use origin::Origin;
 pub use origin::Place;
 pub(crate) use partition::{Word, ones};
 use roaring::RoaringBitmap;
+pub use source_path::SourcePath;
 pub use update::Update;
 
 /// A suite's coverage, times and outcomes.

@@ -7,8 +7,8 @@ use bstr::BString;
 use ctsel_base::error::{Error, Result};
 use serde::{Deserialize, Serialize};
 
-use super::Index;
 use super::history::Outcome;
+use super::{Index, TestId};
 use crate::vcs::git::Git;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -141,8 +141,8 @@ impl Index {
     }
 
     /// The file that holds a test: as its runner said, or as the start of its name shows.
-    pub(crate) fn file_of(&self, test: usize) -> Option<&str> {
-        let name = &self.coverage.tests[test];
+    pub(crate) fn file_of(&self, test: TestId) -> Option<&str> {
+        let name = self.coverage.name(test);
         let start = name.split("::").next().unwrap_or_default();
         let extension = start
             .rsplit_once('.')
@@ -161,8 +161,8 @@ impl Index {
     }
 
     /// The class, module or package that holds a test: as its runner said, or its name less the last part.
-    pub(crate) fn class_of(&self, test: usize) -> Option<&str> {
-        let name = &self.coverage.tests[test];
+    pub(crate) fn class_of(&self, test: TestId) -> Option<&str> {
+        let name = self.coverage.name(test);
         let plain = name.split(['[', '(']).next().unwrap_or_default();
         let by_name = || {
             ["::", "#", "/", "."]
@@ -214,11 +214,11 @@ mod tests {
         };
         index.origin.places.insert("d".into(), place);
         assert_eq!(
-            [0, 1, 2, 3].map(|test| index.file_of(test)),
+            [0, 1, 2, 3].map(|test| index.file_of(TestId::new(test))),
             [Some("a.py"), None, None, Some("d.rs")]
         );
         assert_eq!(
-            [0, 1, 2, 3].map(|test| index.class_of(test)),
+            [0, 1, 2, 3].map(|test| index.class_of(TestId::new(test))),
             [Some("a.py::K"), Some("b.K"), None, Some("m")]
         );
     }

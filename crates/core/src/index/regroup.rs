@@ -6,6 +6,7 @@ use roaring::RoaringBitmap;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::coverage::{Coverage, Run, SourceFile, bitmap_of};
+use super::ids::GroupId;
 
 const DROPPED: u32 = u32::MAX;
 
@@ -79,7 +80,7 @@ impl Coverage {
         let mut numbers = vec![DROPPED; leaders.len()];
         for file in &mut self.files {
             for run in std::mem::take(&mut file.runs) {
-                let leader = leaders[run.group as usize] as usize;
+                let leader = leaders[run.group.index()] as usize;
                 if sharing[leader] == 0 {
                     continue;
                 }
@@ -88,7 +89,7 @@ impl Coverage {
                     self.sharing.push(sharing[leader]);
                 }
                 file.push(Run {
-                    group: numbers[leader],
+                    group: GroupId(numbers[leader]),
                     ..run
                 });
             }

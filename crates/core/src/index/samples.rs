@@ -67,7 +67,7 @@ impl Coverage {
         self.tests
             .iter()
             .enumerate()
-            .map(|(at, test)| (test.clone(), lines(at)))
+            .map(|(at, test)| (test.clone(), lines(super::TestId::new(at))))
             .collect()
     }
 }

@@ -10,7 +10,7 @@ use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
 use super::coverage::{Coverage, Run, SourceFile};
-use super::{Index, LAST_LINE};
+use super::{GroupId, Index, LAST_LINE, SourcePath};
 
 pub(crate) const MAGIC: &[u8; 8] = b"CTSELIDX";
 const VERSION: u32 = 1;
@@ -48,7 +48,7 @@ fn encode_coverage(coverage: &Coverage) -> [Vec<u8>; 4] {
     let files: Vec<_> = coverage
         .files
         .par_iter()
-        .map(|file| (&file.path, encode_runs(&file.runs)))
+        .map(|file| (bstr::BStr::new(&file.path), encode_runs(&file.runs)))
         .collect();
     let groups: Vec<_> = coverage.groups_of.par_iter().map(encode_bitmap).collect();
     [
@@ -114,13 +114,13 @@ fn encode_runs(runs: &[Run]) -> BString {
     let mut last = Run {
         start: 0,
         end: 0,
-        group: 0,
+        group: GroupId(0),
     };
     let step = |&run: &Run| {
         let step = (
             run.start - last.end,
             run.end - run.start,
-            run.group.wrapping_sub(last.group) as i32,
+            run.group.0.wrapping_sub(last.group.0) as i32,
         );
         last = run;
         step
@@ -132,16 +132,16 @@ fn decode_runs(bytes: &[u8], groups: usize) -> Option<Vec<Run>> {
     let mut last = Run {
         start: 0,
         end: 0,
-        group: 0,
+        group: GroupId(0),
     };
     let run = |(gap, length, step): (u32, u32, i32)| {
         let start = last.end.checked_add(gap)?;
         last = Run {
             start,
             end: start.checked_add(length)?,
-            group: last.group.wrapping_add_signed(step),
+            group: GroupId(last.group.0.wrapping_add_signed(step)),
         };
-        (length > 0 && last.end - 1 <= LAST_LINE && (last.group as usize) < groups).then_some(last)
+        (length > 0 && last.end - 1 <= LAST_LINE && last.group.index() < groups).then_some(last)
     };
     decode::<Vec<_>>(bytes)?.into_iter().map(run).collect()
 }
@@ -238,7 +238,7 @@ fn decode_coverage([tests, files, groups, sharing]: [Option<&[u8]>; 4]) -> Optio
         .into_par_iter()
         .map(|(path, runs)| {
             Some(SourceFile {
-                path,
+                path: SourcePath::new(path),
                 runs: decode_runs(runs, sharing.len())?,
             })
         })
@@ -296,13 +296,13 @@ mod tests {
             |index| index.coverage.files.push(index.coverage.files[0].clone()),
             |index| {
                 index.coverage.files.push(SourceFile {
-                    path: "a".into(),
+                    path: SourcePath::new("a"),
                     runs: Vec::new(),
                 })
             },
             |index| index.coverage.files[0].runs[0].end = 1,
             |index| index.coverage.files[0].runs[3].end += 1,
-            |index| index.coverage.files[0].runs[0].group = 3,
+            |index| index.coverage.files[0].runs[0].group = GroupId(3),
             |index| _ = index.coverage.groups_of[0].insert(3),
             |index| index.history.runs.clear(),
         ];

@@ -38,7 +38,7 @@ struct Fates {
 fn has_lines(coverage: &Coverage, test: &str) -> bool {
     coverage
         .test_id(test)
-        .is_some_and(|test| !coverage.groups_of[test].is_empty())
+        .is_some_and(|test| !coverage.groups_of(test).is_empty())
 }
 
 impl Index {

@@ -2,17 +2,27 @@
 
 use ctsel_base::error::{Error, Result};
 use ctsel_base::path;
+use ctsel_base::term::Term;
 use ctsel_base::text::printable;
 use globset::{Candidate, GlobBuilder, GlobSet, GlobSetBuilder};
 
-use crate::index::Coverage;
+use crate::index::{Coverage, TestId};
 
 /// Patterns as in `.gitignore`: one without a slash matches at any depth, and a folder stands for all that it holds.
 pub(crate) struct FileGlobs(GlobSet);
 
 impl FileGlobs {
-    pub fn new(option: &str, patterns: &[impl AsRef<str>]) -> Result<Self> {
-        let bad = |error: globset::Error| Error::usage(format!("{option}: {error}"));
+    /// The patterns that the user gave for `option`.
+    pub fn new(option: Term, patterns: &[impl AsRef<str>]) -> Result<Self> {
+        Self::build(patterns).map_err(|error| Error::usage(format!("{option}: {error}")))
+    }
+
+    /// Patterns that are part of ctsel.
+    pub fn built_in(patterns: &[&str]) -> Self {
+        Self::build(patterns).expect("the built-in patterns are valid")
+    }
+
+    fn build(patterns: &[impl AsRef<str>]) -> Result<Self, globset::Error> {
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
             let given = pattern.as_ref().replace('\\', "/");
@@ -20,15 +30,10 @@ impl FileGlobs {
             let depth = if pattern.contains('/') { "" } else { "**/" };
             let pattern = pattern.trim_start_matches("./").trim_start_matches('/');
             for glob in [format!("{depth}{pattern}"), format!("{depth}{pattern}/**")] {
-                set.add(
-                    GlobBuilder::new(&glob)
-                        .literal_separator(true)
-                        .build()
-                        .map_err(bad)?,
-                );
+                set.add(GlobBuilder::new(&glob).literal_separator(true).build()?);
             }
         }
-        set.build().map(Self).map_err(bad)
+        set.build().map(Self)
     }
 
     pub fn matches(&self, relative: &[u8]) -> bool {
@@ -47,10 +52,10 @@ impl FileGlobs {
 
 /// The test with exactly this name, or else those that match it as a glob. Names are full of brackets, hence both.
 pub(crate) fn matching_tests(
-    option: &str,
+    option: Term,
     pattern: &str,
     coverage: &Coverage,
-) -> Result<Vec<usize>> {
+) -> Result<Vec<TestId>> {
     if let Some(test) = coverage.test_id(pattern) {
         return Ok(vec![test]);
     }
@@ -67,8 +72,9 @@ pub(crate) fn matching_tests(
         .filter_map(|glob| GlobBuilder::new(glob).backslash_escape(false).build().ok());
     let set = GlobSet::new(globs)
         .map_err(|error| Error::usage(format!("{option} `{}`: {error}", printable(pattern))))?;
-    Ok((0..coverage.tests().len())
-        .filter(|&test| set.is_match(&coverage.tests()[test]))
+    Ok(coverage
+        .test_ids()
+        .filter(|&test| set.is_match(coverage.name(test)))
         .collect())
 }
 
@@ -78,11 +84,8 @@ mod tests {
 
     #[test]
     fn file_globs_read_as_in_gitignore() {
-        let matches = |glob: &str, file: &str| {
-            FileGlobs::new("", &[glob])
-                .unwrap()
-                .matches_source(file.as_bytes())
-        };
+        let matches =
+            |glob: &str, file: &str| FileGlobs::built_in(&[glob]).matches_source(file.as_bytes());
         assert!(
             matches("*.c", "src/deep/a.c")
                 && matches("vendor", "a/vendor/b.c")

@@ -39,10 +39,10 @@ pub(crate) struct TestCode {
 
 impl TestCode {
     pub fn new() -> Self {
-        let [places, test_files] = [PLACES, TEST_FILES].map(|globs| {
-            FileGlobs::new("test code", globs).expect("the conventions are valid globs")
-        });
-        Self { places, test_files }
+        Self {
+            places: FileGlobs::built_in(PLACES),
+            test_files: FileGlobs::built_in(TEST_FILES),
+        }
     }
 
     /// Whether a path below the project's root is test code.

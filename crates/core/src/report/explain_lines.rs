@@ -121,7 +121,7 @@ impl LineExplanation {
                 .map(|file| file.runs())
                 .unwrap_or_default()
             {
-                *here.entry(run.group).or_default() +=
+                *here.entry(run.group.0).or_default() +=
                     (run.start.max(lines.start)..run.end.min(lines.end)).len() as u64;
             }
             let marked = [&index.marks.at_import, &index.marks.once]

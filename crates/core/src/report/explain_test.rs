@@ -13,7 +13,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::profile::{self, Lines};
-use crate::index::{Index, Outcome};
+use crate::index::{GroupId, Index, Outcome, TestId};
 use crate::plan::{Plan, PlannedTest};
 use crate::select::suite::Suite;
 use crate::select::{Filters, Options};
@@ -113,7 +113,7 @@ impl TestExplanation {
                 suggestion(name, names())
             ))
         };
-        let test = coverage.test_id(name).ok_or_else(unknown)?;
+        let test = coverage.test_id(name).ok_or_else(unknown)?.index();
         let options = Options {
             filters: Filters {
                 never: Vec::new(),
@@ -126,13 +126,13 @@ impl TestExplanation {
             || profile::before_and_after(index, filters),
         );
         let (mut suite, scopes) = (suite?, scopes?);
-        let groups = coverage.groups_of(test);
+        let groups = coverage.groups_of(TestId::new(test));
         let [before, after] = scopes.each_ref().map(|scope| {
             let [directories, files] = profile::of_test(index, scope, test, SHOWN);
             Profile {
                 lines: groups
                     .iter()
-                    .map(|group| scope.weights[group as usize])
+                    .map(|group| scope.weights[group.index()])
                     .sum(),
                 directories,
                 files,
@@ -143,8 +143,9 @@ impl TestExplanation {
             .iter()
             .zip(&scopes[0].counted_in_runs)
             .flat_map(|(file, counted)| {
-                let is_own =
-                    |group: u32| coverage.sharing()[group as usize] == 1 && groups.contains(group);
+                let is_own = move |group: GroupId| {
+                    coverage.sharing()[group.index()] == 1 && groups.contains(group)
+                };
                 let runs = file
                     .runs()
                     .iter()
@@ -336,9 +337,9 @@ fn own_weights(suite: &Suite, test: usize, weights: &[u64]) -> BTreeMap<u32, u64
     suite
         .index
         .coverage()
-        .groups_of(test)
+        .groups_of(TestId::new(test))
         .iter()
-        .map(|group| (group, weights[group as usize]))
+        .map(|group| (group.0, weights[group.index()]))
         .collect()
 }
 
@@ -383,6 +384,7 @@ fn role(suite: &mut Suite, test: usize, plan: &Plan) -> Role {
         .tests
         .iter()
         .filter_map(|planned| suite.index.coverage().test_id(&planned.name))
+        .map(TestId::index)
         .collect_vec();
     // The fewest tests explain it best, whatever they cost.
     suite

@@ -7,13 +7,13 @@ use ctsel_base::text::printable;
 use lcov::Record;
 use rayon::prelude::*;
 
-use crate::index::{Coverage, Index};
+use crate::index::{Coverage, Index, TestId};
 use crate::plan::Plan;
 
 /// Writes tests' coverage as an lcov tracefile, with one `TN:` for each and a count of 1 for each line that it hits.
 pub struct Export<'a> {
     coverage: &'a Coverage,
-    tests: Vec<usize>,
+    tests: Vec<TestId>,
 }
 
 impl<'a> Export<'a> {
@@ -23,7 +23,7 @@ impl<'a> Export<'a> {
         let Some(plan) = plan else {
             return Ok(Self {
                 coverage,
-                tests: (0..coverage.tests().len()).collect(),
+                tests: coverage.test_ids().collect(),
             });
         };
         let unknown = |name: &str| {
@@ -55,11 +55,11 @@ impl<'a> Export<'a> {
         Ok(())
     }
 
-    fn text_of(&self, test: usize) -> io::Result<Vec<u8>> {
+    fn text_of(&self, test: TestId) -> io::Result<Vec<u8>> {
         let mut text = Vec::new();
         let mut write = |record: Record| writeln!(text, "{record}");
         write(Record::TestName {
-            name: printable(&self.coverage.tests()[test]).into_owned(),
+            name: printable(self.coverage.name(test)).into_owned(),
         })?;
         for (path, runs) in self.coverage.lines_of(test) {
             write(Record::SourceFile {

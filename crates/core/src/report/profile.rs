@@ -7,7 +7,7 @@ use ctsel_solve::{RowMask, RowSet};
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::index::Index;
+use crate::index::{Index, TestId};
 use crate::select::filters::Scope;
 use crate::select::{Filters, MaxShared};
 
@@ -68,9 +68,9 @@ impl Breakdown {
                 .runs()
                 .iter()
                 .zip(counted)
-                .filter(|(run, _)| scope.weights[run.group as usize] > 0)
+                .filter(|(run, _)| scope.weights[run.group.index()] > 0)
             {
-                let own = &mut parts[run.group as usize];
+                let own = &mut parts[run.group.index()];
                 match own.last_mut() {
                     Some((last, sum)) if *last == path => *sum += lines,
                     _ => own.push((path, lines)),
@@ -130,9 +130,9 @@ pub(super) fn of_test(index: &Index, scope: &Scope, test: usize, most: usize) ->
     let mut is_hit = vec![false; scope.weights.len()];
     index
         .coverage()
-        .groups_of(test)
+        .groups_of(TestId::new(test))
         .iter()
-        .for_each(|group| is_hit[group as usize] = scope.weights[group as usize] > 0);
+        .for_each(|group| is_hit[group.index()] = scope.weights[group.index()] > 0);
     let files = index
         .coverage()
         .files()
@@ -143,7 +143,7 @@ pub(super) fn of_test(index: &Index, scope: &Scope, test: usize, most: usize) ->
                 .runs()
                 .iter()
                 .zip(counted)
-                .filter(|(run, _)| is_hit[run.group as usize])
+                .filter(|(run, _)| is_hit[run.group.index()])
                 .map(|(_, &lines)| u64::from(lines));
             (file.path().as_bytes(), lines.sum::<u64>())
         });

@@ -11,8 +11,8 @@ use rayon::prelude::*;
 
 use super::suite::{Pick, Suite};
 use super::{Budget, Options};
-use crate::change::{Change, Impact, Rules};
-use crate::index::Index;
+use crate::change::{Cause, CauseId, Change, Impact, Rules};
+use crate::index::{GroupId, Index, TestId};
 use crate::plan::{ChangeReport, Plan, Reason};
 
 /// The order in which reasons are served. Tests of one tier are ordered together.
@@ -55,7 +55,7 @@ pub fn select_for(
     let on_lines = impact
         .groups
         .iter()
-        .map(|(&group, &(weight, _))| (group, weight))
+        .map(|(group, impact)| (group.0, impact.weight))
         .collect();
     let mut picks = ordered(&mut suite, picks, &on_lines, &impact);
 
@@ -108,42 +108,46 @@ fn affected(suite: &Suite, impact: &Impact, code_changed: bool) -> Vec<Pick> {
     let (index, coverage) = (suite.index, suite.index.coverage());
     let mask =
         |groups: &mut dyn Iterator<Item = u32>| RowMask::with(coverage.sharing().len(), groups);
-    let changed = mask(&mut impact.groups.keys().copied());
+    let changed = mask(&mut impact.groups.keys().map(|group| group.0));
     let files = impact.files.keys().filter_map(|file| coverage.file(file));
-    let in_changed_files = mask(&mut files.flat_map(|file| file.runs()).map(|run| run.group));
+    let in_changed_files = mask(&mut files.flat_map(|file| file.runs()).map(|run| run.group.0));
     let pick = |test: usize| {
         let (column, name) = (&suite.problem.columns[test], suite.name(test));
-        let cause = |cause: &usize| Some(impact.causes[*cause].clone());
+        let cause = |cause: &CauseId| Some(impact.cause(*cause).to_string());
         let unstable = || {
             let groups = index.unstable.groups_of(index.unstable.test_id(name)?);
             impact
                 .unstable_groups
                 .iter()
                 .find(|(group, _)| groups.contains(**group))
-                .map(|(_, (_, cause))| cause)
+                .map(|(_, impact)| &impact.cause)
         };
         let on_line = column
             .rows
             .first_in(&changed)
-            .map(|group| &impact.groups[&(group as u32)].1)
+            .map(|group| &impact.groups[&GroupId::new(group)].cause)
             .or_else(unstable);
         let (reason, cause) = match () {
             () if column.status == Status::Forced => (Reason::Always, None),
-            () if let Some(file) = impact.changed_tests.get(&test) => {
+            () if let Some(file) = impact.changed_tests.get(&TestId::new(test)) => {
                 (Reason::ChangedTest, cause(file))
             }
             () if code_changed && suite.records[test].failed_last => (Reason::FailedLast, None),
-            () if on_line.is_some_and(|cause| impact.parameters.contains(cause)) => {
+            () if on_line
+                .is_some_and(|cause| matches!(impact.cause(*cause), Cause::Parameter(_))) =>
+            {
                 (Reason::Parameter, on_line.and_then(cause))
             }
             () if let Some(line) = on_line => (Reason::ChangedLine, cause(line)),
             () if !code_changed => return None,
-            () if let Some(file) = impact.ruled_tests.get(&test) => (Reason::Rule, cause(file)),
+            () if let Some(file) = impact.ruled_tests.get(&TestId::new(test)) => {
+                (Reason::Rule, cause(file))
+            }
             () if !impact.wide.is_empty() && column.rows.meets(&in_changed_files) => {
                 (Reason::ChangedFile, impact.wide.first().cloned())
             }
             () if index.origin.stale.contains(name) => (Reason::Stale, None),
-            () if coverage.groups_of(test).is_empty() => (Reason::NoCoverage, None),
+            () if coverage.groups_of(TestId::new(test)).is_empty() => (Reason::NoCoverage, None),
             () => (Reason::Everything, Some(impact.wide.first()?.clone())),
         };
         Some(Pick {
@@ -161,7 +165,7 @@ fn affected(suite: &Suite, impact: &Impact, code_changed: bool) -> Vec<Pick> {
         .iter()
         .filter_map(|file| coverage.file(file))
     {
-        let in_file = mask(&mut file.runs().iter().map(|run| run.group));
+        let in_file = mask(&mut file.runs().iter().map(|run| run.group.0));
         let loads = |test: &usize| {
             suite.problem.columns[*test].status != Status::Banned
                 && suite.problem.columns[*test].rows.meets(&in_file)
@@ -194,7 +198,7 @@ fn near_changes(index: &Index, impact: &Impact) -> BTreeMap<u32, u64> {
                 .map(|line| line.abs_diff(run.start))
                 .min()
                 .unwrap_or(0);
-            *weights.entry(run.group).or_default() +=
+            *weights.entry(run.group.0).or_default() +=
                 u64::from(run.end - run.start) * (1 + 1000 / u64::from(distance + 10));
         }
     }

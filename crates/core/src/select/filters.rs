@@ -4,12 +4,13 @@ use std::str::FromStr;
 
 use ctsel_base::amount::Share;
 use ctsel_base::error::{Error, Result};
+use ctsel_base::term::Term;
 use ctsel_base::text::{counted, printable, suggestion};
 use ctsel_solve::Status;
 use roaring::RoaringBitmap;
 
 use super::sharing::Sharing;
-use crate::index::{Coverage, Index, SourceFile};
+use crate::index::{Coverage, Index, SourceFile, TestId};
 use crate::patterns::globs::{FileGlobs, matching_tests};
 use crate::patterns::test_code::TestCode;
 
@@ -141,9 +142,9 @@ impl Filters {
                 None
             }
         }) {
-            required_tests("--baseline", pattern, coverage)?
+            required_tests(Term::Baseline, pattern, coverage)?
                 .into_iter()
-                .for_each(|test| baseline |= coverage.groups_of(test));
+                .for_each(|test| baseline |= coverage.groups_of(test).bitmap());
         }
         scope.drop_groups(BASELINE.into(), baseline.iter().map(|group| group as usize));
         scope.sharing = Sharing::new(coverage.sharing(), &scope.weights);
@@ -170,8 +171,8 @@ impl Filters {
 
     fn weigh_files(&self, index: &Index, scope: &mut Scope) -> Result<()> {
         let (include, exclude) = (
-            FileGlobs::new("--include", &self.include)?,
-            FileGlobs::new("--exclude", &self.exclude)?,
+            FileGlobs::new(Term::Include, &self.include)?,
+            FileGlobs::new(Term::Exclude, &self.exclude)?,
         );
         let size = |file: &SourceFile| {
             file.runs()
@@ -210,7 +211,7 @@ impl Filters {
                         expected.range_cardinality(run.start..run.end)
                     };
                     let lines = u64::from(run.end - run.start) - of_tests - of_baseline;
-                    scope.weights[run.group as usize] += lines;
+                    scope.weights[run.group.index()] += lines;
                     counted.push(lines as u32);
                     (test_code, baseline) = (test_code + of_tests, baseline + of_baseline);
                 }
@@ -255,24 +256,26 @@ impl Filters {
 
     fn mark_tests(&self, coverage: &Coverage, scope: &mut Scope) -> Result<()> {
         for pattern in &self.always {
-            required_tests("--always", pattern, coverage)?
+            required_tests(Term::Always, pattern, coverage)?
                 .into_iter()
-                .for_each(|test| scope.statuses[test] = Status::Forced);
+                .for_each(|test| scope.statuses[test.index()] = Status::Forced);
         }
         let mut overruled = 0;
         for pattern in &self.never {
-            let tests = matching_tests("--never", pattern, coverage)?;
+            let tests = matching_tests(Term::Never, pattern, coverage)?;
             if tests.is_empty() {
-                scope.warnings.push(no_match("--never", pattern, coverage));
+                scope
+                    .warnings
+                    .push(no_match(Term::Never, pattern, coverage));
             }
             for test in tests {
-                let before = std::mem::replace(&mut scope.statuses[test], Status::Banned);
+                let before = std::mem::replace(&mut scope.statuses[test.index()], Status::Banned);
                 overruled += u64::from(before == Status::Forced);
                 if before != Status::Banned {
                     coverage
                         .groups_of(test)
                         .iter()
-                        .for_each(|group| scope.reach[group as usize] -= 1);
+                        .for_each(|group| scope.reach[group.index()] -= 1);
                 }
             }
         }
@@ -293,7 +296,7 @@ impl Filters {
     }
 }
 
-fn required_tests(option: &str, pattern: &str, coverage: &Coverage) -> Result<Vec<usize>> {
+fn required_tests(option: Term, pattern: &str, coverage: &Coverage) -> Result<Vec<TestId>> {
     let tests = matching_tests(option, pattern, coverage)?;
     if tests.is_empty() {
         Err(Error::usage(no_match(option, pattern, coverage)))
@@ -302,7 +305,7 @@ fn required_tests(option: &str, pattern: &str, coverage: &Coverage) -> Result<Ve
     }
 }
 
-fn no_match(option: &str, pattern: &str, coverage: &Coverage) -> String {
+fn no_match(option: Term, pattern: &str, coverage: &Coverage) -> String {
     let near = suggestion(pattern, coverage.tests().iter().map(String::as_str));
     format!("{option} `{}` matches no test{near}", printable(pattern))
 }

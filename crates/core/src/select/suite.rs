@@ -10,9 +10,9 @@ use rayon::prelude::*;
 
 use super::filters::Scope;
 use super::{Budget, Options, Together};
-use crate::index::Index;
 use crate::index::history::Record;
 use crate::index::words::each_word;
+use crate::index::{Index, TestId};
 use crate::plan::{Plan, PlannedTest, Reason};
 
 /// A test that failed in its last run is as likely to fail next as one with this share of all lines to itself.
@@ -50,9 +50,10 @@ impl<'a> Suite<'a> {
         }
         let rows_of = |test| {
             let mut rows = RowSet::default();
-            each_word(index.coverage().groups_of(test), |place, word| {
-                rows.push_word(place, word)
-            });
+            each_word(
+                index.coverage().groups_of(TestId::new(test)).bitmap(),
+                |place, word| rows.push_word(place, word),
+            );
             rows
         };
         let all_rows = || {
@@ -116,9 +117,9 @@ impl<'a> Suite<'a> {
             // Where the names show no file, the outermost class is the nearest thing to one.
             Together::File => self
                 .index
-                .file_of(test)
-                .or_else(|| self.index.class_of(test)?.split('$').next()),
-            Together::Class => self.index.class_of(test),
+                .file_of(TestId::new(test))
+                .or_else(|| self.index.class_of(TestId::new(test))?.split('$').next()),
+            Together::Class => self.index.class_of(TestId::new(test)),
         }
     }
 

@@ -56,6 +56,7 @@ impl Suite<'_> {
                 .tests
                 .iter()
                 .filter_map(|test| self.index.coverage().test_id(&test.name))
+                .map(|test| test.index())
                 .collect_vec();
             let (hits, all) = (self.problem.value_of(&tests), self.problem.total_value());
             plan.summary.push(format!(

@@ -85,7 +85,7 @@ fn poorly_covered(suite: &Suite, plan: &Plan) -> Vec<Value> {
     let covered = plan
         .tests
         .iter()
-        .filter_map(|test| Some(coverage.groups_of(coverage.test_id(&test.name)?)))
+        .filter_map(|test| Some(coverage.groups_of(coverage.test_id(&test.name)?).bitmap()))
         .union();
     let (all, covered) = (
         breakdown.totals(0..coverage.sharing().len()),
