@@ -24,7 +24,7 @@ use bstr::BString;
 pub use builder::{CoverageBuilder, Writer};
 pub use coverage::{Coverage, GroupSet, Run, SourceFile};
 use ctsel_base::amount::Micros;
-use ctsel_base::error::{IoContext, Result};
+use ctsel_base::error::{Error, IoContext, Result};
 use ctsel_base::output::{starts_with, write_atomically};
 pub use ctsel_base::path::LAST_LINE;
 pub use history::Outcome;
@@ -101,7 +101,22 @@ impl Index {
     }
 
     /// What both know. It answers as an index of all their inputs would.
-    pub fn merge(mut self, other: Self) -> Self {
+    ///
+    /// Indexes of different commits are refused, since their line numbers do not agree. [`Index::update`] takes those.
+    pub fn merge(self, other: Self) -> Result<Self> {
+        if let Some(own) = self.commit()
+            && let Some(theirs) = other.commit()
+            && own != theirs
+        {
+            return Err(Error::usage(format!(
+                "one index is of commit {own}, and the other of commit {theirs}"
+            )));
+        }
+        Ok(self.unite(other))
+    }
+
+    /// Merges two indexes that are known to be of one commit.
+    pub(crate) fn unite(mut self, other: Self) -> Self {
         let lacks = |side: &Self, test: &String| {
             side.origin.unrecorded.contains(test) || side.coverage.test_id(test).is_none()
         };
@@ -195,7 +210,7 @@ mod tests {
         let timed = |tests: [&'static str; 3]| tests.map(|test| (test, Outcome::Passed));
         let own = Index::of(&[("a", &[1])]).with_run(Some(7), &timed(["b", "both", "own"]));
         let other = Index::of(&[("b", &[])]).with_run(Some(5), &timed(["a", "both", "other"]));
-        let merged = own.merge(other);
+        let merged = own.unite(other);
         assert_eq!(
             (merged.latest_run(), merged.origin.unrecorded),
             (Some(7), names(["both", "other", "own"]))
@@ -238,6 +253,6 @@ mod tests {
             index.marks.at_import.add(b"f", lines.to_vec());
             index
         };
-        assert_eq!(marked(&[1]).merge(marked(&[2])), marked(&[1, 2]));
+        assert_eq!(marked(&[1]).unite(marked(&[2])), marked(&[1, 2]));
     }
 }

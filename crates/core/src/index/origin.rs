@@ -192,7 +192,7 @@ mod tests {
         let index = Index::of(&[("failed", &[1]), ("flaky", &[1]), ("untimed", &[1])])
             .with_run(None, &outcomes)
             .at("one");
-        let merged = Index::of(&[("other", &[2])]).at("one").merge(index);
+        let merged = Index::of(&[("other", &[2])]).at("one").unite(index);
         assert_eq!(
             (merged.commit(), &merged.origin.confirmed),
             (Some("one"), &names(["flaky", "other", "untimed"]))

@@ -143,7 +143,7 @@ impl Inputs {
             .into_iter()
             .map(|(_, index)| index)
             .chain([index])
-            .tree_reduce(Index::merge)
+            .tree_reduce(Index::unite)
             .unwrap_or_default();
         warnings.extend(two_spellings(&index));
         for path in self.results.iter().sorted().dedup() {
