@@ -75,8 +75,11 @@ pub fn select_for(
     };
     let mut plan = suite.plan(&solution, &buckets, picks);
     suite.describe_size(&mut plan);
-    plan.warnings
-        .extend(code.iter().flat_map(|change| change.notes.clone()));
+    plan.warnings.extend(
+        code.iter()
+            .flat_map(|change| &change.notes)
+            .map(ToString::to_string),
+    );
     let names = |picks: &[Pick]| {
         picks
             .iter()
