@@ -3,7 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
+use jiff::fmt::friendly::SpanParser;
+use jiff::{SignedDuration, SpanRelativeTo};
 use serde::{Deserialize, Serialize};
+
+/// 365.25 days.
+const SECONDS_IN_YEAR: i64 = 31_557_600;
+/// 30.44 days.
+const SECONDS_IN_MONTH: i64 = 2_630_016;
 
 /// A time, in microseconds.
 #[derive(
@@ -14,6 +21,9 @@ pub struct Micros(pub u64);
 impl Micros {
     /// The longest time that one test may take: a year. No sum of such times overflows a cost.
     pub const LONGEST_TEST: Self = Self(366 * 86_400 * 1_000_000);
+
+    /// The longest time that may be written, which leaves room to add to it.
+    const LONGEST_WRITTEN: Self = Self(u64::MAX >> 2);
 
     /// Rounds to the nearest microsecond.
     pub fn from_seconds(seconds: f64) -> Self {
@@ -34,36 +44,65 @@ impl std::iter::Sum for Micros {
 
 impl fmt::Display for Micros {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let whole = (self.0 + 500_000) / 1_000_000;
+        let seconds = (self.0 + 500_000) / 1_000_000;
         match self.0 {
             0 => write!(f, "0s"),
             1..1_000 => write!(f, "{}us", self.0),
             1_000..1_000_000 => write!(f, "{:.1}ms", self.0 as f64 / 1e3),
-            _ if whole < 60 => write!(f, "{:.2}s", self.seconds()),
-            _ if whole < 3600 => write!(f, "{}m{:02}s", whole / 60, whole % 60),
-            _ => write!(
-                f,
-                "{}h{:02}m",
-                (whole + 30) / 3600,
-                (whole + 30) % 3600 / 60
-            ),
+            _ if seconds < 60 => write!(f, "{:.2}s", self.seconds()),
+            _ if seconds < 3600 => write!(f, "{}m{:02}s", seconds / 60, seconds % 60),
+            _ => {
+                let minutes = (seconds + 30) / 60;
+                write!(f, "{}h{:02}m", minutes / 60, minutes % 60)
+            }
         }
     }
 }
 
+/// Reads a time above zero, such as `90s`, `1.5h`, `1h 30m` or `2 weeks`, in upper or lower case.
+///
+/// Larger units come first. Only the last may have a fraction, if it is hours or smaller.
 impl FromStr for Micros {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        // Lower case also keeps `10M` from meaning ten months.
-        let duration = humantime::parse_duration(&text.trim().to_lowercase())
-            .map_err(|_| format!("`{text}` is not a time; write it like 90s, 1.5h or 1h30m"))?;
-        match u64::try_from((duration.as_nanos() + 500) / 1000) {
-            Ok(0) => Err(format!("`{text}` leaves no time for any test")),
-            Ok(micros) if micros <= u64::MAX >> 2 => Ok(Self(micros)),
+        let Some(duration) = parse_duration(&text.trim().to_lowercase()) else {
+            return Err(format!(
+                "`{text}` is not a time; write it like 90s, 1.5h or 1h30m"
+            ));
+        };
+
+        let rounded = (duration.as_nanos() + 500) / 1000;
+        match u64::try_from(rounded).map(Self) {
+            Ok(Self(0)) => Err(format!("`{text}` leaves no time for any test")),
+            Ok(time) if time <= Self::LONGEST_WRITTEN => Ok(time),
             _ => Err(format!("`{text}` is too long a time")),
         }
     }
+}
+
+/// Reads numbers with units, in lower case.
+fn parse_duration(text: &str) -> Option<SignedDuration> {
+    // Zero is the same in every unit.
+    if text == "0" {
+        return Some(SignedDuration::ZERO);
+    }
+
+    // jiff would also take signs and clock times, and would read `1,500s` as a second and a half.
+    if text.contains(['+', '-', ':', ',']) {
+        return None;
+    }
+    let span = SpanParser::new().parse_span(text).ok()?;
+    if span.is_negative() {
+        return None;
+    }
+
+    // With no date to count from, a year and a month have their mean lengths.
+    let years = SignedDuration::from_secs(i64::from(span.get_years()) * SECONDS_IN_YEAR);
+    let months = SignedDuration::from_secs(i64::from(span.get_months()) * SECONDS_IN_MONTH);
+    let rest = span.years(0).months(0);
+    let rest = rest.to_duration(SpanRelativeTo::days_are_24_hours()).ok()?;
+    Some(years + months + rest)
 }
 
 /// For serde: times as seconds.
@@ -72,26 +111,29 @@ pub mod as_seconds {
 
     use super::Micros;
 
+    /// Writes a time as a number of seconds.
     pub fn serialize<S: Serializer>(time: &Micros, out: S) -> Result<S::Ok, S::Error> {
         out.serialize_f64(time.seconds())
     }
 
+    /// Reads a number of seconds.
     pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Micros, D::Error> {
         f64::deserialize(input).map(Micros::from_seconds)
     }
 
+    /// The same for a list of times.
     pub mod each {
         use super::{Deserialize, Deserializer, Micros, Serializer};
 
+        /// Writes times as numbers of seconds.
         pub fn serialize<S: Serializer>(times: &[Micros], out: S) -> Result<S::Ok, S::Error> {
             out.collect_seq(times.iter().map(|time| time.seconds()))
         }
 
+        /// Reads numbers of seconds.
         pub fn deserialize<'de, D: Deserializer<'de>>(input: D) -> Result<Vec<Micros>, D::Error> {
-            Ok(Vec::deserialize(input)?
-                .into_iter()
-                .map(Micros::from_seconds)
-                .collect())
+            let seconds = Vec::<f64>::deserialize(input)?;
+            Ok(seconds.into_iter().map(Micros::from_seconds).collect())
         }
     }
 }
@@ -114,13 +156,16 @@ impl Share {
         (billionths > 0 && percent <= 100.0).then_some(Self { billionths })
     }
 
+    /// This share of `whole`, rounded down.
     pub fn floor_of(self, whole: u64) -> u64 {
-        (u128::from(whole) * u128::from(self.billionths) / u128::from(Self::ALL.billionths)) as u64
+        let billionths = u128::from(whole) * u128::from(self.billionths);
+        (billionths / u128::from(Self::ALL.billionths)) as u64
     }
 
+    /// This share of `whole`, rounded up.
     pub fn ceil_of(self, whole: u64) -> u64 {
-        (u128::from(whole) * u128::from(self.billionths)).div_ceil(Self::ALL.billionths.into())
-            as u64
+        let billionths = u128::from(whole) * u128::from(self.billionths);
+        billionths.div_ceil(u128::from(Self::ALL.billionths)) as u64
     }
 }
 
@@ -130,17 +175,16 @@ impl fmt::Display for Share {
     }
 }
 
+/// Reads a percentage, such as `95%`.
 impl FromStr for Share {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        text.trim()
-            .strip_suffix('%')
-            .and_then(|number| number.trim().parse().ok())
-            .and_then(Self::percent)
-            .ok_or_else(|| {
-                format!("`{text}` is not a share; write one above 0% and at most 100%, like 95%")
-            })
+        let number = text.trim().strip_suffix('%');
+        let percent = number.and_then(|number| number.trim().parse().ok());
+        percent.and_then(Self::percent).ok_or_else(|| {
+            format!("`{text}` is not a share; write one above 0% and at most 100%, like 95%")
+        })
     }
 }
 
@@ -159,23 +203,49 @@ mod tests {
             ("90s", 90.0),
             ("1.5h", 5400.0),
             ("1h30m", 5400.0),
+            ("1h 30m", 5400.0),
             ("0.008s", 0.008),
+            ("500ms", 0.5),
+            ("7\u{b5}s", 0.000_007),
             ("10M", 600.0),
+            (" 2 hours ", 7200.0),
+            ("2d", 172_800.0),
+            ("1 week 1day", 691_200.0),
+            ("1month", 2_630_016.0),
+            ("1y 1s", 31_557_601.0),
         ] {
             assert_eq!(text.parse(), Ok(Micros::from_seconds(seconds)), "{text}");
         }
-        for text in ["", "60", "0s", "-1h", "soon", "1e9"] {
-            assert!(text.parse::<Micros>().is_err(), "{text}");
+    }
+
+    #[test]
+    fn a_time_that_cannot_be_used_is_refused_with_the_reason() {
+        let not_times = [
+            "", "60", "-1h", "+1h", "1h ago", "soon", "1e9", "1,500s", "1:30:00", "PT1H",
+        ];
+        for text in not_times {
+            let error = text.parse::<Micros>().unwrap_err();
+            assert!(error.contains("is not a time"), "{error}");
         }
+        for text in ["0", "0s", "1ns"] {
+            let error = text.parse::<Micros>().unwrap_err();
+            assert!(error.contains("leaves no time"), "{error}");
+        }
+    }
+
+    #[test]
+    fn long_times_show_to_the_nearest_minute() {
+        assert_eq!(Micros::from_seconds(3599.0).to_string(), "59m59s");
+        assert_eq!(Micros::from_seconds(7170.0).to_string(), "2h00m");
     }
 
     #[test]
     fn shares_are_exact() {
         let share: Share = "7%".parse().unwrap();
-        assert_eq!(
-            (share.floor_of(100), share.ceil_of(100), share.ceil_of(101)),
-            (7, 7, 8)
-        );
+        assert_eq!(share.floor_of(100), 7);
+        assert_eq!(share.ceil_of(100), 7);
+        assert_eq!(share.ceil_of(101), 8);
+
         for text in ["0%", "101%", "nan%", "-5%", "50"] {
             assert!(text.parse::<Share>().is_err(), "{text}");
         }
