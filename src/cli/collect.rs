@@ -2,24 +2,28 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Result, bail};
 use clap::Args;
-use ctsel_base::error::{Error, Result};
+use ctsel::Index;
+use ctsel_base::output::expect_writable;
 use ctsel_base::process::is_interrupted;
-use ctsel_core::index::Index;
 use ctsel_runner::{Kind, collect};
 
-use super::args::DEFAULT_INDEX;
+use super::app::App;
 use super::choices::one_of;
+use super::flags::RunnerFlags;
 use super::index::{Stored, save, stamp_checkout};
-use super::runner_args::{RunnerArgs, catch_interruptions};
-use super::{Context, Verdict};
+use super::interrupt::catch_interruptions;
+use super::settings::DEFAULT_INDEX;
+use super::status::Status;
+use super::verbose::timed;
 
 /// Run the suite, and record each test's coverage and time in an index
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  ctsel collect pytest\n  ctsel collect cargo-nextest --update -- --workspace"
 )]
-pub(super) struct Collect {
+pub(super) struct CollectCommand {
     #[arg(value_parser = one_of::<Kind>())]
     runner: Kind,
     /// The index to write
@@ -32,48 +36,54 @@ pub(super) struct Collect {
     #[arg(long)]
     second_order: bool,
     #[command(flatten)]
-    runner_args: RunnerArgs,
+    runner_flags: RunnerFlags,
 }
 
-impl Collect {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
+impl CollectCommand {
+    pub fn run(self, app: &App) -> Result<Status> {
         if self.second_order && self.runner != Kind::Pytest {
-            return Err(Error::usage("--second-order is for pytest only"));
+            bail!("--second-order is for pytest only");
         }
         // Hours of tests should not end in an index that cannot be written.
-        ctsel_base::output::expect_writable(&self.output)?;
+        expect_writable(&self.output)?;
         catch_interruptions()?;
-        let bar = context
+
+        let bar = app
             .console
             .bar("collecting {wide_bar} {pos}/{len}, {eta} left");
-        let mut run = collect(
-            self.runner,
-            &self.runner_args.project(context, false)?,
-            &bar,
-        )?;
+        let project = app.settings.project(&self.runner_flags)?;
+        let mut run = timed("collecting", || collect(self.runner, &project, &bar))?;
+        // This frees its scratch folder, which holds the raw coverage.
+        drop(project);
+
+        let mut second_failure = None;
         if self.second_order && !is_interrupted() {
-            match collect(self.runner, &self.runner_args.project(context, true)?, &bar) {
+            let mut project = app.settings.project(&self.runner_flags)?;
+            project.settings.reversed = true;
+            match timed("collecting the second order", || {
+                collect(self.runner, &project, &bar)
+            }) {
                 Ok(second) => run.index.compare_orders(second.index),
-                Err(error) => run
-                    .warnings
-                    .push(format!("the second order is left out: {error}")),
+                Err(error) => second_failure = Some(error),
             }
         }
         drop(bar);
-        context.console.warn(&run.warnings);
-        stamp_checkout(&mut run.index, context);
+
+        app.console.warn(&run.warnings);
+        if let Some(error) = second_failure {
+            app.console
+                .warn(&[format!("the second order is left out: {error}")]);
+        }
+        stamp_checkout(app, &mut run.index);
+
         // Part of a run must not replace a whole one.
-        let stored = (self.update || run.is_partial && Index::is_at(&self.output))
-            .then(|| Stored::lock(&self.output))
-            .transpose()?;
-        let all_tests = stored
-            .as_ref()
-            .and_then(|stored| run.surviving_tests(stored.index.as_ref()?));
-        save(&self.output, stored, run.index, all_tests.as_ref(), context)?;
-        Ok(if is_interrupted() {
-            Verdict::Interrupted
-        } else {
-            Verdict::Yes
-        })
+        let mut stored = None;
+        if self.update || (run.is_partial && Index::is_at(&self.output)) {
+            stored = Some(Stored::lock(&self.output)?);
+        }
+        let old = stored.as_ref().and_then(|stored| stored.index.as_ref());
+        let all_tests = old.and_then(|old| run.surviving_tests(old));
+        save(app, &self.output, stored, run.index, all_tests.as_ref())?;
+        Ok(Status::Success.unless_interrupted())
     }
 }

@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::{Args, Subcommand, value_parser};
-use ctsel_base::error::Result;
 use ctsel_data::{Options, Pipeline, Report, TestData};
 use ctsel_sql::Dialect;
 
-use super::args::{OutputArgs, number_within};
+use super::app::App;
 use super::choices::one_of;
-use super::{Context, Verdict};
+use super::flags::{OutputFlags, number_within};
+use super::output::write_answer;
+use super::status::Status;
+use super::verbose::timed;
 
 /// Make a few rows that take every path of a SQL pipeline
 #[derive(Args)]
@@ -27,66 +30,66 @@ enum Command {
     #[command(after_help = "Example:\n  ctsel data paths pipeline.sql --view revenue")]
     Paths {
         #[command(flatten)]
-        sql: SqlArgs,
+        sql: SqlFlags,
         #[command(flatten)]
-        output: OutputArgs,
+        output: OutputFlags,
     },
     /// Write rows for every path and boundary, with the expected results
     #[command(after_help = "Example:\n  ctsel data generate pipeline.sql -o test-data")]
     Generate {
         #[command(flatten)]
-        folder: FolderArgs,
+        folder: FolderFlags,
         #[command(flatten)]
-        sql: SqlArgs,
+        sql: SqlFlags,
     },
     /// Tell which paths your data takes
     #[command(after_help = "Example:\n  ctsel data coverage pipeline.sql --data sample")]
     Coverage {
         #[command(flatten)]
-        data: DataArgs,
+        data: DataFlags,
         #[command(flatten)]
-        sql: SqlArgs,
+        sql: SqlFlags,
         #[command(flatten)]
-        output: OutputArgs,
+        output: OutputFlags,
     },
     /// Keep the fewest rows of your data that take its paths, and generate the rest
     #[command(after_help = "Example:\n  ctsel data reduce pipeline.sql --data sample -o test-data")]
     Reduce {
         #[command(flatten)]
-        data: DataArgs,
+        data: DataFlags,
         #[command(flatten)]
-        folder: FolderArgs,
+        folder: FolderFlags,
         #[command(flatten)]
-        sql: SqlArgs,
+        sql: SqlFlags,
     },
     /// Seed faults into the views, and tell which of them your data catches
     #[command(after_help = "Example:\n  ctsel data mutate pipeline.sql --data test-data")]
     Mutate {
         #[command(flatten)]
-        data: DataArgs,
+        data: DataFlags,
         #[command(flatten)]
-        sql: SqlArgs,
+        sql: SqlFlags,
         #[command(flatten)]
-        output: OutputArgs,
+        output: OutputFlags,
     },
 }
 
 #[derive(Args)]
-struct DataArgs {
+struct DataFlags {
     /// A folder with TABLE.csv, TABLE.parquet or a folder TABLE for each table
     #[arg(long, value_name = "DIR")]
     data: PathBuf,
 }
 
 #[derive(Args)]
-struct FolderArgs {
+struct FolderFlags {
     /// The folder to write
     #[arg(short, long, value_name = "DIR")]
     output: PathBuf,
 }
 
 #[derive(Args)]
-struct SqlArgs {
+struct SqlFlags {
     /// Files or folders with the tables, views and functions. A bare SELECT is a view with its file's name
     #[arg(required = true, value_name = "SQL")]
     files: Vec<PathBuf>,
@@ -114,52 +117,67 @@ fn effort(text: &str) -> Result<f64, String> {
     number_within(text, 1e-5..=1e3)
 }
 
-impl SqlArgs {
-    fn open(&self) -> Result<Pipeline> {
+impl SqlFlags {
+    /// Reads the pipeline, and does a stage of work on it.
+    fn with_pipeline<T>(
+        &self,
+        stage: &'static str,
+        work: impl FnOnce(&Pipeline) -> ctsel::Result<T>,
+    ) -> Result<T> {
         let mut options = Options::default();
         options.views = self.view.clone();
         options.dialect = self.dialect;
         options.limits.elements = self.elements.into();
         options.limits.paths = self.max_paths.into();
         options.limits.effort = self.effort;
-        Pipeline::open(&self.files, &options)
+
+        let pipeline = timed("reading the pipeline", || {
+            Pipeline::open(&self.files, &options)
+        })?;
+        Ok(timed(stage, || work(&pipeline))?)
     }
 
-    fn conclude(&self, context: &Context, report: &Report) -> Verdict {
-        context.console.warn(&report.warnings());
-        context.console.summarise(&report.summary());
-        Verdict::of(!self.strict || report.is_complete())
+    fn conclude(&self, app: &App, report: &Report) -> Status {
+        app.console.warn(&report.warnings());
+        app.console.summarise(&report.summary());
+        Status::of_check(!self.strict || report.is_complete())
     }
 
-    fn print(&self, context: &Context, output: &OutputArgs, report: &Report) -> Result<Verdict> {
-        output
-            .write(context, |format, out| report.write(format, out))
-            .map(|()| self.conclude(context, report))
+    fn print(&self, app: &App, output: &OutputFlags, report: &Report) -> Result<Status> {
+        write_answer(app, output, |format, out| report.write(format, out))?;
+        Ok(self.conclude(app, report))
     }
 
-    fn save(&self, context: &Context, folder: &FolderArgs, data: &TestData) -> Result<Verdict> {
-        data.save(&folder.output)?;
-        let verdict = self.conclude(context, &data.report);
-        context.console.summarise(&data.summary);
+    fn save(&self, app: &App, folder: &FolderFlags, data: &TestData) -> Result<Status> {
+        timed("writing", || data.save(&folder.output))?;
+        let verdict = self.conclude(app, &data.report);
+        app.console.summarise(&data.summary);
         Ok(verdict)
     }
 }
 
 impl Commands {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
+    pub fn run(self, app: &App) -> Result<Status> {
         match self.command {
-            Command::Paths { sql, output } => sql.print(context, &output, &sql.open()?.paths()?),
+            Command::Paths { sql, output } => {
+                let report = sql.with_pipeline("finding the paths", Pipeline::paths)?;
+                sql.print(app, &output, &report)
+            }
             Command::Generate { folder, sql } => {
-                sql.save(context, &folder, &sql.open()?.generate()?)
+                let rows = sql.with_pipeline("generating", Pipeline::generate)?;
+                sql.save(app, &folder, &rows)
             }
             Command::Coverage { data, sql, output } => {
-                sql.print(context, &output, &sql.open()?.coverage(&data.data)?)
+                let report = sql.with_pipeline("measuring", |it| it.coverage(&data.data))?;
+                sql.print(app, &output, &report)
             }
             Command::Reduce { data, folder, sql } => {
-                sql.save(context, &folder, &sql.open()?.reduce(&data.data)?)
+                let rows = sql.with_pipeline("reducing", |it| it.reduce(&data.data))?;
+                sql.save(app, &folder, &rows)
             }
             Command::Mutate { data, sql, output } => {
-                sql.print(context, &output, &sql.open()?.mutate(&data.data)?)
+                let report = sql.with_pipeline("seeding faults", |it| it.mutate(&data.data))?;
+                sql.print(app, &output, &report)
             }
         }
     }

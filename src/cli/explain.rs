@@ -2,14 +2,17 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::{ArgGroup, Args};
-use ctsel::{LineExplanation, Plan, TestExplanation};
-use ctsel_base::error::Result;
+use ctsel::{Index, LineExplanation, Plan, TestExplanation};
 use ctsel_base::text::counted;
 
-use super::args::{InputArgs, OutputArgs};
-use super::solve_args::FilterArgs;
-use super::{Context, Verdict};
+use super::app::App;
+use super::flags::{FilterFlags, InputFlags, OutputFlags};
+use super::input::{read_filters, read_index, read_optional_plan};
+use super::output::write_answer;
+use super::status::Status;
+use super::verbose::timed;
 
 /// Show what a test is about, or which tests reach some lines
 #[derive(Args)]
@@ -17,7 +20,7 @@ use super::{Context, Verdict};
 #[command(
     after_help = "Examples:\n  ctsel explain --test tests/test_cart.py::test_tax --plan plan.json\n  ctsel explain --line src/cart.py:12-20 --format table"
 )]
-pub(super) struct Explain {
+pub(super) struct ExplainCommand {
     /// The test to explain
     #[arg(long, value_name = "NAME", group = "subject")]
     test: Option<String>,
@@ -28,46 +31,60 @@ pub(super) struct Explain {
     #[arg(long, value_name = "PLAN", conflicts_with = "line")]
     plan: Option<PathBuf>,
     #[command(flatten)]
-    input: InputArgs,
+    input: InputFlags,
     #[command(flatten)]
-    filters: FilterArgs,
+    filters: FilterFlags,
     #[command(flatten)]
-    output: OutputArgs,
+    output: OutputFlags,
 }
 
-impl Explain {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        let (plan, index) = (
-            self.plan.as_ref().map(Plan::open).transpose()?,
-            self.input.read(context)?,
-        );
+impl ExplainCommand {
+    pub fn run(self, app: &App) -> Result<Status> {
+        let plan = read_optional_plan(self.plan.as_deref())?;
+        let index = read_index(app, &self.input)?;
+
         if let Some(test) = &self.test {
-            let explanation = TestExplanation::new(
-                index,
-                test,
-                &self.filters.filters(&self.input, index, context)?,
-                plan.as_ref(),
-            )?;
-            self.output
-                .write(context, |format, out| explanation.write(format, out))?;
+            self.explain_test(app, index, test, plan.as_ref())?;
         } else if let Some(place) = &self.line {
-            let explanation = LineExplanation::new(index, place)?;
-            self.output
-                .write(context, |format, out| explanation.write(format, out))?;
-            let mut summary = vec![format!(
-                "{} hit by {}",
-                counted(explanation.lines_hit, "line"),
-                counted(explanation.tests.len(), "test")
-            )];
-            let shared = explanation.lines_shared_by_all;
-            summary.extend((shared > 0).then(|| {
-                format!(
-                    "{} run at import or once for many tests, so any test may depend on them",
-                    counted(shared, "line")
-                )
-            }));
-            context.console.summarise(&summary);
+            self.explain_lines(app, index, place)?;
         }
-        Ok(Verdict::Yes)
+        Ok(Status::Success)
+    }
+
+    fn explain_test(
+        &self,
+        app: &App,
+        index: &Index,
+        test: &str,
+        plan: Option<&Plan>,
+    ) -> Result<()> {
+        let filters = read_filters(app, &self.filters, &self.input, index)?;
+        let explanation = timed("explaining", || {
+            TestExplanation::new(index, test, &filters, plan)
+        })?;
+        write_answer(app, &self.output, |format, out| {
+            explanation.write(format, out)
+        })
+    }
+
+    fn explain_lines(&self, app: &App, index: &Index, place: &str) -> Result<()> {
+        let explanation = timed("explaining", || LineExplanation::new(index, place))?;
+        write_answer(app, &self.output, |format, out| {
+            explanation.write(format, out)
+        })?;
+
+        let mut summary = vec![format!(
+            "{} hit by {}",
+            counted(explanation.lines_hit, "line"),
+            counted(explanation.tests.len(), "test")
+        )];
+        if explanation.lines_shared_by_all > 0 {
+            summary.push(format!(
+                "{} run at import or once for many tests, so any test may depend on them",
+                counted(explanation.lines_shared_by_all, "line")
+            ));
+        }
+        app.console.summarise(&summary);
+        Ok(())
     }
 }

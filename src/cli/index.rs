@@ -4,17 +4,22 @@ use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, bail};
 use clap::Args;
-use ctsel::{Index, Loaded, Update};
-use ctsel_base::error::{Error, IoContext, Result};
+use ctsel::{Error, Index, Inputs, Update};
+use ctsel_base::error::IoContext;
 use ctsel_base::open::read_text;
 use ctsel_base::output::UNFINISHED_PREFIX;
 use ctsel_base::text::{counted, grouped, some_of};
 use ctsel_core::vcs::git::Git;
 
-use super::args::{DEFAULT_INDEX, InputArgs, read};
-use super::overwrite::{is_same_file, would_replace_input};
-use super::{Context, Verdict};
+use super::app::App;
+use super::flags::InputFlags;
+use super::input::read_inputs;
+use super::overwrite::expect_not_among;
+use super::settings::DEFAULT_INDEX;
+use super::status::Status;
+use super::verbose::timed;
 
 /// Store coverage and times in a small file that every command reads quickly
 #[derive(Args)]
@@ -22,7 +27,7 @@ use super::{Context, Verdict};
   ctsel index cov/ --results times.csv
   ctsel index node1.idx node2.idx -o ctsel.idx
   ctsel index --update tonight/ --results junit.xml")]
-pub(super) struct Build {
+pub(super) struct IndexCommand {
     /// The index to write
     #[arg(short, long, value_name = "FILE", default_value = DEFAULT_INDEX)]
     output: PathBuf,
@@ -39,110 +44,127 @@ pub(super) struct Build {
     #[arg(long, value_name = "REV")]
     commit: Option<String>,
     #[command(flatten)]
-    input: InputArgs,
+    input: InputFlags,
 }
 
-impl Build {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        let mut inputs = self.input.given(context);
-        let is_output = |path: &PathBuf| is_same_file(path, &self.output);
-        if inputs.coverage.iter().chain(&inputs.results).any(is_output)
-            && !Index::is_at(&self.output)
-        {
-            return Err(would_replace_input(&self.output));
-        }
-        let only_retires = self.all_tests.is_some();
-        if inputs.coverage.is_empty()
-            && !only_retires
-            && (inputs.results.is_empty() || !self.update && self.output.exists())
-        {
-            return Err(Error::usage(
-                "name the coverage to index, or give --update with --results to add results alone",
-            ));
-        }
+impl IndexCommand {
+    pub fn run(self, app: &App) -> Result<Status> {
+        let mut inputs = app.settings.named_inputs(&self.input);
+        self.expect_usable(&inputs)?;
         inputs.passed_over.push(self.output.clone());
-        let stored = self
-            .update
-            .then(|| Stored::lock(&self.output))
-            .transpose()?;
-        let old = stored.as_ref().and_then(|stored| stored.index.as_ref());
-        inputs.known_tests = old
-            .map(|old| old.coverage().tests().to_vec())
-            .unwrap_or_default();
-        let Loaded {
-            index: mut run,
-            has_raw_coverage,
-            ..
-        } = read(&inputs, context)?;
-        self.stamp(&mut run, has_raw_coverage, context)?;
-        let all_tests = match &self.all_tests {
-            Some(file) => Some(listed_tests(file, &inputs.known_tests)?),
-            None => self
-                .prune
-                .then(|| run.coverage().tests().iter().cloned().collect()),
-        };
-        save(&self.output, stored, run, all_tests.as_ref(), context)?;
-        Ok(Verdict::Yes)
+
+        let mut stored = None;
+        if self.update {
+            stored = Some(Stored::lock(&self.output)?);
+        }
+        if let Some(old) = stored.as_ref().and_then(|stored| stored.index.as_ref()) {
+            inputs.known_tests = old.coverage().tests().to_vec();
+        }
+
+        let loaded = read_inputs(app, &inputs)?;
+        let mut run = loaded.index;
+        self.stamp(app, &mut run, loaded.has_raw_coverage)?;
+
+        let all_tests = self.tests_to_keep(&run, &inputs.known_tests)?;
+        save(app, &self.output, stored, run, all_tests.as_ref())?;
+        Ok(Status::Success)
     }
 
-    fn stamp(&self, run: &mut Index, has_raw_coverage: bool, context: &Context) -> Result<()> {
-        let git = Git::open(&context.config.project_root());
+    /// Fails if indexing these inputs would destroy one of them, or the coverage in the index.
+    fn expect_usable(&self, inputs: &Inputs) -> Result<()> {
+        // The check of the command line does not see the inputs that ctsel.toml names.
+        if !Index::is_at(&self.output) {
+            expect_not_among(&self.output, inputs.coverage.iter().chain(&inputs.results))?;
+        }
+
+        if !inputs.coverage.is_empty() || self.all_tests.is_some() {
+            return Ok(());
+        }
+        let replaces_index = !self.update && self.output.exists();
+        if inputs.results.is_empty() || replaces_index {
+            bail!(
+                "name the coverage to index, or give --update with --results to add results alone"
+            );
+        }
+        Ok(())
+    }
+
+    /// The tests that still exist, if the flags say so. The others are retired.
+    fn tests_to_keep(&self, run: &Index, known: &[String]) -> Result<Option<BTreeSet<String>>> {
+        if let Some(file) = &self.all_tests {
+            return Ok(Some(listed_tests(file, known)?));
+        }
+        if self.prune {
+            return Ok(Some(run.coverage().tests().iter().cloned().collect()));
+        }
+        Ok(None)
+    }
+
+    /// Records the commit that the run was on.
+    fn stamp(&self, app: &App, run: &mut Index, has_raw_coverage: bool) -> Result<()> {
+        let git = Git::open(&app.settings.root_or_working_folder()).ok();
+        let resolve = |revision: &str| git.as_ref()?.commit(revision).ok();
+
         // Raw coverage beside an index is of the checked-out commit, which must then be the index's.
-        let head = git
-            .as_ref()
-            .ok()
-            .filter(|_| has_raw_coverage && run.commit().is_some())
-            .and_then(|git| git.commit("HEAD").ok());
-        let Some(revision) = self.commit.as_ref().or(head.as_ref()) else {
+        let mut revision = self.commit.clone();
+        if revision.is_none() && has_raw_coverage && run.commit().is_some() {
+            revision = resolve("HEAD");
+        }
+        let Some(revision) = revision else {
             // Indexes that are merged know their commit.
             match run.commit().map(String::from) {
                 Some(commit) if run.origin.edited.is_empty() => run.set_commit(&commit),
                 Some(_) => {}
-                None => stamp_checkout(run, context),
+                None => stamp_checkout(app, run),
             }
             return Ok(());
         };
+
         // A commit that git does not have here may still be known where the index is used.
-        let commit = git
-            .and_then(|git| git.commit(revision))
-            .unwrap_or_else(|_| revision.clone());
-        if let Some(own) = run.commit().filter(|own| *own != commit) {
-            return Err(Error::usage(format!(
+        let commit = resolve(&revision).unwrap_or(revision);
+        if let Some(own) = run.commit()
+            && own != commit
+        {
+            bail!(
                 "this run is of commit {commit}, and an index among the inputs of commit {own}; use --update to fold in a later run"
-            )));
+            );
         }
         run.set_commit(&commit);
         Ok(())
     }
 }
 
+/// Reads a list of tests, which must name one of those that are known.
 fn listed_tests(file: &Path, known: &[String]) -> Result<BTreeSet<String>> {
-    let listed: BTreeSet<String> = read_text(file)?
-        .lines()
-        .flat_map(|name| [name, name.trim()])
-        .map(String::from)
-        .collect();
-    if !known.is_empty() && !known.iter().any(|test| listed.contains(test)) {
-        return Err(Error::input(
+    let mut listed = BTreeSet::new();
+    for line in read_text(file)?.lines() {
+        // Space around a name may or may not be part of it.
+        listed.insert(line.to_owned());
+        listed.insert(line.trim().to_owned());
+    }
+
+    if let Some(example) = known.first()
+        && !known.iter().any(|test| listed.contains(test))
+    {
+        bail!(Error::input(
             file,
             "it names no test of the index, so all would be retired",
-            format!("write one name a line, like `{}`", known[0]),
+            format!("write one name a line, like `{example}`"),
         ));
     }
     Ok(listed)
 }
 
-pub(super) fn stamp_checkout(run: &mut Index, context: &Context) {
-    let edited = context
-        .config
-        .root
-        .as_ref()
-        .map(|root| run.set_checked_out(root))
-        .unwrap_or_default();
+/// Records the commit that is checked out, and warns of edits that it lacks.
+pub(super) fn stamp_checkout(app: &App, run: &mut Index) {
+    let Some(root) = app.settings.root() else {
+        return;
+    };
+    let edited = run.set_checked_out(root);
     if !edited.is_empty() {
-        let files = counted(edited.len(), "covered file");
-        context.console.warn(&[format!(
-            "{files} with uncommitted edits, so --since will select every test: {}",
+        app.console.warn(&[format!(
+            "{} with uncommitted edits, so --since will select every test: {}",
+            counted(edited.len(), "covered file"),
             some_of(edited)
         )]);
     }
@@ -155,55 +177,65 @@ pub(super) struct Stored {
 }
 
 impl Stored {
+    /// Waits for other updates to end, and then reads the index if there is one.
     pub fn lock(path: &Path) -> Result<Self> {
         // The index itself is replaced by each update, so it cannot hold the lock.
         let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let lock = real.with_file_name(format!(
-            "{UNFINISHED_PREFIX}{}.lock",
-            real.file_name().unwrap_or_default().display()
-        ));
-        let file = File::options()
+        let name = real.file_name().unwrap_or_default().display();
+        let lock_path = real.with_file_name(format!("{UNFINISHED_PREFIX}{name}.lock"));
+        let lock = File::options()
             .create(true)
             .append(true)
-            .open(&lock)
-            .and_then(|file| file.lock().map(|()| file))
-            .in_file(&lock)?;
-        Ok(Self {
-            index: path.exists().then(|| Index::open(path)).transpose()?,
-            _lock: file,
-        })
+            .open(&lock_path)
+            .in_file(&lock_path)?;
+        lock.lock().in_file(&lock_path)?;
+
+        let mut index = None;
+        if path.exists() {
+            index = Some(timed("reading the index", || Index::open(path))?);
+        }
+        Ok(Self { index, _lock: lock })
     }
 }
 
 /// Writes a run, folded into the stored index if there is one.
 pub(super) fn save(
+    app: &App,
     path: &Path,
     mut stored: Option<Stored>,
-    mut index: Index,
+    run: Index,
     all_tests: Option<&BTreeSet<String>>,
-    context: &Context,
 ) -> Result<()> {
     let mut changes = Vec::new();
-    if let Some(mut old) = stored.as_mut().and_then(|stored| stored.index.take()) {
-        let root = context.config.project_root();
-        let mut update = Update::default();
-        update.root = Some(&root);
-        update.all_tests = all_tests;
-        changes = old.update(index, update);
-        index = old;
-    }
-    index.save(path)?;
+    let index = match stored.as_mut().and_then(|stored| stored.index.take()) {
+        Some(mut old) => {
+            let root = app.settings.root_or_working_folder();
+            let mut update = Update::default();
+            update.root = Some(&root);
+            update.all_tests = all_tests;
+            changes = timed("updating", || old.update(run, update));
+            old
+        }
+        None => run,
+    };
+    timed("writing", || index.save(path))?;
+
+    app.console.summarise(&changes);
+    app.console.summarise(&[describe_size(path, &index)]);
+    Ok(())
+}
+
+fn describe_size(path: &Path, index: &Index) -> String {
     let coverage = index.coverage();
-    let size = format!(
+    let timed_tests = index.times().iter().flatten().count();
+    let lines: u64 = coverage.group_sizes().iter().sum();
+    format!(
         "{}: {} ({} with a time), {} in {}, {}",
         path.display(),
         counted(coverage.tests().len(), "test"),
-        grouped(index.times().iter().flatten().count() as u64),
-        counted(coverage.group_sizes().iter().sum::<u64>(), "line"),
+        grouped(timed_tests as u64),
+        counted(lines, "line"),
         counted(coverage.files().len(), "file"),
         counted(coverage.sharing().len(), "line group"),
-    );
-    context.console.summarise(&changes);
-    context.console.summarise(&[size]);
-    Ok(())
+    )
 }

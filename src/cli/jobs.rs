@@ -2,20 +2,22 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::Args;
-use ctsel::{Job, Plan, Scheduler};
-use ctsel_base::error::Result;
+use ctsel::{Job, Scheduler};
 
-use super::args::write_to;
+use super::app::App;
 use super::choices::one_of;
-use super::{Context, Verdict};
+use super::input::read_plan;
+use super::output::write_to;
+use super::status::Status;
 
 /// Write the job definition that runs a command once for each shard
 #[derive(Args)]
 #[command(
     after_help = "Example:\n  ctsel jobs plan.json --for slurm -- ctsel run pytest plan.json --shard slurm | sbatch"
 )]
-pub(super) struct Jobs {
+pub(super) struct JobsCommand {
     /// A plan that was written with --format json
     plan: PathBuf,
     /// The scheduler
@@ -35,21 +37,23 @@ pub(super) struct Jobs {
     command: Vec<String>,
 }
 
-impl Jobs {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
+impl JobsCommand {
+    pub fn run(self, app: &App) -> Result<Status> {
         if self.scheduler == Scheduler::Kubernetes && self.image.is_none() {
-            context
-                .console
+            app.console
                 .warn(&["the Job names the image `tests`; give yours with --image"]);
         }
+
         let mut job = Job::default();
         job.command = self.command;
         job.image = self.image;
         job.max_array_size = self.max_array_size;
-        let definition = self.scheduler.definition(&Plan::open(&self.plan)?, &job)?;
+
+        let plan = read_plan(&self.plan)?;
+        let definition = self.scheduler.definition(&plan, &job)?;
         write_to(self.output.as_deref(), |out| {
             out.write_all(definition.as_bytes())
         })?;
-        Ok(Verdict::Yes)
+        Ok(Status::Success)
     }
 }

@@ -1,191 +1,158 @@
-//! The command line: one file a command. Nothing else in the crate prints.
+//! The command line. Nothing else in the workspace knows clap, names flags, prints or exits.
+//!
+//! Each command has a file of its own, and [`commands`] lists them. A command parses raw
+//! [`flags`], asks [`settings`] to merge them with `ctsel.toml`, reads through [`input`], calls the
+//! library, writes through [`output`], and returns a [`Status`].
 
-mod args;
+// The commands.
 mod audit;
-mod change_args;
-mod choices;
 mod collect;
+mod commands;
 mod config;
-mod console;
 mod data;
 mod explain;
 mod export;
 mod index;
 mod jobs;
-mod lasting;
 mod manual;
 mod matrix;
-mod overwrite;
 mod rank;
 mod report;
 mod run;
-mod runner_args;
 mod select;
 mod shard;
 mod show;
-mod solve_args;
 mod stats;
+
+// What they share.
+mod app;
+mod change;
+mod choices;
+mod console;
+mod flags;
+mod input;
+mod interrupt;
+mod output;
+mod overwrite;
+mod settings;
+mod status;
 mod terms;
+mod verbose;
 
-use std::io::ErrorKind;
+use std::ffi::OsString;
+use std::io;
 use std::num::NonZeroU16;
-use std::path::PathBuf;
-use std::process::ExitCode;
+use std::process::{Command, ExitCode, ExitStatus};
 
-use clap::{ArgMatches, CommandFactory, FromArgMatches, Parser, Subcommand};
-use ctsel_base::error::{Error, IoContext, Result};
-use ctsel_base::process::is_interrupted;
+use anyhow::{Result, anyhow};
+use app::App;
+use clap::{CommandFactory, FromArgMatches};
+use commands::Cli;
+use console::Console;
+use ctsel_base::trace::Stage;
 use ctsel_runner::nextest::wrapper;
-use lasting::Config;
-
-/// Decides which tests to run, from per-test coverage and run times.
-#[derive(Parser)]
-#[command(name = "ctsel", version, max_term_width = 110)]
-#[command(
-    after_help = "Examples:\n  ctsel collect pytest\n  ctsel select --budget 10% --format json -o plan.json\n  ctsel run pytest plan.json"
-)]
-struct Cli {
-    #[command(subcommand)]
-    command: Command,
-    /// How many threads to use [default: all cores]
-    #[arg(long, global = true, value_name = "N", help_heading = "General")]
-    threads: Option<NonZeroU16>,
-    /// The file of lasting options [default: the nearest ctsel.toml]
-    #[arg(long, global = true, value_name = "FILE", help_heading = "General")]
-    config: Option<PathBuf>,
-    /// The project's root [default: the folder of ctsel.toml, or the top of the git checkout]
-    #[arg(long, global = true, value_name = "DIR", help_heading = "General")]
-    root: Option<PathBuf>,
-    /// Leave out the summary and the progress bar
-    #[arg(long, short, global = true, help_heading = "General")]
-    quiet: bool,
-}
-
-#[derive(Subcommand)]
-enum Command {
-    Collect(collect::Collect),
-    Index(index::Build),
-    Select(select::Select),
-    Rank(rank::Rank),
-    Run(run::Run),
-    Shard(shard::Shard),
-    Jobs(jobs::Jobs),
-    Audit(audit::Check),
-    Config(config::Commands),
-    Matrix(matrix::Commands),
-    Data(data::Commands),
-    Stats(stats::Show),
-    Explain(explain::Explain),
-    Report(report::Report),
-    Show(show::Show),
-    Export(export::Write),
-    Completions(manual::Completions),
-    Manual(manual::Manual),
-}
-
-/// What every command is given.
-struct Context {
-    config: Config,
-    console: console::Console,
-}
-
-/// How a command that could do its work ended.
-enum Verdict {
-    Yes,
-    /// A check said no.
-    No,
-    Interrupted,
-}
-
-/// The status that shells give a program that Ctrl-C ended.
-const INTERRUPTED: u8 = 130;
-
-impl Verdict {
-    fn of(is_yes: bool) -> Self {
-        if is_yes { Self::Yes } else { Self::No }
-    }
-}
+use settings::Settings;
+use status::Status;
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     ctsel_base::term::use_names(terms::name_of);
-    if let Some(mut command) = wrapper::wrapped(&std::env::args_os().skip(1).collect::<Vec<_>>()) {
-        return hand_over(&mut command);
+
+    // While coverage is collected, cargo-nextest starts each test through ctsel.
+    let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
+    if let Some(mut test) = wrapper::wrapped(&arguments) {
+        return hand_over(&mut test).into();
     }
-    match run(Cli::command().get_matches()) {
-        Ok(Verdict::No) => ExitCode::FAILURE,
-        Ok(Verdict::Interrupted) => ExitCode::from(INTERRUPTED),
-        Ok(Verdict::Yes) => ExitCode::SUCCESS,
-        Err(Error::Io { cause, .. }) if cause.kind() == ErrorKind::BrokenPipe => ExitCode::SUCCESS,
-        Err(error) => {
-            console::tell(format_args!("error: {error}"));
-            ExitCode::from(if is_interrupted() { INTERRUPTED } else { 2 })
+
+    let status = run().unwrap_or_else(|error| Status::report(&error));
+    status.into()
+}
+
+fn run() -> Result<Status> {
+    let matches = Cli::command().get_matches();
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if cli.general.verbose {
+        verbose::enable();
+    }
+    let _stage = Stage::start("the whole command");
+
+    overwrite::expect_inputs_kept(&matches)?;
+    let settings = Settings::load(&cli.general)?;
+    start_threads(settings.threads())?;
+
+    let app = App {
+        settings,
+        console: Console::new(&cli.general),
+    };
+    cli.command.run(&app)
+}
+
+/// Sets up rayon's pool, with a thread for each core unless a count is given.
+fn start_threads(count: Option<NonZeroU16>) -> Result<()> {
+    let mut pool = rayon::ThreadPoolBuilder::new().use_current_thread();
+    if let Some(count) = count {
+        pool = pool.num_threads(count.get().into());
+    }
+    pool.build_global()
+        .map_err(|cause| anyhow!("the threads could not be started: {cause}; lower --threads"))
+}
+
+/// Lets another program take ctsel's place. One that cannot be started has failed.
+fn hand_over(command: &mut Command) -> Status {
+    match exec(command) {
+        Ok(status) => Status::of_check(status.success()),
+        Err(cause) => {
+            let program = command.get_program().display();
+            console::error(format_args!("{program}: {cause}"));
+            Status::CheckFailed
         }
     }
 }
 
-/// Becomes another program, or where the system cannot do that, runs it.
-fn hand_over(command: &mut std::process::Command) -> ExitCode {
-    #[cfg(unix)]
-    let status: std::io::Result<std::process::ExitStatus> =
-        Err(std::os::unix::process::CommandExt::exec(command));
-    #[cfg(not(unix))]
-    let status = command.status();
-    let status = status.inspect_err(|cause| {
-        console::tell(format_args!(
-            "error: {}: {cause}",
-            command.get_program().display()
-        ))
-    });
-    if status.is_ok_and(|status| status.success()) {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    }
+/// Becomes the program, and so returns only an error.
+#[cfg(unix)]
+fn exec(command: &mut Command) -> io::Result<ExitStatus> {
+    Err(std::os::unix::process::CommandExt::exec(command))
 }
 
-fn run(matches: ArgMatches) -> Result<Verdict> {
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
-    overwrite::expect_inputs_kept(&matches)?;
-    let mut config = Config::find(cli.config.as_deref())?;
-    if let Some(root) = cli.root {
-        config.root = Some(root.canonicalize().in_file(&root)?);
+/// Runs the program, since a process here cannot become another.
+#[cfg(not(unix))]
+fn exec(command: &mut Command) -> io::Result<ExitStatus> {
+    command.status()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::any::TypeId;
+    use std::path::PathBuf;
+
+    use super::*;
+
+    /// Whether a command at or below `command` has a path argument with this id.
+    fn has_path(command: &clap::Command, name: Option<&str>, id: &str) -> bool {
+        let is_named = name.is_none_or(|name| name == command.get_name());
+        let has_argument = command.get_arguments().any(|argument| {
+            argument.get_id() == id
+                && argument.get_value_parser().type_id() == TypeId::of::<PathBuf>()
+        });
+        let mut inner = command.get_subcommands();
+        (is_named && has_argument) || inner.any(|inner| has_path(inner, name, id))
     }
-    let threads = cli
-        .threads
-        .or(config.threads)
-        .map_or(0, |threads| threads.get().into());
-    let pool = rayon::ThreadPoolBuilder::new()
-        .num_threads(threads)
-        .use_current_thread()
-        .build_global();
-    pool.map_err(|cause| {
-        Error::usage(format!(
-            "the threads could not be started: {cause}; lower --threads"
-        ))
-    })?;
-    let context = Context {
-        config,
-        console: console::Console::new(cli.quiet),
-    };
-    match cli.command {
-        Command::Select(command) => command.run(&context),
-        Command::Rank(command) => command.run(&context),
-        Command::Index(command) => command.run(&context),
-        Command::Collect(command) => command.run(&context),
-        Command::Run(command) => command.run(&context),
-        Command::Shard(command) => command.run(&context),
-        Command::Jobs(command) => command.run(&context),
-        Command::Audit(command) => command.run(&context),
-        Command::Explain(command) => command.run(&context),
-        Command::Report(command) => command.run(&context),
-        Command::Show(command) => command.run(&context),
-        Command::Completions(command) => command.run(&context),
-        Command::Manual(command) => command.run(&context),
-        Command::Config(command) => command.run(&context),
-        Command::Matrix(command) => command.run(&context),
-        Command::Data(command) => command.run(&context),
-        Command::Stats(command) => command.run(&context),
-        Command::Export(command) => command.run(&context),
+
+    #[test]
+    fn the_overwrite_check_names_only_path_arguments_that_exist() {
+        let ctsel = Cli::command();
+        for id in overwrite::OUTPUTS {
+            assert!(has_path(&ctsel, None, id), "{id}");
+        }
+        for input in overwrite::RENEWABLE {
+            assert!(has_path(&ctsel, Some(input.command), input.id), "{input:?}");
+        }
+        assert!(!has_path(&ctsel, Some("select"), "compare"));
+    }
+
+    #[test]
+    fn the_flags_of_every_command_are_consistent() {
+        Cli::command().debug_assert();
     }
 }

@@ -2,19 +2,21 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::Args;
 use ctsel::Budget;
-use ctsel_base::amount::Share;
-use ctsel_base::error::Result;
 
-use super::args::{InputArgs, write_to};
-use super::solve_args::SolveArgs;
-use super::{Context, Verdict};
+use super::app::App;
+use super::flags::{InputFlags, SolveFlags};
+use super::input::{read_index, read_options};
+use super::output::write_to;
+use super::status::Status;
+use super::verbose::timed;
 
 /// Write one HTML file with the suite in pictures
 #[derive(Args)]
 #[command(after_help = "Example:\n  ctsel report --budget 1h --shards 8 -o report.html")]
-pub(super) struct Report {
+pub(super) struct ReportCommand {
     /// The file to write; - is stdout
     #[arg(short, long, value_name = "FILE", default_value = "report.html")]
     output: PathBuf,
@@ -22,27 +24,24 @@ pub(super) struct Report {
     #[arg(long, value_name = "TIME")]
     budget: Option<Budget>,
     #[command(flatten)]
-    input: InputArgs,
+    input: InputFlags,
     #[command(flatten)]
-    solve: SolveArgs,
+    solve: SolveFlags,
 }
 
-impl Report {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        let usual = Budget::Share(Share::percent(5.0).expect("5% is a share"));
-        let (budget, index) = (
-            self.budget.or(context.config.budget).unwrap_or(usual),
-            self.input.read(context)?,
-        );
-        let page = ctsel::html_report(
-            index,
-            budget,
-            &self.solve.options(&self.input, index, context)?,
-        )?;
+impl ReportCommand {
+    pub fn run(self, app: &App) -> Result<Status> {
+        let index = read_index(app, &self.input)?;
+        let options = read_options(app, &self.solve, &self.input, index)?;
+        let budget = app.settings.report_budget(self.budget);
+
+        let page = timed("making the report", || {
+            ctsel::html_report(index, budget, &options)
+        })?;
+
         write_to(Some(&self.output), |out| out.write_all(page.as_bytes()))?;
-        context
-            .console
+        app.console
             .summarise(&[format!("wrote {}", self.output.display())]);
-        Ok(Verdict::Yes)
+        Ok(Status::Success)
     }
 }

@@ -1,25 +1,32 @@
 //! `ctsel run`.
 
+use std::io::{self, Write};
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::Args;
-use ctsel::{Outcome, Plan};
-use ctsel_base::error::{Error, Result};
-use ctsel_base::process::is_interrupted;
-use ctsel_runner::{Kind, Ran, run};
+use ctsel::Error;
+use ctsel_base::text::as_cell;
+use ctsel_core::read::results::Entry;
+use ctsel_runner::{Kind, Ran};
 
-use super::args::write_to;
+use super::app::App;
 use super::choices::one_of;
-use super::runner_args::{RunnerArgs, catch_interruptions};
+use super::console;
+use super::flags::RunnerFlags;
+use super::input::read_plan;
+use super::interrupt::catch_interruptions;
+use super::output::write_to;
 use super::shard::ShardChoice;
-use super::{Context, Verdict, console};
+use super::status::Status;
+use super::verbose::timed;
 
 /// Run a plan's tests, and any that are new
 #[derive(Args)]
 #[command(
     after_help = "Examples:\n  ctsel run pytest plan.json -- -x\n  ctsel run go plan.json --shard slurm"
 )]
-pub(super) struct Run {
+pub(super) struct RunCommand {
     #[arg(value_parser = one_of::<Kind>())]
     runner: Kind,
     /// A plan that was written with --format json
@@ -31,57 +38,51 @@ pub(super) struct Run {
     #[arg(long, value_name = "FILE")]
     save_results: Option<PathBuf>,
     #[command(flatten)]
-    runner_args: RunnerArgs,
+    runner_flags: RunnerFlags,
 }
 
-impl Run {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        let plan = Plan::open(&self.plan)?;
-        let shard = self
-            .shard
-            .map(|shard| shard.announce(&plan).map(|(shard, _)| shard))
-            .transpose()?;
+impl RunCommand {
+    pub fn run(self, app: &App) -> Result<Status> {
+        let plan = read_plan(&self.plan)?;
+        let shard = match self.shard {
+            Some(choice) => Some(choice.take_from(&plan)?.number),
+            None => None,
+        };
         catch_interruptions()?;
-        let ran = match run(
-            self.runner,
-            &self.runner_args.project(context, false)?,
-            &plan,
-            shard,
-            console::tell,
-        ) {
+
+        let project = app.settings.project(&self.runner_flags)?;
+        let outcome = timed("running the tests", || {
+            ctsel_runner::run(self.runner, &project, &plan, shard, console::tell)
+        });
+        let ran = match outcome {
+            Ok(ran) => ran,
             // Tests that do not build have failed.
-            Err(Error::Runner(failure)) => {
-                console::tell(format_args!("error: {failure}"));
+            Err(error @ Error::Runner(_)) => {
+                console::error(error);
                 Ran {
                     failed: true,
                     ..Ran::default()
                 }
             }
-            other => other?,
+            Err(error) => return Err(error.into()),
         };
+
         if let Some(file) = &self.save_results {
-            write_to(Some(file), |out| {
-                let mut table = csv::WriterBuilder::new()
-                    .has_headers(false)
-                    .from_writer(out);
-                table.write_record(["test", "seconds", "status"])?;
-                let row = |entry: &ctsel_core::read::results::Entry| -> (String, _, Outcome) {
-                    (
-                        ctsel_base::text::as_cell(&entry.name),
-                        entry.time.map(|time| time.seconds()),
-                        entry.outcome,
-                    )
-                };
-                ran.entries
-                    .iter()
-                    .try_for_each(|entry| table.serialize(row(entry)))?;
-                table.flush()
-            })?;
+            write_to(Some(file), |out| write_results(&ran.entries, out))?;
         }
-        Ok(if is_interrupted() {
-            Verdict::Interrupted
-        } else {
-            Verdict::of(!ran.failed)
-        })
+        Ok(Status::of_check(!ran.failed).unless_interrupted())
     }
+}
+
+/// Writes each test's time and outcome as the CSV that `--results` reads.
+fn write_results(entries: &[Entry], out: &mut dyn Write) -> io::Result<()> {
+    let mut table = csv::WriterBuilder::new()
+        .has_headers(false)
+        .from_writer(out);
+    table.write_record(["test", "seconds", "status"])?;
+    for entry in entries {
+        let seconds = entry.time.map(|time| time.seconds());
+        table.serialize((as_cell(&entry.name), seconds, entry.outcome))?;
+    }
+    table.flush()
 }

@@ -3,20 +3,21 @@
 use std::path::PathBuf;
 use std::str::FromStr;
 
+use anyhow::Result;
 use clap::Args;
-use ctsel::{Plan, Scheduler};
-use ctsel_base::error::Result;
-use ctsel_base::table::Format;
+use ctsel::{Format, Plan, Scheduler};
 use ctsel_base::text::counted;
 
-use super::args::write_to;
 use super::choices::{named, one_of};
-use super::{Context, Verdict, console};
+use super::console;
+use super::input::read_plan;
+use super::output::write_to;
+use super::status::Status;
 
 /// Print one shard's tests
 #[derive(Args)]
 #[command(after_help = "Examples:\n  ctsel shard plan.json 0\n  ctsel shard plan.json slurm")]
-pub(super) struct Shard {
+pub(super) struct ShardCommand {
     /// A plan that was written with --format json
     plan: PathBuf,
     /// A number from 0, or a scheduler whose variable holds it: slurm, kubernetes, github, gitlab, parallel, circleci, buildkite
@@ -30,46 +31,59 @@ pub(super) struct Shard {
     output: Option<PathBuf>,
 }
 
+impl ShardCommand {
+    pub fn run(self) -> Result<Status> {
+        let plan = read_plan(&self.plan)?;
+        let shard = self.shard.take_from(&plan)?;
+        write_to(self.output.as_deref(), |out| {
+            shard.plan.write(self.format, out)
+        })?;
+        Ok(Status::Success)
+    }
+}
+
+/// How the user names a shard.
 #[derive(Clone, Copy)]
 pub(super) enum ShardChoice {
     Number(usize),
+    /// The one in this scheduler's variable.
     Of(Scheduler),
+}
+
+/// One machine's part of a plan.
+pub(super) struct Shard {
+    pub number: usize,
+    pub plan: Plan,
 }
 
 impl FromStr for ShardChoice {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let number = text.trim().parse().map(Self::Number).ok();
-        number.or_else(|| named(text).map(Self::Of)).ok_or(
-            "write a number from 0, or one of slurm, kubernetes, github, gitlab, parallel, circleci and buildkite",
-        )
+        if let Ok(number) = text.trim().parse() {
+            return Ok(Self::Number(number));
+        }
+        let hint = "write a number from 0, or one of slurm, kubernetes, github, gitlab, parallel, circleci and buildkite";
+        named(text).map(Self::Of).ok_or(hint)
     }
 }
 
 impl ShardChoice {
-    /// The shard's number and its part of the plan. Its digest is told, so that logs show whether all nodes had one plan.
-    pub fn announce(self, plan: &Plan) -> Result<(usize, Plan)> {
-        let shard = match self {
-            Self::Number(shard) => shard,
+    /// Takes the shard and tells the plan's digest, so that logs show whether all nodes had one plan.
+    pub fn take_from(self, plan: &Plan) -> Result<Shard> {
+        let number = match self {
+            Self::Number(number) => number,
             Self::Of(scheduler) => scheduler.shard(plan)?,
         };
-        let part = plan.shard(shard)?;
+        let part = plan.shard(number)?;
+
         console::tell(format_args!(
-            "plan {}, shard {shard} of {}: {}, {}",
+            "plan {}, shard {number} of {}: {}, {}",
             plan.digest(),
             plan.shards,
             counted(part.tests.len(), "test"),
             part.time
         ));
-        Ok((shard, part))
-    }
-}
-
-impl Shard {
-    pub fn run(self, _: &Context) -> Result<Verdict> {
-        let (_, part) = self.shard.announce(&Plan::open(&self.plan)?)?;
-        write_to(self.output.as_deref(), |out| part.write(self.format, out))?;
-        Ok(Verdict::Yes)
+        Ok(Shard { number, plan: part })
     }
 }

@@ -1,31 +1,36 @@
 //! `ctsel stats`.
 
+use anyhow::Result;
 use clap::Args;
 use ctsel::Stats;
-use ctsel_base::error::Result;
 
-use super::args::{InputArgs, OutputArgs};
-use super::solve_args::FilterArgs;
-use super::{Context, Verdict};
+use super::app::App;
+use super::flags::{FilterFlags, InputFlags, OutputFlags};
+use super::input::{read_filters, read_index};
+use super::output::write_answer;
+use super::status::Status;
+use super::verbose::timed;
 
 /// Show a suite's size and redundancy
 #[derive(Args)]
 #[command(after_help = "Example:\n  ctsel stats cov/ --results times.csv")]
-pub(super) struct Show {
+pub(super) struct StatsCommand {
     #[command(flatten)]
-    input: InputArgs,
+    input: InputFlags,
     #[command(flatten)]
-    filters: FilterArgs,
+    filters: FilterFlags,
     #[command(flatten)]
-    output: OutputArgs,
+    output: OutputFlags,
 }
 
-impl Show {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        let index = self.input.read(context)?;
-        let stats = Stats::of(index, &self.filters.filters(&self.input, index, context)?)?;
-        self.output
-            .write(context, |format, out| stats.write(format, out))?;
-        Ok(Verdict::Yes)
+impl StatsCommand {
+    pub fn run(self, app: &App) -> Result<Status> {
+        let index = read_index(app, &self.input)?;
+        let filters = read_filters(app, &self.filters, &self.input, index)?;
+
+        let stats = timed("measuring", || Stats::of(index, &filters))?;
+
+        write_answer(app, &self.output, |format, out| stats.write(format, out))?;
+        Ok(Status::Success)
     }
 }

@@ -1,6 +1,6 @@
 use serde_json::json;
 
-use crate::common::{Dir, section};
+use crate::common::{Dir, Ran, section};
 
 fn suite() -> Dir {
     let dir = Dir::with_tests(&[
@@ -208,4 +208,122 @@ fn a_ranking_values_a_second_hit() {
     ]);
     assert_eq!(dir.names("rank cov"), "first again slow");
     assert_eq!(dir.names("rank cov --solver greedy"), "first slow again");
+}
+
+/// What `--verbose` added to stderr, without its prefix.
+fn verbose_lines(stderr: &str) -> Vec<&str> {
+    let lines = stderr.lines();
+    lines
+        .filter_map(|line| line.strip_prefix("verbose: "))
+        .collect()
+}
+
+/// Checks that a command times these stages in this order. The libraries may time others between them.
+#[track_caller]
+fn assert_stages(dir: &Dir, command: &str, expected: &[&str]) {
+    let ran = dir.ok(&format!("{command} --verbose"));
+    let mut stages = Vec::new();
+    for line in verbose_lines(&ran.stderr) {
+        if let Some((stage, time)) = line.rsplit_once(" took ")
+            && expected.contains(&stage)
+        {
+            assert!(time.starts_with(char::is_numeric), "{line}");
+            stages.push(stage);
+        }
+    }
+    assert_eq!(stages, expected, "{}", ran.stderr);
+}
+
+#[test]
+fn verbose_tells_the_time_of_each_stage() {
+    let dir = suite();
+    dir.write("model.pict", "a: 1, 2\nb: 3, 4\n");
+    assert_stages(
+        &dir,
+        "select --format json -o plan.json",
+        &[
+            "reading the inputs",
+            "selecting",
+            "writing",
+            "the whole command",
+        ],
+    );
+    assert_stages(&dir, "show plan.json", &["reading a plan", "writing"]);
+    assert_stages(
+        &dir,
+        "index --update cov",
+        &["reading the inputs", "updating", "writing"],
+    );
+    assert_stages(
+        &dir,
+        "matrix generate model.pict",
+        &["reading the model", "generating", "writing"],
+    );
+}
+
+#[test]
+fn verbose_only_adds_lines_to_stderr() {
+    let dir = suite();
+    let plain = dir.ok("rank cov");
+    let verbose = dir.ok("-v rank cov");
+    assert_eq!(verbose.stdout, plain.stdout);
+
+    let others: Vec<&str> = verbose
+        .stderr
+        .lines()
+        .filter(|line| !line.starts_with("verbose: "))
+        .collect();
+    assert_eq!(others, Vec::from_iter(plain.stderr.lines()));
+    dir.ok("rank cov -v --quiet").says("verbose: ranking took ");
+}
+
+#[test]
+fn verbose_shows_a_started_command_on_one_line_that_cannot_steer_a_terminal() {
+    let dir = Dir::new();
+    let mut command = dir.command("matrix record -v --test t -- git --version");
+    let ran = Ran::of(command.args(["two words", "red\x1b[31m\nline"])).exits(0);
+
+    let lines = verbose_lines(&ran.stderr);
+    let started = lines
+        .iter()
+        .find(|line| line.starts_with("starting git --version 'two words' "))
+        .expect(&ran.stderr);
+    assert!(started.ends_with("line'"), "{started}");
+    assert!(!ran.stderr.contains('\x1b'));
+}
+
+#[test]
+fn verbose_leaves_out_what_other_crates_log() {
+    let dir = Dir::new();
+    // The SQL parser logs each statement that it reads.
+    dir.write("t.sql", "CREATE TABLE t (a INT DEFAULT 1, b BOOLEAN);");
+    let ran = dir.ok("matrix model t.sql -v");
+
+    let lines = verbose_lines(&ran.stderr);
+    assert!(!lines.is_empty());
+    assert!(
+        lines.iter().all(|line| line.contains(" took ")),
+        "{lines:?}"
+    );
+}
+
+#[test]
+fn values_have_aliases_and_take_any_letter_case() {
+    let dir = suite();
+    assert_eq!(
+        dir.ok("rank --format MD").stdout,
+        dir.ok("rank --format markdown").stdout
+    );
+    dir.refuses(
+        "rank --format xml",
+        &["[possible values: text, json, csv, table, markdown]"],
+    );
+
+    dir.ok("rank --format json -o plan.json");
+    assert!(
+        dir.ok("jobs plan.json --for K8s -- true")
+            .stdout
+            .contains("kind: Job")
+    );
+    dir.refuses("run cargo none.json", &["none.json"]);
 }

@@ -1,12 +1,13 @@
 //! Runs tests with injected values: to check a new configuration, a mapping, or the tests' guard against bad values.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 
 use ctsel_base::error::Result;
 use ctsel_core::plan::Plan;
 use ctsel_runner::Session;
 use itertools::Itertools;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::file::Syntax;
 use super::{Difference, Mapping};
@@ -39,8 +40,38 @@ pub struct Failure {
     pub test: String,
     /// The parameters whose new value alone makes it fail, or else all that it was given.
     pub parameters: Vec<String>,
-    /// `parameter`, `combination`, `fails_on_old_too` or `flaky`.
-    pub cause: &'static str,
+    /// Why it fails.
+    pub cause: Cause,
+}
+
+/// Why a test fails with the new configuration. JSON holds the word that it displays as.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Cause {
+    /// The new value of one parameter is enough.
+    Parameter,
+    /// It takes the new values of several parameters.
+    Combination,
+    /// It fails with the old values too.
+    FailsOnOldToo,
+    /// It did not fail again.
+    Flaky,
+}
+
+impl fmt::Display for Cause {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Parameter => "parameter",
+            Self::Combination => "combination",
+            Self::FailsOnOldToo => "fails_on_old_too",
+            Self::Flaky => "flaky",
+        })
+    }
+}
+
+impl Serialize for Cause {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
 }
 
 /// One bad value of a parameter, and the tests that notice it.
@@ -140,10 +171,10 @@ impl Trials {
             let together = self.failing(&unexplained, &with_new(parameters))?;
             failures.extend(failed.into_iter().map(|test| {
                 let (cause, parameters) = match causes.remove(test) {
-                    _ if on_old.contains(&test) => ("fails_on_old_too", Vec::new()),
-                    Some(causes) => ("parameter", causes),
-                    None if together.contains(&test) => ("combination", parameters.to_vec()),
-                    None => ("flaky", parameters.to_vec()),
+                    _ if on_old.contains(&test) => (Cause::FailsOnOldToo, Vec::new()),
+                    Some(causes) => (Cause::Parameter, causes),
+                    None if together.contains(&test) => (Cause::Combination, parameters.to_vec()),
+                    None => (Cause::Flaky, parameters.to_vec()),
                 };
                 Failure {
                     test: test.clone(),

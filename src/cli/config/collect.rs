@@ -2,17 +2,20 @@
 
 use std::path::PathBuf;
 
+use anyhow::{Result, bail};
 use clap::Args;
-use ctsel_base::error::{Error, Result};
 use ctsel_base::table::write_json;
 use ctsel_base::text::{counted, some_of};
+use ctsel_base::trace::Stage;
 use ctsel_config::Mapping;
 use ctsel_runner::{Hooks, Kind, Session};
 
-use crate::cli::args::write_to;
+use crate::cli::app::App;
 use crate::cli::choices::one_of;
-use crate::cli::runner_args::{RunnerArgs, catch_interruptions};
-use crate::cli::{Context, Verdict};
+use crate::cli::flags::RunnerFlags;
+use crate::cli::interrupt::catch_interruptions;
+use crate::cli::output::write_to;
+use crate::cli::status::Status;
 
 /// Find which tests read which parameters
 #[derive(Args)]
@@ -38,41 +41,43 @@ pub(super) struct Collect {
     #[arg(short, long, value_name = "FILE", default_value = "params.json")]
     output: PathBuf,
     #[command(flatten)]
-    runner_args: RunnerArgs,
+    runner_flags: RunnerFlags,
 }
 
 impl Collect {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
+    pub fn run(self, app: &App) -> Result<Status> {
         let mapping = match (self.runner, &self.log) {
-            (Some(runner), _) => self.watch(runner, context)?,
+            (Some(runner), _) => self.watch(runner, app)?,
             (None, log) => Mapping::from_log(log.clone().unwrap_or_default(), &[])?,
         };
         if mapping.0.is_empty() {
-            return Err(Error::usage(
-                "no test read any parameter; name the project's --settings or --getter, or write to $CTSEL_CONFIG_LOG",
-            ));
+            bail!(
+                "no test read any parameter; name the project's --settings or --getter, or write to $CTSEL_CONFIG_LOG"
+            );
         }
         write_to(Some(&self.output), |out| write_json(&mapping, out))?;
         let pairs: usize = mapping.0.values().map(Vec::len).sum();
-        context.console.summarise(&[format!(
+        app.console.summarise(&[format!(
             "{}: {}, with {} of a parameter and a test",
             self.output.display(),
             counted(mapping.0.len(), "parameter"),
             counted(pairs, "pair")
         )]);
-        Ok(Verdict::Yes)
+        Ok(Status::Success)
     }
 
-    fn watch(&self, runner: Kind, context: &Context) -> Result<Mapping> {
+    fn watch(&self, runner: Kind, app: &App) -> Result<Mapping> {
+        let _stage = Stage::start("collecting");
         catch_interruptions()?;
-        let mut project = self.runner_args.project(context, false)?;
+        let mut project = app.settings.project(&self.runner_flags)?;
         project.hooks = Some(Hooks {
             settings: self.settings.clone(),
             getters: self.getter.clone(),
             setters: self.setter.clone(),
         });
         let mut session = Session::new(runner, project)?;
-        let (tests, log) = (session.tests(), session.private_file("parameters.log", "")?);
+        let tests = session.tests();
+        let log = session.private_file("parameters.log", "")?;
         let failed = session.failing(
             &Vec::from_iter(&tests),
             vec![(
@@ -81,12 +86,12 @@ impl Collect {
             )],
         )?;
         if !failed.is_empty() {
-            context.console.warn(&[format!(
+            app.console.warn(&[format!(
                 "{} failed, and may have stopped short of some parameters: {}",
                 counted(failed.len(), "test"),
                 some_of(failed)
             )]);
         }
-        Mapping::from_log(log, &tests)
+        Ok(Mapping::from_log(log, &tests)?)
     }
 }

@@ -2,17 +2,20 @@
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::Args;
-use ctsel::Budget;
-use ctsel_base::error::Result;
+use ctsel::{Budget, Change, Index, Inputs, Plan};
 use ctsel_config::Mapping;
 
-use super::FileArgs;
-use crate::cli::args::{InputArgs, OutputArgs, read};
-use crate::cli::change_args::ChangeArgs;
+use super::files::FileFlags;
+use crate::cli::app::App;
+use crate::cli::change::ChangeFlags;
+use crate::cli::flags::{InputFlags, OutputFlags, SolveFlags};
+use crate::cli::input::{read_inputs, read_options};
+use crate::cli::output::write_plan;
 use crate::cli::overwrite::is_same_file;
-use crate::cli::solve_args::SolveArgs;
-use crate::cli::{Context, Verdict};
+use crate::cli::status::Status;
+use crate::cli::verbose::timed;
 
 /// Choose the tests that read the changed parameters
 #[derive(Args)]
@@ -30,70 +33,71 @@ pub(super) struct Select {
     #[arg(long)]
     fail_on_untested: bool,
     #[command(flatten)]
-    change: ChangeArgs,
+    change: ChangeFlags,
     #[command(flatten)]
-    files: FileArgs,
+    files: FileFlags,
     #[command(flatten)]
-    input: InputArgs,
+    input: InputFlags,
     #[command(flatten)]
-    solve: SolveArgs,
+    solve: SolveFlags,
     #[command(flatten)]
-    output: OutputArgs,
+    output: OutputFlags,
 }
 
 impl Select {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        let (mapping, difference) = (Mapping::open(&self.params)?, self.files.difference()?);
-        // Only a change of code needs coverage.
-        let mut inputs = self.input.inputs(context).or_else(|error| {
-            if self.change.is_given() {
-                Err(error)
-            } else {
-                Ok(Default::default())
-            }
-        })?;
-        inputs.known_tests = mapping
-            .0
-            .values()
-            .flatten()
-            .filter(|_| !inputs.results.is_empty())
-            .cloned()
-            .collect();
-        let index = read(&inputs, context)?.index;
-        let mut change = self
-            .change
-            .change(&index, &self.input, &self.output, context)?;
-        let FileArgs {
-            new,
-            old,
-            aliases,
-            dependencies,
-            ..
-        } = &self.files;
-        // The code change has these files too, and would take them for unknown ones.
-        let own: Vec<&PathBuf> = [new, &self.params]
-            .into_iter()
-            .chain([old, aliases, dependencies].into_iter().flatten())
-            .collect();
-        let root = context.config.project_root();
-        change.iter_mut().for_each(|change| {
-            change.pass_over(|file, _| own.iter().any(|own| is_same_file(own, &root.join(file))))
-        });
+    pub fn run(self, app: &App) -> Result<Status> {
+        let mapping = Mapping::open(&self.params)?;
+        let difference = self.files.difference()?;
+        let index = self.read_index(app, &mapping)?;
+        let change = self.read_code_change(app, &index)?;
+        let options = read_options(app, &self.solve, &self.input, &index)?;
 
-        let (code, options) = (
-            change
-                .as_ref()
-                .map(|change| (change, &context.config.change)),
-            self.solve.options(&self.input, &index, context)?,
-        );
-        let plan =
-            ctsel_config::select(&mapping, &difference, &index, code, self.budget, &options)?;
-        self.output.write_plan(context, &index, &plan)?;
-        let is_tested = !self.fail_on_untested
-            || plan
-                .config
-                .as_ref()
-                .is_none_or(|config| config.untested.is_empty());
-        Ok(Verdict::of(is_tested && self.change.accepts(&plan)))
+        let rules = app.settings.change_rules();
+        let code = change.as_ref().map(|change| (change, rules));
+        let plan = timed("selecting", || {
+            ctsel_config::select(&mapping, &difference, &index, code, self.budget, &options)
+        })?;
+
+        write_plan(app, &self.output, &index, &plan)?;
+        Ok(Status::of_check(
+            self.accepts(&plan) && self.change.accepts(&plan),
+        ))
+    }
+
+    fn read_index(&self, app: &App, mapping: &Mapping) -> Result<Index> {
+        let mut inputs = match app.settings.inputs(&self.input) {
+            Ok(inputs) => inputs,
+            // Only a change of code needs coverage.
+            Err(error) if self.change.is_given() => return Err(error),
+            Err(_) => Inputs::default(),
+        };
+        if !inputs.results.is_empty() {
+            inputs.known_tests = mapping.0.values().flatten().cloned().collect();
+        }
+        Ok(read_inputs(app, &inputs)?.index)
+    }
+
+    fn read_code_change(&self, app: &App, index: &Index) -> Result<Option<Change>> {
+        let Some(mut change) = self.change.read(app, index, &self.input, &self.output)? else {
+            return Ok(None);
+        };
+
+        // The code change has these files too, and would take them for unknown ones.
+        let mut own_files = self.files.compared();
+        own_files.push(&self.params);
+        let root = app.settings.root_or_working_folder();
+        change.pass_over(|file, _| {
+            let file = root.join(file);
+            own_files.iter().any(|own| is_same_file(own, &file))
+        });
+        Ok(Some(change))
+    }
+
+    /// Whether the plan passes `--fail-on-untested`.
+    fn accepts(&self, plan: &Plan) -> bool {
+        match &plan.config {
+            Some(config) if self.fail_on_untested => config.untested.is_empty(),
+            _ => true,
+        }
     }
 }

@@ -1,29 +1,33 @@
 //! `ctsel config run`, `validate` and `inject`: the commands that inject values.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use anyhow::{Result, bail};
 use clap::Args;
-use ctsel::Plan;
-use ctsel_base::error::{Error, Result};
+use ctsel::{Error, Plan, Reason};
 use ctsel_base::open::read_bytes;
 use ctsel_base::table::{Format, Table, write_json};
 use ctsel_base::text::{counted, some_of};
-use ctsel_config::trial::{Injection, Trials, likely_valid};
-use ctsel_config::{Configuration, Difference, Mapping};
+use ctsel_config::trial::{Cause, Failure, Injection, Trials, likely_valid};
+use ctsel_config::{Difference, Mapping};
 use ctsel_runner::{Hooks, Kind, Session};
 use itertools::Itertools;
 
-use super::FileArgs;
-use crate::cli::args::write_to;
+use super::files::{FileFlags, open_optional};
+use crate::cli::app::App;
 use crate::cli::choices::one_of;
-use crate::cli::runner_args::{RunnerArgs, catch_interruptions};
+use crate::cli::flags::RunnerFlags;
+use crate::cli::input::read_plan;
+use crate::cli::interrupt::catch_interruptions;
+use crate::cli::output::write_to;
 use crate::cli::shard::ShardChoice;
-use crate::cli::{Context, Verdict};
+use crate::cli::status::Status;
+use crate::cli::verbose::timed;
 
 #[derive(Args)]
 #[command(next_help_heading = "Injection")]
-struct TrialArgs {
+struct TrialFlags {
     /// How values reach the tests [default: property for maven, and otherwise env]
     #[arg(long, value_name = "HOW", value_parser = one_of::<Injection>())]
     inject: Option<Injection>,
@@ -34,17 +38,17 @@ struct TrialArgs {
     #[arg(long, value_name = "OBJECT")]
     settings: Option<String>,
     #[command(flatten)]
-    runner_args: RunnerArgs,
+    runner_flags: RunnerFlags,
 }
 
-impl TrialArgs {
+impl TrialFlags {
     /// `tests` are those that will be asked for; the runner must know some.
     fn trials<'a>(
         &self,
         runner: Kind,
         tests: impl Iterator<Item = &'a String>,
         like: &Difference,
-        context: &Context,
+        app: &App,
     ) -> Result<Trials> {
         let injection = self.inject.unwrap_or(if runner == Kind::Maven {
             Injection::Property
@@ -52,15 +56,15 @@ impl TrialArgs {
             Injection::Env
         });
         if injection == Injection::Property && runner != Kind::Maven {
-            return Err(Error::usage("--inject property needs the maven runner"));
+            bail!("--inject property needs the maven runner");
         }
         catch_interruptions()?;
-        let mut project = self.runner_args.project(context, false)?;
+        let mut project = app.settings.project(&self.runner_flags)?;
         project.hooks = Some(Hooks {
             settings: self.settings.clone(),
             ..Hooks::default()
         });
-        let session = Session::new(runner, project)?;
+        let session = timed("listing the tests", || Session::new(runner, project))?;
         let (known, gone): (Vec<_>, Vec<_>) = tests.unique().partition(|test| session.has(test));
         let unknown = format!(
             "the runner does not list {}: {}",
@@ -68,8 +72,8 @@ impl TrialArgs {
             some_of(&gone)
         );
         match (known.is_empty(), gone.is_empty()) {
-            (true, false) => return Err(Error::usage(unknown)),
-            (_, false) => context.console.warn(&[unknown]),
+            (true, false) => bail!(unknown),
+            (_, false) => app.console.warn(&[unknown]),
             _ => {}
         }
         Ok(Trials {
@@ -82,16 +86,9 @@ impl TrialArgs {
 }
 
 /// The values of one file, as all new.
-fn values_of(file: Option<&PathBuf>) -> Result<Difference> {
-    Ok(Difference::new(
-        None,
-        &file
-            .map(Configuration::open)
-            .transpose()?
-            .unwrap_or_default(),
-        None,
-        Default::default(),
-    ))
+fn values_of(file: Option<&Path>) -> Result<Difference> {
+    let values = open_optional(file)?.unwrap_or_default();
+    Ok(Difference::new(None, &values, None, Default::default()))
 }
 
 fn print(
@@ -117,7 +114,7 @@ fn print(
 #[command(
     after_help = "Example:\n  ctsel config run pytest plan.json --old live.env --new next.env"
 )]
-pub(super) struct Run {
+pub(super) struct RunPlan {
     #[arg(value_parser = one_of::<Kind>())]
     runner: Kind,
     /// A plan that `config select` wrote with --format json
@@ -129,39 +126,40 @@ pub(super) struct Run {
     #[arg(long, ignore_case = true, default_value = "text", value_parser = one_of::<Format>())]
     format: Format,
     #[command(flatten)]
-    files: FileArgs,
+    files: FileFlags,
     #[command(flatten)]
-    trial: TrialArgs,
+    trial: TrialFlags,
 }
 
-impl Run {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        let (plan, difference) = (Plan::open(&self.plan)?, self.files.difference()?);
+impl RunPlan {
+    pub fn run(self, app: &App) -> Result<Status> {
+        let mut plan = read_plan(&self.plan)?;
+        let difference = self.files.difference()?;
         if !plan
             .config
             .as_ref()
             .is_some_and(|config| config.changed.keys().eq(difference.changed()))
         {
-            return Err(Error::input(
+            bail!(Error::input(
                 &self.plan,
                 "the plan was not made for this change of configuration",
                 "give the files that `ctsel config select` was given",
             ));
         }
-        let plan = self.shard.map_or(Ok(plan.clone()), |shard| {
-            shard.announce(&plan).map(|(_, part)| part)
-        })?;
+        if let Some(choice) = self.shard {
+            plan = choice.take_from(&plan)?.plan;
+        }
         let mut trials = self.trial.trials(
             self.runner,
             plan.tests.iter().map(|test| &test.name),
             &difference,
-            context,
+            app,
         )?;
-        let (ran, failures) = trials.check(&plan, &difference)?;
+        let (ran, failures) = timed("running the tests", || trials.check(&plan, &difference))?;
         let rows = failures.iter().map(|failure| {
             vec![
                 failure.test.clone(),
-                failure.cause.into(),
+                failure.cause.to_string(),
                 failure.parameters.join(", "),
             ]
         });
@@ -171,23 +169,27 @@ impl Run {
             vec!["test", "cause", "parameters"],
             rows.collect(),
         )?;
-        // With a change of code in the plan, a failure on the old values may well be that change's.
         let blamed = failures
             .iter()
-            .filter(|failure| {
-                failure.cause != "fails_on_old_too"
-                    || plan.tests.iter().any(|test| {
-                        test.reason != ctsel::Reason::Parameter && test.name == failure.test
-                    })
-            })
+            .filter(|failure| is_due_to_change(failure, &plan))
             .count();
-        context.console.summarise(&[format!(
+        app.console.summarise(&[format!(
             "{} ran: {blamed} failed because of the change, and {} without it too",
             counted(ran, "test"),
             failures.len() - blamed
         )]);
-        Ok(Verdict::of(blamed == 0))
+        Ok(Status::of_check(blamed == 0))
     }
+}
+
+fn is_due_to_change(failure: &Failure, plan: &Plan) -> bool {
+    if failure.cause != Cause::FailsOnOldToo {
+        return true;
+    }
+    // With a change of code in the plan, a failure on the old values may well be that change's.
+    plan.tests
+        .iter()
+        .any(|test| test.name == failure.test && test.reason != Reason::Parameter)
 }
 
 /// Drop the tests that assume one value of a parameter
@@ -212,15 +214,13 @@ pub(super) struct Validate {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    trial: TrialArgs,
+    trial: TrialFlags,
 }
 
 impl Validate {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        let (mut mapping, defaults) = (
-            Mapping::open(&self.params)?,
-            values_of(self.defaults.as_ref())?,
-        );
+    pub fn run(self, app: &App) -> Result<Status> {
+        let mut mapping = Mapping::open(&self.params)?;
+        let defaults = values_of(self.defaults.as_deref())?;
         let likely = |name: &String| Some((name.clone(), likely_valid(&defaults.new_value(name)?)));
         let mut valid: BTreeMap<String, Vec<String>> =
             mapping.0.keys().filter_map(likely).collect();
@@ -249,15 +249,11 @@ impl Validate {
             .filter(|name| valid.get(*name).is_none_or(Vec::is_empty))
             .cloned()
             .collect_vec();
-        let dropped = self
-            .trial
-            .trials(
-                self.runner,
-                mapping.0.values().flatten(),
-                &defaults,
-                context,
-            )?
-            .validate(&mut mapping, &valid)?;
+        let tests = mapping.0.values().flatten();
+        let mut trials = self.trial.trials(self.runner, tests, &defaults, app)?;
+        let dropped = timed("running the tests", || {
+            trials.validate(&mut mapping, &valid)
+        })?;
         write_to(self.output.as_deref(), |out| write_json(&mapping, out))?;
         let mut summary = dropped
             .iter()
@@ -273,8 +269,8 @@ impl Validate {
                 some_of(&untried)
             )
         }));
-        context.console.summarise(&summary);
-        Ok(Verdict::Yes)
+        app.console.summarise(&summary);
+        Ok(Status::Success)
     }
 }
 
@@ -299,24 +295,16 @@ pub(super) struct Inject {
     #[arg(long, ignore_case = true, default_value = "text", value_parser = one_of::<Format>())]
     format: Format,
     #[command(flatten)]
-    trial: TrialArgs,
+    trial: TrialFlags,
 }
 
 impl Inject {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        let (mapping, defaults) = (
-            Mapping::open(&self.params)?,
-            values_of(Some(&self.defaults))?,
-        );
-        let probes = self
-            .trial
-            .trials(
-                self.runner,
-                mapping.0.values().flatten(),
-                &defaults,
-                context,
-            )?
-            .probe(&mapping, &defaults)?;
+    pub fn run(self, app: &App) -> Result<Status> {
+        let mapping = Mapping::open(&self.params)?;
+        let defaults = values_of(Some(&self.defaults))?;
+        let tests = mapping.0.values().flatten();
+        let mut trials = self.trial.trials(self.runner, tests, &defaults, app)?;
+        let probes = timed("running the tests", || trials.probe(&mapping, &defaults))?;
         let unguarded = probes
             .iter()
             .filter(|probe| probe.caught_by.is_empty())
@@ -359,7 +347,9 @@ impl Inject {
                 some_of(&untyped)
             )
         }));
-        context.console.summarise(&summary);
-        Ok(Verdict::of(!self.fail_on_unguarded || unguarded.is_empty()))
+        app.console.summarise(&summary);
+        Ok(Status::of_check(
+            !self.fail_on_unguarded || unguarded.is_empty(),
+        ))
     }
 }

@@ -2,18 +2,21 @@
 
 use std::path::{Path, PathBuf};
 
+use anyhow::{Result, bail};
 use clap::Args;
 use ctsel_base::amount::Share;
-use ctsel_base::error::{Error, Result};
 use ctsel_base::text::{counted, grouped};
+use ctsel_base::trace::Stage;
 use ctsel_matrix::{Coverage, Layout, Model, Options, Rows, Schema, Syntax};
 use ctsel_solve::Solver;
 use ctsel_sql::Dialect;
 
-use super::effort;
-use crate::cli::args::{OutputArgs, write_to};
+use crate::cli::app::App;
 use crate::cli::choices::one_of;
-use crate::cli::{Context, Verdict};
+use crate::cli::flags::{OutputFlags, matrix_effort};
+use crate::cli::output::{write_answer, write_to};
+use crate::cli::status::Status;
+use crate::cli::verbose::timed;
 
 /// An array of more cells needs `--huge`.
 const MOST_CELLS: u64 = 100_000_000;
@@ -47,12 +50,12 @@ fn character(text: &str) -> Result<char, String> {
 
 #[derive(Args)]
 #[command(next_help_heading = "Model")]
-struct ModelArgs {
+struct ModelFlags {
     /// Cover every combination of this many parameters: 1 to 6, or `max` [default: 2]
     #[arg(long, short = 't', value_name = "T", value_parser = strength)]
     strength: Option<Strength>,
     /// Multiplies the work of the search; 0 is the least
-    #[arg(long, value_name = "N", default_value = "1", value_parser = effort)]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = matrix_effort)]
     effort: f64,
     /// The character between values
     #[arg(long, value_name = "C", default_value = ",", value_parser = character)]
@@ -71,7 +74,7 @@ struct ModelArgs {
     skip_unknown: bool,
 }
 
-impl ModelArgs {
+impl ModelFlags {
     fn open(&self, path: &Path) -> Result<Model> {
         let mut syntax = Syntax::default();
         syntax.separator = self.separator;
@@ -79,7 +82,7 @@ impl ModelArgs {
         syntax.negative = self.negative_prefix;
         syntax.is_case_sensitive = self.case_sensitive;
         syntax.skips_unknown = self.skip_unknown;
-        Model::open(path, syntax)
+        Ok(timed("reading the model", || Model::open(path, syntax))?)
     }
 
     fn options(&self, model: &Model) -> Options {
@@ -124,20 +127,20 @@ pub(super) struct Generate {
     #[arg(long)]
     huge: bool,
     #[command(flatten)]
-    tables: TableArgs,
+    tables: TableFlags,
     #[command(flatten)]
-    syntax: ModelArgs,
+    syntax: ModelFlags,
     #[command(flatten)]
     output: RowsOutput,
 }
 
 impl Generate {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
+    pub fn run(self, app: &App) -> Result<Status> {
         let mut model = self.syntax.open(&self.model)?;
         if let Some(seeds) = &self.seeds {
             model.seed_with(Rows::open(seeds, &model)?);
         }
-        context.console.warn(&model.warnings);
+        app.console.warn(&model.warnings);
         let schema = self
             .concrete
             .as_deref()
@@ -145,8 +148,8 @@ impl Generate {
             .transpose()?;
         let mut options = self.syntax.options(&model);
         options.seed = self.random;
-        let array = model.generate(&options)?;
-        context.console.warn(&array.warnings);
+        let array = timed("generating", || model.generate(&options))?;
+        app.console.warn(&array.warnings);
         let cells = array
             .least_rows()
             .saturating_mul(model.parameters().len() as u64);
@@ -157,19 +160,15 @@ impl Generate {
                 grouped(cells)
             );
             if !self.huge {
-                return Err(Error::usage(format!(
-                    "{size}\n  hint: add --huge to write it, or lower the strength"
-                )));
+                bail!("{size}\n  hint: add --huge to write it, or lower the strength");
             }
-            context.console.summarise(&[size]);
+            app.console.summarise(&[size]);
         }
-        let (concrete, mut rows) = (
-            schema
-                .as_ref()
-                .map(|schema| schema.concrete(&array))
-                .transpose()?,
-            0,
-        );
+        let concrete = match &schema {
+            Some(schema) => Some(schema.concrete(&array)?),
+            None => None,
+        };
+        let mut rows = 0;
         write_to(self.output.output.as_deref(), |out| {
             rows = match &concrete {
                 Some(write) => write(self.output.format, out)?,
@@ -177,14 +176,14 @@ impl Generate {
             };
             Ok(())
         })?;
-        context.console.summarise(&[array.summary(rows)]);
-        Ok(Verdict::Yes)
+        app.console.summarise(&[array.summary(rows)]);
+        Ok(Status::Success)
     }
 }
 
 #[derive(Args)]
 #[command(next_help_heading = "Tables")]
-struct TableArgs {
+struct TableFlags {
     /// Take only this table; repeatable
     #[arg(long, value_name = "NAME")]
     table: Vec<String>,
@@ -193,9 +192,10 @@ struct TableArgs {
     dialect: Option<Dialect>,
 }
 
-impl TableArgs {
+impl TableFlags {
     fn open(&self, path: &Path) -> Result<Schema> {
-        Schema::open(path, &self.table, self.dialect)
+        let _stage = Stage::start("reading the tables");
+        Ok(Schema::open(path, &self.table, self.dialect)?)
     }
 }
 
@@ -211,44 +211,48 @@ pub(super) struct FromSchema {
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     #[command(flatten)]
-    tables: TableArgs,
+    tables: TableFlags,
 }
 
 impl FromSchema {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
+    pub fn run(self, app: &App) -> Result<Status> {
         let schema = self.tables.open(&self.schema)?;
-        context.console.warn(&schema.warnings);
-        write_to(self.output.as_deref(), |out| schema.write_model(out)).map(|()| Verdict::Yes)
+        app.console.warn(&schema.warnings);
+        write_to(self.output.as_deref(), |out| schema.write_model(out))?;
+        Ok(Status::Success)
     }
 }
 
 #[derive(Args)]
-struct RunsArgs {
+struct RunsFlags {
     /// A table with a column for each parameter, and a row for each run
     runs: PathBuf,
     /// The parameters, values and constraints [default: the values that stand in the table]
     #[arg(long, value_name = "FILE")]
     model: Option<PathBuf>,
     #[command(flatten)]
-    syntax: ModelArgs,
+    syntax: ModelFlags,
 }
 
-impl RunsArgs {
+impl RunsFlags {
     fn measure(
         &self,
-        context: &Context,
-        then: impl FnOnce(Coverage, Options) -> Result<Verdict>,
-    ) -> Result<Verdict> {
+        app: &App,
+        then: impl FnOnce(Coverage, Options) -> Result<Status>,
+    ) -> Result<Status> {
         let (model, rows) = match &self.model {
-            Some(path) => self
-                .syntax
-                .open(path)
-                .and_then(|model| Rows::open(&self.runs, &model).map(|rows| (model, rows)))?,
-            None => Rows::open_alone(&self.runs)?,
+            Some(path) => {
+                let model = self.syntax.open(path)?;
+                let rows = timed("reading the runs", || Rows::open(&self.runs, &model))?;
+                (model, rows)
+            }
+            None => timed("reading the runs", || Rows::open_alone(&self.runs))?,
         };
         let options = self.syntax.options(&model);
-        let coverage = Coverage::of(&rows, &model, options.strength)?;
-        context.console.warn(&coverage.warnings);
+        let coverage = timed("measuring", || {
+            Coverage::of(&rows, &model, options.strength)
+        })?;
+        app.console.warn(&coverage.warnings);
         then(coverage, options)
     }
 }
@@ -269,25 +273,25 @@ pub(super) struct Measure {
     #[arg(long, value_name = "SHARE")]
     fail_under: Option<Share>,
     #[command(flatten)]
-    runs: RunsArgs,
+    runs: RunsFlags,
     #[command(flatten)]
-    output: OutputArgs,
+    output: OutputFlags,
 }
 
 impl Measure {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        self.runs.measure(context, |coverage, options| {
-            self.output.write(context, |format, out| {
+    pub fn run(self, app: &App) -> Result<Status> {
+        self.runs.measure(app, |coverage, options| {
+            write_answer(app, &self.output, |format, out| {
                 coverage.write(self.list, format, out)
             })?;
             let unlisted = (coverage.required - coverage.covered).saturating_sub(self.list as u64);
-            context.console.summarise(
-                (unlisted > 0)
-                    .then(|| format!("{} more are missing; --list shows them", grouped(unlisted)))
-                    .as_slice(),
-            );
+            if unlisted > 0 {
+                let more = grouped(unlisted);
+                app.console
+                    .summarise(&[format!("{more} more are missing; --list shows them")]);
+            }
             if let Some(file) = &self.extend {
-                let array = coverage.extension(&options)?;
+                let array = timed("generating", || coverage.extension(&options))?;
                 let layout = if file
                     .extension()
                     .is_some_and(|it| it.eq_ignore_ascii_case("csv"))
@@ -297,12 +301,12 @@ impl Measure {
                     Layout::Text
                 };
                 write_to(Some(file), |out| array.write(layout, out).map(drop))?;
-                context.console.summarise(&[format!(
+                app.console.summarise(&[format!(
                     "wrote {} to complete it",
                     counted(array.least_rows(), "row")
                 )]);
             }
-            Ok(Verdict::of(self.fail_under.is_none_or(|share| {
+            Ok(Status::of_check(self.fail_under.is_none_or(|share| {
                 coverage.covered >= share.ceil_of(coverage.required)
             })))
         })
@@ -316,27 +320,26 @@ impl Measure {
 )]
 pub(super) struct Reduce {
     #[command(flatten)]
-    runs: RunsArgs,
+    runs: RunsFlags,
     #[command(flatten)]
     output: RowsOutput,
 }
 
 impl Reduce {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        self.runs
-            .measure(context, |coverage, Options { effort, .. }| {
-                let reduction = coverage.reduction(if effort > 0.0 {
-                    Solver::Best { effort }
-                } else {
-                    Solver::Greedy
-                })?;
-                write_to(self.output.output.as_deref(), |out| {
-                    reduction.write(self.output.format, out)
-                })?;
-                context
-                    .console
-                    .summarise(&[coverage.summary(), reduction.summary]);
-                Ok(Verdict::Yes)
-            })
+    pub fn run(self, app: &App) -> Result<Status> {
+        self.runs.measure(app, |coverage, Options { effort, .. }| {
+            let solver = if effort > 0.0 {
+                Solver::Best { effort }
+            } else {
+                Solver::Greedy
+            };
+            let reduction = timed("reducing", || coverage.reduction(solver))?;
+            write_to(self.output.output.as_deref(), |out| {
+                reduction.write(self.output.format, out)
+            })?;
+            app.console
+                .summarise(&[coverage.summary(), reduction.summary]);
+            Ok(Status::Success)
+        })
     }
 }

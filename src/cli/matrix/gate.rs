@@ -3,18 +3,20 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use anyhow::Result;
 use clap::Args;
 use ctsel_base::amount::now;
-use ctsel_base::error::Result;
 use ctsel_base::process::{Call, command};
 use ctsel_base::text::counted;
 use ctsel_matrix::gate::{Check, Rules, Run, Store, Window, read_runs, runs_to_store};
 use ctsel_matrix::{Layout, Options};
 use itertools::Itertools;
 
-use super::effort;
-use crate::cli::args::{OutputArgs, write_to};
-use crate::cli::{Context, Verdict};
+use crate::cli::app::App;
+use crate::cli::flags::{OutputFlags, matrix_effort};
+use crate::cli::output::{means_stdout, write_answer, write_to};
+use crate::cli::status::{Status, is_closed_pipe};
+use crate::cli::verbose::timed;
 
 const STORE: &str = "ctsel-runs.db";
 
@@ -25,7 +27,7 @@ fn setting(text: &str) -> Result<(String, String), String> {
 
 #[derive(Args)]
 #[command(next_help_heading = "Runs")]
-struct StoreArgs {
+struct StoreFlags {
     /// A value of a dimension; repeatable, also for one dimension
     #[arg(long, value_name = "DIMENSION=VALUE", value_parser = setting)]
     set: Vec<(String, String)>,
@@ -40,7 +42,7 @@ struct StoreArgs {
     store: PathBuf,
 }
 
-impl StoreArgs {
+impl StoreFlags {
     fn settings(&self) -> impl Iterator<Item = (&String, &str)> {
         self.set.iter().flat_map(|(name, values)| {
             values
@@ -52,13 +54,14 @@ impl StoreArgs {
 
     fn open(&self) -> Result<Store> {
         if let Some(rules) = self.rules.as_ref().map(Rules::open).transpose()? {
-            self.settings()
-                .try_for_each(|(name, value)| rules.expect_known(name, value))?;
+            for (name, value) in self.settings() {
+                rules.expect_known(name, value)?;
+            }
         }
-        Store::open(&self.store)
+        Ok(Store::open(&self.store)?)
     }
 
-    fn add(&self, context: &Context, store: &mut Store, mut runs: Vec<Run>) -> Result<()> {
+    fn add(&self, app: &App, store: &mut Store, mut runs: Vec<Run>) -> Result<()> {
         let settings = self
             .settings()
             .map(|(name, value)| (name.clone(), value.to_owned()))
@@ -68,8 +71,8 @@ impl StoreArgs {
             run.version = self.version.clone().unwrap_or_else(|| run.version.clone());
             run.time = run.time.or_else(now);
         }
-        store.add(&runs)?;
-        context.console.summarise(&[format!(
+        timed("writing", || store.add(&runs))?;
+        app.console.summarise(&[format!(
             "noted {} in {}",
             counted(runs.len(), "run"),
             self.store.display()
@@ -88,26 +91,26 @@ pub(super) struct Record {
     #[arg(long, value_name = "NAME")]
     test: Option<String>,
     #[command(flatten)]
-    store: StoreArgs,
+    store: StoreFlags,
     /// The command to run
     #[arg(last = true, required = true)]
     command: Vec<OsString>,
 }
 
 impl Record {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
+    pub fn run(self, app: &App) -> Result<Status> {
         let mut store = self.store.open()?;
-        let passed = Call(&mut command(&self.command), "check its name and the PATH")
-            .show()?
-            .success();
+        let mut program = command(&self.command);
+        let call = Call(&mut program, "check its name and the PATH");
+        let passed = timed("running the command", || call.show())?.success();
         let test = self
             .test
             .unwrap_or_else(|| self.command.iter().map(|word| word.display()).join(" "));
         let mut run = Run::default();
         run.test = test;
         run.passed = passed;
-        self.store.add(context, &mut store, vec![run])?;
-        Ok(Verdict::of(passed))
+        self.store.add(app, &mut store, vec![run])?;
+        Ok(Status::of_check(passed))
     }
 }
 
@@ -119,15 +122,15 @@ pub(super) struct Import {
     #[arg(required = true)]
     runs: Vec<PathBuf>,
     #[command(flatten)]
-    store: StoreArgs,
+    store: StoreFlags,
 }
 
 impl Import {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
-        let runs = runs_to_store(&self.runs)?;
+    pub fn run(self, app: &App) -> Result<Status> {
+        let runs = timed("reading the runs", || runs_to_store(&self.runs))?;
         self.store
-            .add(context, &mut self.store.open()?, runs)
-            .map(|()| Verdict::Yes)
+            .add(app, &mut self.store.open()?, runs)
+            .map(|()| Status::Success)
     }
 }
 
@@ -164,28 +167,28 @@ pub(super) struct Gate {
     #[arg(long, value_name = "FILE")]
     github: Option<PathBuf>,
     /// Multiplies the work of the search for those runs; 0 is the least
-    #[arg(long, value_name = "N", default_value = "1", value_parser = effort)]
+    #[arg(long, value_name = "N", default_value = "1", value_parser = matrix_effort)]
     effort: f64,
     #[command(flatten)]
-    output: OutputArgs,
+    output: OutputFlags,
 }
 
 impl Gate {
-    pub fn run(mut self, context: &Context) -> Result<Verdict> {
+    pub fn run(mut self, app: &App) -> Result<Status> {
         let rules = Rules::open(&self.rules)?;
         if self.runs.is_empty() && Path::new(STORE).exists() {
             self.runs.push(STORE.into());
         }
-        let runs = read_runs(&self.runs)?;
+        let runs = timed("reading the runs", || read_runs(&self.runs))?;
         let mut window = Window::default();
         window.version = self.version;
         window.now = now().unwrap_or(0);
-        let check = Check::new(&rules, &runs, &window)?;
-        context.console.warn(&check.warnings);
+        let check = timed("checking", || Check::new(&rules, &runs, &window))?;
+        app.console.warn(&check.warnings);
         let mut options = Options::default();
         // A gate runs on every release, and a few runs more matter less than seconds.
         options.effort = self.effort / 5.0;
-        let closing = check.closing(&options)?;
+        let closing = timed("closing the gaps", || check.closing(&options))?;
         if let Some(file) = &self.html {
             write_to(Some(file), |out| {
                 out.write_all(check.html(&closing).as_bytes())
@@ -194,18 +197,18 @@ impl Gate {
         if let Some(file) = &self.github {
             write_to(Some(file), |out| closing.write(Layout::Github, out))?;
         }
-        if self.github.as_deref() != Some(Path::new("-")) {
-            match self
-                .output
-                .write(context, |format, out| check.write(&closing, format, out))
+        if !self.github.as_deref().is_some_and(means_stdout) {
+            let written = write_answer(app, &self.output, |format, out| {
+                check.write(&closing, format, out)
+            });
+            // A reader that has seen enough must not open the gate.
+            if let Err(error) = written
+                && !is_closed_pipe(&error)
             {
-                // A reader that has seen enough must not open the gate.
-                Err(ctsel_base::error::Error::Io { cause, .. })
-                    if cause.kind() == std::io::ErrorKind::BrokenPipe => {}
-                written => written?,
+                return Err(error);
             }
         }
-        context.console.summarise(&[check.summary()]);
-        Ok(Verdict::of(check.passes()))
+        app.console.summarise(&[check.summary()]);
+        Ok(Status::of_check(check.passes()))
     }
 }

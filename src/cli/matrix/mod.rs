@@ -3,11 +3,11 @@
 mod arrays;
 mod gate;
 
+use anyhow::Result;
 use clap::{Args, Subcommand};
-use ctsel_base::error::Result;
 
-use super::args::number_within;
-use super::{Context, Verdict};
+use super::app::App;
+use super::status::Status;
 
 /// Make covering arrays of configurations, and gate a release on them
 #[derive(Args)]
@@ -31,19 +31,15 @@ enum Command {
 }
 
 impl Commands {
-    pub fn run(self, context: &Context) -> Result<Verdict> {
+    pub fn run(self, app: &App) -> Result<Status> {
         match self.command {
-            Command::Generate(command) => command.run(context),
-            Command::Model(command) => command.run(context),
-            Command::Coverage(command) => command.run(context),
-            Command::Reduce(command) => command.run(context),
-            Command::Record(command) => command.run(context),
-            Command::Import(command) => command.run(context),
-            Command::Check(command) => command.run(context),
+            Command::Generate(command) => command.run(app),
+            Command::Model(command) => command.run(app),
+            Command::Coverage(command) => command.run(app),
+            Command::Reduce(command) => command.run(app),
+            Command::Record(command) => command.run(app),
+            Command::Import(command) => command.run(app),
+            Command::Check(command) => command.run(app),
         }
     }
-}
-
-fn effort(text: &str) -> Result<f64, String> {
-    number_within(text, 0.0..=1e6)
 }
