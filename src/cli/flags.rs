@@ -1,4 +1,4 @@
-//! The flags that `ctsel.toml` can stand in for, and others that commands share, as they were typed.
+//! The flags that commands share or that `ctsel.toml` can stand in for, as they were typed.
 //!
 //! `Settings` turns them into ready values. The doc comment of a field is its `--help`.
 

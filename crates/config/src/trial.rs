@@ -26,9 +26,13 @@ pub enum Injection {
 /// Parameters and their values; none for one that is unset.
 type Values<'a> = BTreeMap<&'a str, Option<String>>;
 
+/// A test runner, and the way to give it values.
 pub struct Trials {
+    /// The runner and its tests.
     pub session: Session,
+    /// How values reach the tests.
     pub injection: Injection,
+    /// The format of the overlay file.
     pub syntax: Syntax,
     /// The variable that holds the overlay file's path.
     pub file_variable: String,
@@ -37,6 +41,7 @@ pub struct Trials {
 /// A test that fails with the new configuration.
 #[derive(Serialize)]
 pub struct Failure {
+    /// The test's name.
     pub test: String,
     /// The parameters whose new value alone makes it fail, or else all that it was given.
     pub parameters: Vec<String>,
@@ -77,8 +82,11 @@ impl Serialize for Cause {
 /// One bad value of a parameter, and the tests that notice it.
 #[derive(Serialize)]
 pub struct Probe {
+    /// The parameter's name.
     pub parameter: String,
+    /// What is wrong with the value.
     pub bad_value: &'static str,
+    /// The tests that fail with it.
     pub caught_by: Vec<String>,
 }
 
