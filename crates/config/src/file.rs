@@ -169,7 +169,7 @@ impl Configuration {
                     )
                 })
                 .and_then(|tree| file.read_tree(&tree)),
-            Syntax::Yaml => serde_yaml_ng::Deserializer::from_str(&text)
+            Syntax::Yaml => yaml_serde::Deserializer::from_str(&text)
                 .try_for_each(|document| file.read_yaml(document)),
         };
         read.map(|()| file)
@@ -292,14 +292,14 @@ impl Configuration {
         Ok(())
     }
 
-    fn read_yaml(&mut self, document: serde_yaml_ng::Deserializer) -> Result<(), Fault> {
-        let fault = |error: serde_yaml_ng::Error| {
+    fn read_yaml(&mut self, document: yaml_serde::Deserializer) -> Result<(), Fault> {
+        let fault = |error: yaml_serde::Error| {
             (
                 error.location().map_or(1, |place| place.line() as u64),
                 format!("{error}"),
             )
         };
-        let mut tree = serde_yaml_ng::Value::deserialize(document).map_err(fault)?;
+        let mut tree = yaml_serde::Value::deserialize(document).map_err(fault)?;
         tree.apply_merge().map_err(fault)?;
         let tree =
             serde_json::to_value(&tree).map_err(|_| (1, "a key is not plain text".to_owned()))?;
