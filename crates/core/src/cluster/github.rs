@@ -1,19 +1,23 @@
-//! A workflow for GitHub Actions. The matrix holds only numbers, and the plan travels as an artifact.
+//! A workflow for GitHub Actions. The matrix holds only numbers, and the plan travels as an
+//! artifact.
 
 use ctsel_base::error::Result;
 
-use super::{Definition, SHARD, expect_at_most, yaml};
+use super::job::{Definition, SHARD, expect_at_most};
+use super::quote;
 
-pub(super) fn write(
-    Definition {
-        shards,
-        digest,
-        script,
-        ..
-    }: &Definition,
-) -> Result<String> {
-    expect_at_most(shards.len(), 256, "a GitHub matrix", "make fewer shards")?;
-    let script = yaml(script);
+const MOST_JOBS: usize = 256;
+
+pub(super) fn write(definition: &Definition) -> Result<String> {
+    let Definition { shards, digest, .. } = definition;
+    expect_at_most(
+        shards.len(),
+        MOST_JOBS,
+        "a GitHub matrix",
+        "make fewer shards",
+    )?;
+
+    let script = quote::yaml(&definition.script);
     Ok(format!(
         "# ctsel plan {digest}
 name: Test shards

@@ -2,25 +2,36 @@
 
 use ctsel_base::error::Result;
 
-use super::{Definition, SHARD, expect_at_most, yaml};
+use super::job::{Definition, SHARD, expect_at_most};
+use super::quote;
+
+const MOST_JOBS: usize = 200;
 
 pub(super) fn write(definition: &Definition) -> Result<String> {
-    let (jobs, digest) = (definition.span(), &definition.digest);
-    expect_at_most(jobs, 200, "GitLab's `parallel`", "make fewer shards")?;
+    let Definition {
+        job, span, digest, ..
+    } = definition;
+    expect_at_most(*span, MOST_JOBS, "GitLab's `parallel`", "make fewer shards")?;
+
+    let image = match &job.image {
+        Some(image) => format!("  image: {}\n", quote::yaml(image)),
+        None => String::new(),
+    };
     // GitLab numbers only parallel jobs.
-    let numbering = if jobs > 1 {
-        format!("parallel: {jobs}")
+    let numbering = if *span > 1 {
+        format!("parallel: {span}")
     } else {
         "variables:\n    CI_NODE_INDEX: \"1\"".into()
     };
-    let image = definition
-        .job
-        .image
-        .as_ref()
-        .map(|image| format!("  image: {}\n", yaml(image)))
-        .unwrap_or_default();
+    let script = quote::yaml(&definition.script);
+
     Ok(format!(
-        "# ctsel plan {digest}\nctsel-shards:\n{image}  {numbering}\n  script:\n    - export {SHARD}=$((CI_NODE_INDEX - 1))\n    - {}\n",
-        yaml(&definition.script)
+        "# ctsel plan {digest}
+ctsel-shards:
+{image}  {numbering}
+  script:
+    - export {SHARD}=$((CI_NODE_INDEX - 1))
+    - {script}
+"
     ))
 }

@@ -2,24 +2,16 @@
 
 use itertools::Itertools;
 
-use super::{Definition, SHARD, yaml};
+use super::job::{Definition, SHARD};
+use super::quote;
 
 pub(super) fn write(definition: &Definition) -> String {
-    let (jobs, digest) = (definition.span(), &definition.digest);
-    let image = yaml(definition.job.image.as_deref().unwrap_or("tests"));
-    // Kubernetes expands `$(NAME)`, and turns `$$` into `$`.
-    let command = definition
-        .job
-        .command
-        .iter()
-        .map(|word| {
-            yaml(&if word.contains("$(") || word.contains("$$") {
-                word.replace('$', "$$")
-            } else {
-                word.clone()
-            })
-        })
-        .join(", ");
+    let Definition {
+        job, span, digest, ..
+    } = definition;
+    let image = quote::yaml(job.image.as_deref().unwrap_or("tests"));
+    let command = job.command.iter().map(|word| argument(word)).join(", ");
+
     format!(
         "apiVersion: batch/v1
 kind: Job
@@ -27,8 +19,8 @@ metadata:
   name: ctsel-{digest}
 spec:
   completionMode: Indexed
-  completions: {jobs}
-  parallelism: {jobs}
+  completions: {span}
+  parallelism: {span}
   backoffLimitPerIndex: 0
   template:
     spec:
@@ -44,4 +36,13 @@ spec:
                   fieldPath: metadata.annotations['batch.kubernetes.io/job-completion-index']
 "
     )
+}
+
+/// One word of a container's command. Kubernetes expands `$(NAME)`, and turns `$$` into `$`.
+fn argument(word: &str) -> String {
+    if word.contains("$(") || word.contains("$$") {
+        quote::yaml(&word.replace('$', "$$"))
+    } else {
+        quote::yaml(word)
+    }
 }

@@ -2,20 +2,19 @@
 
 use itertools::Itertools;
 
-use super::{Definition, SHARD, quoted};
+use super::job::{Definition, SHARD};
+use super::quote;
 
-pub(super) fn write(
-    Definition {
-        shards,
-        digest,
-        script,
-        ..
-    }: &Definition,
-) -> String {
+pub(super) fn write(definition: &Definition) -> String {
+    let digest = &definition.digest;
+    let command = quote::shell(&format!("exec {}", definition.script));
+    let shards = definition.shards.iter().join(" ");
+
     // In a variable, the command is safe from parallel's own `{}` and `:::`.
     format!(
-        "#!/bin/sh\n# ctsel plan {digest}\nCTSEL_COMMAND={} parallel 'env {SHARD}={{}} sh -c \"$CTSEL_COMMAND\"' ::: {}\n",
-        quoted(&format!("exec {script}")),
-        shards.iter().join(" ")
+        r#"#!/bin/sh
+# ctsel plan {digest}
+CTSEL_COMMAND={command} parallel 'env {SHARD}={{}} sh -c "$CTSEL_COMMAND"' ::: {shards}
+"#
     )
 }
