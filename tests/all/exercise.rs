@@ -68,11 +68,9 @@ pub fn every_reader(folder: &Path, bytes: &[u8]) {
             .map(|new| Difference::new(None, &new, None, Default::default()));
     }
     if let Ok(model) = matrix::Model::open(&file, Default::default()) {
-        let options = matrix::Options {
-            strength: Some(1),
-            effort: 0.0,
-            seed: 0,
-        };
+        let mut options = matrix::Options::default();
+        options.strength = Some(1);
+        options.effort = 0.0;
         let _ = model
             .generate(&options)
             .map(|array| array.write(matrix::Layout::Csv, &mut sink()));

@@ -7,7 +7,7 @@ use ctsel_base::error::{Error, Result};
 use ctsel_base::open::read_text;
 use itertools::Itertools;
 
-use super::Configuration;
+use super::file::{Configuration, Syntax};
 
 /// How deep references are followed, as in Hadoop, and how long a value may grow by them.
 const DEEPEST_REFERENCE: usize = 20;
@@ -15,6 +15,7 @@ const LONGEST_VALUE: usize = 1 << 20;
 
 /// How parameters hang together.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Relations {
     /// The present name for each deprecated one.
     pub aliases: BTreeMap<String, String>,
@@ -144,7 +145,9 @@ pub struct Difference {
     sides: [Effective; 2],
     /// Each changed parameter, and how it changed, in words that show no value.
     pub(super) changed: BTreeMap<String, String>,
-    pub syntax: super::file::Syntax,
+    /// That of the new configuration.
+    #[doc(hidden)]
+    pub syntax: Syntax,
 }
 
 impl Difference {
@@ -218,6 +221,8 @@ impl Difference {
         self.sides[0].expanded(name, &self.relations)
     }
 
+    /// A parameter's new value, with its references filled in.
+    #[doc(hidden)]
     pub fn new_value(&self, name: &str) -> Option<String> {
         self.sides[1].expanded(self.relations.present_name(name), &self.relations)
     }

@@ -6,6 +6,7 @@ mod difference;
 mod file;
 mod mapping;
 mod select;
+#[doc(hidden)]
 pub mod trial;
 
 pub use difference::{Difference, Relations};

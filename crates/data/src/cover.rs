@@ -4,18 +4,20 @@
 //! faults ask for exactly the rows that a path alone would not.
 
 use ctsel_base::error::Result;
+use ctsel_base::term::Term;
 use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::duckdb::{Answer, Duck, as_row};
 use super::emit::Emit;
 use super::faults::{self, Fault};
+use super::original;
 use super::paths::{Path, Tracer};
-use super::plan::Query;
-use super::report::{End, Report};
+use super::pipeline::{Pipeline, View};
+use super::report::End;
 use super::rows::{Dataset, Row};
 use super::smt::{Finder, Found, Goal};
-use super::{Pipeline, TestData, original};
+use super::tree::Query;
 
 /// The most faults of one view that rows are sought for.
 const MOST_FAULTS: usize = 400;
@@ -64,27 +66,6 @@ pub(super) struct Cover<'a> {
     results: (Dataset, HashMap<usize, Answer<Vec<Row>>>),
 }
 
-impl Pipeline {
-    /// Lists the paths, and confirms each that is possible with rows of its own.
-    pub fn paths(&self) -> Result<Report> {
-        let mut cover = Cover::new(self, false)?;
-        for target in 0..cover.targets.len() {
-            if cover.targets[target].state == State::Open {
-                cover.targets[target].state =
-                    cover.prove(target, false)?.err().unwrap_or(State::Main);
-            }
-        }
-        Ok(cover.report(&[]))
-    }
-
-    /// Rows that take every path, and that stand on both sides of every boundary.
-    pub fn generate(&self) -> Result<TestData> {
-        let mut cover = Cover::new(self, true)?;
-        cover.complete(Dataset::default())?;
-        TestData::of(cover)
-    }
-}
-
 impl<'a> Cover<'a> {
     pub fn new(pipeline: &'a Pipeline, has_faults: bool) -> Result<Self> {
         let (mut duck, mut finder, mut targets) =
@@ -96,19 +77,7 @@ impl<'a> Cover<'a> {
                 .map(|&table| &pipeline.tables()[table]),
         )?;
         original::define(pipeline, &mut duck)?;
-        let mut warnings = pipeline
-            .views
-            .iter()
-            .map(|view| {
-                view.query
-                    .as_ref()
-                    .err()
-                    .into_iter()
-                    .chain(&view.notes)
-                    .cloned()
-                    .collect_vec()
-            })
-            .collect_vec();
+        let mut warnings = pipeline.views.iter().map(View::warnings).collect_vec();
         // Later views are built on earlier ones, and their rows serve those too.
         for (view, query) in pipeline.queries().collect_vec().into_iter().rev() {
             if let Err(cause) = duck.result(pipeline.tables(), query)? {
@@ -135,7 +104,8 @@ impl<'a> Cover<'a> {
             )?;
             let cut = |cut: &String| {
                 format!(
-                    "too many paths, so from here choices are covered one by one; --max-paths raises the limit: {cut}"
+                    "too many paths, so from here choices are covered one by one; {} raises the limit: {cut}",
+                    Term::MaxPaths
                 )
             };
             warnings[view].extend(cuts.first().map(cut));
@@ -265,10 +235,10 @@ impl<'a> Cover<'a> {
                     "DuckDB raises no error on Z3's rows, as when nothing reads the value".into()
                 }
                 Err(error) if !goal.crashes => format!("DuckDB refuses Z3's rows: {error}"),
-                _ => ["DuckDB does not confirm Z3's rows".to_owned()]
-                    .iter()
-                    .chain(self.pipeline.views[view].notes.first())
-                    .join("; "),
+                _ => match self.pipeline.views[view].notes.first() {
+                    Some(note) => format!("DuckDB does not confirm Z3's rows; {note}"),
+                    None => "DuckDB does not confirm Z3's rows".into(),
+                },
             };
         }
         Ok(Err(State::Unknown(cause)))

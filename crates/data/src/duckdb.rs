@@ -9,9 +9,9 @@ use itertools::Itertools;
 
 use super::emit::{Emit, name, type_name};
 use super::expr::quoted;
-use super::plan::Query;
 use super::program::{END, Program};
 use super::rows::{Dataset, Row};
+use super::tree::{Expr, Query};
 
 /// With real data, what does not fit in this many megabytes goes to a temporary folder. Wide rows may need more.
 const LEAST_MEMORY: u32 = 200;
@@ -197,10 +197,7 @@ impl Duck {
 
     /// What tells one result of a query from another, whatever the order of its rows and the rounding of its sums.
     pub fn fingerprint(&mut self, sql: &str, query: &Query) -> Result<Answer<Vec<Row>>> {
-        let cell = |(at, (_, column)): (usize, &(String, super::expr::Expr))| match column
-            .kind
-            .is_number()
-        {
+        let cell = |(at, (_, column)): (usize, &(String, Expr))| match column.kind.is_number() {
             true => format!("printf('%.11e', CAST(o{at} AS DOUBLE) + 0)"),
             false => format!("CAST(o{at} AS VARCHAR)"),
         };

@@ -3,8 +3,7 @@
 use ctsel_sql::{Table, Type};
 use itertools::Itertools;
 
-use super::expr::{Expr, Op};
-use super::plan::{Aggregate, Definition, Plan, Query, Step};
+use super::tree::{Aggregate, Definition, Expr, Op, Plan, Query, Step};
 
 #[derive(Clone, Copy)]
 pub(super) struct Emit<'a> {
@@ -23,7 +22,7 @@ pub(super) fn name(name: &str) -> String {
 /// The type in DuckDB that holds every value of a type.
 pub(super) fn type_name(kind: &Type) -> String {
     match kind {
-        &Type::Integer(_, greatest) => {
+        &Type::Integer { greatest, .. } => {
             let widths = [
                 ("TINYINT", i8::MAX.into()),
                 ("SMALLINT", i16::MAX.into()),
@@ -36,9 +35,12 @@ pub(super) fn type_name(kind: &Type) -> String {
                 .map_or("HUGEINT", |(name, _)| name)
                 .into()
         }
-        Type::Decimal(digits @ ..=38, scale) => format!("DECIMAL({digits}, {scale})"),
+        Type::Decimal {
+            digits: digits @ ..=38,
+            scale,
+        } => format!("DECIMAL({digits}, {scale})"),
         Type::Float(32) => "FLOAT".into(),
-        Type::Decimal(..) | Type::Float(_) => "DOUBLE".into(),
+        Type::Decimal { .. } | Type::Float(_) => "DOUBLE".into(),
         Type::Boolean => "BOOLEAN".into(),
         Type::Date => "DATE".into(),
         Type::Time => "TIME".into(),

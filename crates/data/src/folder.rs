@@ -8,6 +8,7 @@ use ctsel_base::error::{Error, IoContext, Result};
 use ctsel_base::json;
 use ctsel_base::output::write_atomically;
 use ctsel_base::table::write_json;
+use ctsel_base::term::Term;
 use ctsel_base::text::counted;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -80,12 +81,12 @@ impl TestData {
             )?);
         }
         this.report = cover.report(&folders);
-        for view in wrong.into_iter().unique() {
-            let view = &mut this.report.views[view];
+        for at in wrong.into_iter().unique() {
+            let view = &mut this.report.views[at];
             view.warnings.push(
                 "ctsel reads it otherwise than DuckDB does, so no result is written for it".into(),
             );
-            view.give_up();
+            view.give_up(&pipeline.views[at]);
             this.files.retain(|path, _| {
                 !path.ends_with(&format!("expected/{}.csv", file_name(&view.name)))
             });
@@ -202,7 +203,10 @@ impl TestData {
             return Err(Error::input(
                 &folder.join(foreign),
                 "this file would be replaced, and ctsel did not write it",
-                "name another folder with -o, or remove the file",
+                format!(
+                    "name another folder with {}, or remove the file",
+                    Term::DataFolder
+                ),
             ));
         }
         let note = |files: Vec<String>| {

@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::cover::{Case, Cover, State, Target};
 use super::duckdb::Answer;
+use super::pipeline::ForeignKey;
 use super::rows::{Dataset, Row, keys};
 use super::smt::Found;
 
@@ -133,11 +134,15 @@ impl Cover<'_> {
 
     pub fn has_parents(&self, data: &Dataset) -> bool {
         data.0.iter().all(|(&table, rows)| {
-            self.pipeline
-                .references(table)
-                .all(|(columns, parent, referred)| {
+            self.pipeline.references(table).all(
+                |ForeignKey {
+                     columns,
+                     parent,
+                     referred,
+                 }| {
                     keys(rows, columns).all(|own| keys(data.of(parent), &referred).contains(&own))
-                })
+                },
+            )
         })
     }
 

@@ -11,12 +11,13 @@ use ctsel_base::text::excerpt;
 use ctsel_sql::{Table, Type};
 use itertools::Itertools;
 
-use super::Pipeline;
 use super::duckdb::{Answer, Duck, as_row, path_literal};
 use super::emit::{name, type_name};
-use super::expr::{Kind, quoted};
+use super::expr::quoted;
 use super::folder::file_name;
-use super::plan::Step;
+use super::kind::Kind;
+use super::pipeline::Pipeline;
+use super::tree::Step;
 
 const EXTENSIONS: [&str; 7] = [
     "csv", "tsv", "parquet", "csv.gz", "tsv.gz", "csv.zst", "tsv.zst",

@@ -7,11 +7,12 @@ use ctsel_sql::Dialect;
 use itertools::Itertools;
 use sqlparser::ast::{VisitMut, visit_relations_mut};
 
-use super::Pipeline;
 use super::duckdb::{Answer, Duck};
 use super::emit::name;
-use super::plan::{Query, Step};
+use super::pipeline::Pipeline;
+use super::remark::NoteKind;
 use super::rows::Row;
+use super::tree::{Query, Step};
 
 /// SQL on one line, so that none of it can be a command to the program, and with tables by their bare names.
 fn local(mut sql: impl VisitMut + std::fmt::Display) -> Option<String> {
@@ -121,10 +122,13 @@ pub(super) fn disagrees(
             .any(|(_, aggregate)| aggregate.depends_on_order()),
         step => matches!(step, Step::Limit(..)),
     });
-    let is_of_today = pipeline
-        .views
-        .iter()
-        .any(|it| it.name == view && it.notes.iter().any(|note| note.contains("current_")));
+    let is_of_today = pipeline.views.iter().any(|it| {
+        it.name == view
+            && it
+                .notes
+                .iter()
+                .any(|note| note.kind == NoteKind::ReadsClock)
+    });
     if depends_on_order || is_of_today {
         return Ok(false);
     }

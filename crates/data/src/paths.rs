@@ -6,11 +6,11 @@
 use ctsel_base::error::Result;
 use itertools::Itertools;
 
-use super::expr::{Expr, Kind, Op};
-use super::plan::{Aggregate, Plan, Query, Step};
+use super::kind::Kind;
 use super::report::End;
 use super::sites::{Sites, Ways, words};
 use super::smt::{Finder, Found};
+use super::tree::{Aggregate, Expr, Op, Plan, Query, Step};
 
 /// Once a view has this many times the limit of paths, a place where rows end early gets just one more.
 const EARLY_ENDS: usize = 4;

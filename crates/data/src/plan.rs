@@ -1,88 +1,6 @@
-//! A query as a tree of steps. A step passes on all the columns of its inputs, unless it groups or unites them.
+//! Building plans, walking them and rewriting them.
 
-use std::hash::{Hash, Hasher};
-use std::rc::Rc;
-
-use super::expr::{Expr, Op, Origin};
-
-/// A column, and what computes it.
-pub(super) type Definition = (Expr, Expr);
-
-#[derive(Debug, Clone)]
-pub(super) enum Step {
-    /// The columns of a table by their places in it, and one for the row's number.
-    Scan {
-        table: usize,
-        columns: Vec<(usize, Expr)>,
-        row: Expr,
-    },
-    /// One row with no columns.
-    Unit,
-    Filter(Expr),
-    Extend(Vec<Definition>),
-    /// Whether the rows of the left and of the right side are kept if they match nothing.
-    Join {
-        on: Expr,
-        keeps: [bool; 2],
-    },
-    /// An aggregate is a call with the arguments of [`Aggregate`].
-    Group {
-        keys: Vec<Definition>,
-        aggregates: Vec<(Expr, Aggregate)>,
-    },
-    /// Each column, with what the two sides give it.
-    Union(Vec<(Expr, [Expr; 2])>),
-    Unnest(Definition),
-    /// The order, as keys with their directions, and the SQL that cuts it.
-    Limit(Vec<(Expr, String)>, String),
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub(super) struct Aggregate {
-    pub name: String,
-    pub args: Vec<Expr>,
-    pub is_distinct: bool,
-}
-
-#[derive(Debug)]
-pub(super) struct Node {
-    pub step: Step,
-    pub inputs: Vec<Plan>,
-    pub origin: Origin,
-}
-
-/// Two are equal if they are one.
-#[derive(Debug, Clone)]
-pub(super) struct Plan(Rc<Node>);
-
-impl std::ops::Deref for Plan {
-    type Target = Node;
-
-    fn deref(&self) -> &Node {
-        &self.0
-    }
-}
-
-impl PartialEq for Plan {
-    fn eq(&self, other: &Self) -> bool {
-        Rc::ptr_eq(&self.0, &other.0)
-    }
-}
-
-impl Eq for Plan {}
-
-impl Hash for Plan {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        Rc::as_ptr(&self.0).hash(state);
-    }
-}
-
-/// A plan, and which of its columns are the result.
-#[derive(Debug, Clone)]
-pub(super) struct Query {
-    pub plan: Plan,
-    pub outputs: Vec<(String, Expr)>,
-}
+use super::tree::{Aggregate, Expr, Op, Origin, Plan, Query, Step};
 
 impl Aggregate {
     pub fn depends_on_order(&self) -> bool {
@@ -134,14 +52,6 @@ impl Step {
 }
 
 impl Plan {
-    pub fn new(step: Step, inputs: impl IntoIterator<Item = Self>, origin: Origin) -> Self {
-        Self(Rc::new(Node {
-            step,
-            inputs: inputs.into_iter().collect(),
-            origin,
-        }))
-    }
-
     pub fn then(&self, step: Step) -> Self {
         Self::new(step, [self.clone()], Origin::default())
     }

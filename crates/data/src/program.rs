@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use ctsel_base::error::{Error, IoContext, Result};
 use ctsel_base::process::missing;
+use ctsel_base::trace;
 
 /// The line that a program is made to print after each answer.
 pub(super) const END: &str = "ctsel-end";
@@ -22,12 +23,14 @@ impl Program {
     pub fn start(name: &'static str, arguments: &[&str], install: &str) -> Result<Self> {
         let spawn = || {
             let (reader, writer) = io::pipe()?;
-            let child = Command::new(name)
+            let mut command = Command::new(name);
+            command
                 .args(arguments)
                 .stdin(Stdio::piped())
                 .stdout(writer.try_clone()?)
-                .stderr(writer)
-                .spawn()?;
+                .stderr(writer);
+            trace::starting(&command);
+            let child = command.spawn()?;
             let (sender, lines) = channel();
             let text = |line: Vec<u8>| String::from_utf8_lossy(line.trim_ascii_end()).into_owned();
             std::thread::spawn(move || {

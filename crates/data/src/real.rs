@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use ctsel_base::error::{Error, Result};
+use ctsel_base::term::Term;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::Pipeline;
 use super::cover::{Cover, State, Subject, Target};
 use super::duckdb::{Answer, Duck, as_row};
 use super::emit::{Emit, stored_name};
@@ -14,9 +14,10 @@ use super::faults::{self, Fault};
 use super::folder::{APART, CRASH};
 use super::load::entries;
 use super::paths::Path as Way;
-use super::plan::{Plan, Query};
+use super::pipeline::{Pipeline, View};
 use super::report::{Report, ViewReport};
 use super::rows::Row;
+use super::tree::{Expr, Plan, Query};
 
 /// An expression of up to this many parts is computed faster than it is stored.
 const CHEAP: usize = 12;
@@ -69,9 +70,15 @@ impl Pipeline {
 
     /// Which seeded faults the rows in a folder catch.
     pub fn mutate(&self, folder: &Path) -> Result<Report> {
-        let report = |view: &super::View| ViewReport {
+        let report = |view: &View| ViewReport {
             name: view.name.clone(),
-            warnings: view.query.as_ref().err().into_iter().cloned().collect(),
+            warnings: view
+                .query
+                .as_ref()
+                .err()
+                .into_iter()
+                .map(ToString::to_string)
+                .collect(),
             ..ViewReport::default()
         };
         let mut views = self.views.iter().map(report).collect_vec();
@@ -82,10 +89,14 @@ impl Pipeline {
                 faults::seed(query, self.tables(), &mut duck)?,
             );
             view.faults = faults.iter().map(|fault| fault.report(false)).collect();
-            self.try_faults(&mut duck, query, &faults, view, None)?.map_err(|cause| {
-                let hint = "take out the rows that raise it; `ctsel data coverage` tells where it is raised";
-                Error::input(folder, format!("`{}` fails on these rows: {cause}", view.name), hint)
-            })?;
+            if let Err(cause) = self.try_faults(&mut duck, query, &faults, view, None)? {
+                let cause = format!("`{}` fails on these rows: {cause}", view.name);
+                let hint = format!(
+                    "take out the rows that raise it; {} tells where it is raised",
+                    Term::DataCoverage
+                );
+                return Err(Error::input(folder, cause, hint));
+            }
             seeded.push((at, query, faults));
         }
         for (inner, label) in inner_folders(folder, &[APART]) {
@@ -95,10 +106,11 @@ impl Pipeline {
                 _ = self.try_faults(&mut duck, query, faults, &mut views[*at], Some(&label))?;
             }
         }
-        views
-            .iter_mut()
-            .filter(|view| !view.warnings.is_empty())
-            .for_each(ViewReport::give_up);
+        for (report, view) in views.iter_mut().zip(&self.views) {
+            if view.query.is_err() {
+                report.give_up(view);
+            }
+        }
         Ok(Report { views })
     }
 
@@ -224,7 +236,7 @@ impl Pipeline {
                 emit.from(ending)
             );
             for row in duck.run(&sql)? {
-                let has = |(column, way): &(super::expr::Expr, i64)| {
+                let has = |(column, way): &(Expr, i64)| {
                     tags.iter()
                         .position(|tag| *tag == emit.expr(column))
                         .is_some_and(|at| row[at] == Some(way.to_string()))

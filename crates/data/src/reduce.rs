@@ -14,10 +14,11 @@ use itertools::Itertools;
 use super::cover::{Case, Cover, State, Subject};
 use super::duckdb::{Duck, as_row};
 use super::emit::{Emit, name};
+use super::folder::TestData;
 use super::paths::Mark;
-use super::plan::Plan;
+use super::pipeline::{ForeignKey, Pipeline};
 use super::rows::{Dataset, Row};
-use super::{Pipeline, TestData};
+use super::tree::Plan;
 
 const EXAMPLES: usize = 3;
 /// How many rows of a group are tried, in turn, until they take its path.
@@ -267,7 +268,12 @@ impl Real<'_> {
                 self.rows
                     .extend(rows.into_iter().map(|row| ((table, number), row)));
             }
-            for (columns, parent, referred) in pipeline.references(table) {
+            for ForeignKey {
+                columns,
+                parent,
+                referred,
+            } in pipeline.references(table)
+            {
                 let other = &pipeline.tables()[parent];
                 let equal = columns.iter().zip(referred).map(|(&column, key)| {
                     format!(

@@ -3,8 +3,8 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::expr::{Expr, Kind, Op};
-use super::plan::{Plan, Step};
+use super::kind::Kind;
+use super::tree::{Expr, Op, Plan, Step};
 
 /// Conditions, each with its words. The first that is true is the way that a row goes.
 pub(super) type Ways = Vec<(Expr, String)>;

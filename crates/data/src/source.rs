@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use ctsel_base::discover::discover;
 use ctsel_base::error::{Error, Result};
 use ctsel_sql as sql;
-use ctsel_sql::{Dialect, Script, Table, last_part};
+use ctsel_sql::{Dialect, Parsed, Script, Subject, Table, last_part};
 use foldhash::HashMap;
 use itertools::Itertools;
 use sqlparser::ast::{self, CreateFunctionBody as Body, MacroDefinition, Statement};
 use sqlparser::keywords::Keyword;
+
+use super::remark::Obstacle;
 
 /// Where a definition stands.
 #[derive(Clone)]
@@ -25,14 +27,14 @@ pub(super) struct View {
     pub name: String,
     pub columns: Vec<String>,
     /// Or else why it cannot be read.
-    pub query: Result<ast::Query, String>,
+    pub query: Result<ast::Query, Obstacle>,
     pub written: Written,
 }
 
 pub(super) struct Function {
     /// Each with its default.
     pub parameters: Vec<(String, Option<ast::Expr>)>,
-    pub body: Result<ast::Expr, String>,
+    pub body: Result<ast::Expr, Obstacle>,
     pub written: Written,
 }
 
@@ -97,11 +99,12 @@ impl Source {
             line,
             offset: 0,
         };
-        let refusal = |line: u64, what: &str| {
-            format!("{}:{line}: {what} is not supported", script.path.display())
+        let refusal = |line: u64, what: &str| Obstacle::Unsupported {
+            place: format!("{}:{line}", script.path.display()),
+            what: what.into(),
         };
         let mut views = Vec::new();
-        for (line, statement) in &script.statements {
+        for Parsed { line, statement } in &script.statements {
             let mut view = |name: String, columns: Vec<String>, query: &ast::Query| {
                 views.push(View {
                     name,
@@ -193,29 +196,32 @@ impl Source {
             }
         }
         for unparsed in &script.unparsed {
-            let (name, written) = (unparsed.name.clone(), at(unparsed.line));
-            let cause = format!(
-                "{}:{}: the SQL cannot be parsed: {}",
-                script.path.display(),
-                unparsed.line,
-                unparsed.cause
-            );
-            match unparsed.kind {
-                Keyword::VIEW | Keyword::SELECT => views.push(View {
-                    name,
-                    columns: Vec::new(),
-                    query: Err(cause),
-                    written,
-                }),
-                _ => drop(self.functions.insert(
-                    name.to_lowercase(),
-                    Function {
+            let written = at(unparsed.line);
+            let obstacle = Obstacle::Unparsed {
+                place: format!("{}:{}", script.path.display(), unparsed.line),
+                cause: unparsed.cause.clone(),
+            };
+            let name = match &unparsed.subject {
+                Subject::View(name) => name.clone(),
+                Subject::Query => String::new(),
+                Subject::Function(name) => {
+                    let function = Function {
                         parameters: Vec::new(),
-                        body: Err(cause),
+                        body: Err(obstacle),
                         written,
-                    },
-                )),
-            }
+                    };
+                    self.functions.insert(name.to_lowercase(), function);
+                    continue;
+                }
+                // Reading the tables has refused these.
+                Subject::Table => continue,
+            };
+            views.push(View {
+                name,
+                columns: Vec::new(),
+                query: Err(obstacle),
+                written,
+            });
         }
         views.sort_by_key(|view| view.written.line);
         let stem = script

@@ -4,12 +4,14 @@ use itertools::Itertools;
 
 use super::cover::{Cover, State, Subject, Target};
 use super::faults::Fault;
+use super::pipeline::View;
+use super::remark::Obstacle;
 use super::report::{End, FaultReport, PathReport, Report, Status, ViewReport};
 
 impl Cover<'_> {
     /// `folders` names the cases.
     pub fn report(&self, folders: &[String]) -> Report {
-        let view = |(view, warnings): (&super::View, &Vec<String>)| ViewReport {
+        let view = |(view, warnings): (&View, &Vec<String>)| ViewReport {
             name: view.name.clone(),
             warnings: warnings.clone(),
             ..ViewReport::default()
@@ -56,23 +58,23 @@ impl Cover<'_> {
                 }
             }
         }
-        views
-            .iter_mut()
-            .filter(|view| view.paths.is_empty())
-            .for_each(ViewReport::give_up);
+        for (report, view) in views.iter_mut().zip(&self.pipeline.views) {
+            if report.paths.is_empty() {
+                report.give_up(view);
+            }
+        }
         Report { views }
     }
 }
 
 impl ViewReport {
-    /// Puts one unknown path in the place of all, for the reason that was given last.
-    pub(super) fn give_up(&mut self) {
-        let reason = self
-            .warnings
-            .iter()
-            .find(|it| it.ends_with("not supported"))
-            .or(self.warnings.last())
-            .cloned();
+    /// Puts one unknown path in the place of all. Its reason is what is not supported in the view,
+    /// or else the last warning.
+    pub(super) fn give_up(&mut self, view: &View) {
+        let reason = match &view.query {
+            Err(obstacle @ Obstacle::Unsupported { .. }) => Some(obstacle.to_string()),
+            _ => self.warnings.last().cloned(),
+        };
         self.paths = vec![PathReport {
             steps: vec!["the whole view".into()],
             end: End::Unsupported,

@@ -15,7 +15,7 @@ use super::repair;
 const MOST_GITHUB_JOBS: u64 = 256;
 
 /// How to print rows.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Layout {
     /// Tab-separated rows under a header.
     #[default]

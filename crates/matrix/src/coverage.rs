@@ -12,8 +12,8 @@ use serde_json::json;
 
 use super::allowed::Allowed;
 use super::array::{Array, Layout};
-use super::generate::Options;
 use super::model::{Model, Parameter};
+use super::options::Options;
 use super::rows::Rows;
 use super::space::Space;
 

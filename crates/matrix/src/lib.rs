@@ -3,12 +3,15 @@
 mod algebra;
 mod allowed;
 mod array;
+mod cover;
 mod coverage;
 pub mod gate;
 mod generate;
+mod glob;
 mod ipo;
 mod logic;
 mod model;
+mod options;
 mod pict;
 mod repair;
 mod rows;
@@ -21,8 +24,8 @@ mod tally;
 
 pub use array::{Array, Layout};
 pub use coverage::{Coverage, Reduction};
-pub use generate::Options;
 pub use model::Model;
+pub use options::Options;
 pub use pict::Syntax;
 pub use rows::Rows;
 pub use schema::Schema;

@@ -6,6 +6,7 @@ use ctsel_base::amount::Micros;
 use ctsel_base::error::{Error, Result};
 use ctsel_base::open::read_bytes;
 use ctsel_base::sheet::{Sheet, number};
+use ctsel_base::term::Term;
 use ctsel_base::text::{counted, excerpt, some_of};
 use ctsel_core::index::Outcome;
 use ctsel_core::read::results::{outcome_named, time_of};
@@ -103,7 +104,7 @@ impl Rows {
                 return Err(Error::input(
                     path,
                     format!("there are more than {MOST_NAMES} columns, or values in one"),
-                    "name the parameters with --model",
+                    format!("name the parameters with {}", Term::Model),
                 ));
             }
             if !values.is_empty() && !NO_PARAMETERS.contains(&&*name.to_lowercase()) {

@@ -4,6 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use ctsel_base::error::{Error, Result};
+use ctsel_base::term::Term;
 use ctsel_base::text::{some_of, suggestion};
 use ctsel_sql as sql;
 use ctsel_sql::{Column, Dialect, Script, Type};
@@ -125,7 +126,10 @@ impl Schema {
                 let column = columns.get(&parameter.name.to_lowercase()).ok_or_else(|| {
                     array.model.error(
                         format!("`{}` is no column of the tables", parameter.name),
-                        "give the file and the --table that the model was made from",
+                        format!(
+                            "give the file and the {} that the model was made from",
+                            Term::Table
+                        ),
                     )
                 })?;
                 let unknown = || {
@@ -151,8 +155,8 @@ impl Schema {
 fn boundaries(kind: &Type) -> Option<[String; 2]> {
     let signed = |greatest: String| [format!("-{greatest}"), greatest];
     Some(match kind {
-        Type::Integer(least, greatest) => [least.to_string(), greatest.to_string()],
-        &Type::Decimal(digits, scale) => {
+        Type::Integer { least, greatest } => [least.to_string(), greatest.to_string()],
+        &Type::Decimal { digits, scale } => {
             let nines = |count: u32| "9".repeat(count as usize);
             let whole = if digits == scale {
                 "0".into()

@@ -4,9 +4,9 @@ use ctsel_base::error::Result;
 use itertools::Itertools;
 
 use super::allowed::{Allowed, filled};
-use super::generate::Options;
 use super::logic::{Cell, Expr, FREE};
 use super::model::{Constraint, MOST_NAMES, Model, Parameter, SubModel};
+use super::options::Options;
 use super::space::units;
 
 /// Rows that combine the sub-models' rows. Constraints across sub-models can leave combinations out, or even all rows.

@@ -2,11 +2,10 @@
 
 use itertools::Itertools;
 
-use crate::expr::{Expr, Kind, Op};
+use crate::kind::Kind;
 use crate::report::FaultKind;
 use crate::report::FaultKind::*;
-
-pub(super) const BOUNDARY: &str = "has its boundary";
+use crate::tree::{Expr, Op};
 
 /// Each mistake, with the words for it.
 type Variants = Vec<(FaultKind, String, Expr)>;
@@ -34,12 +33,7 @@ pub(super) fn variants(expr: &Expr, is_negated: bool) -> Variants {
         (kind, format!("has `{sign}`"), expr.with(op, args.clone()))
     };
     match &expr.op {
-        Op::Compare(sign)
-            if args.iter().all(|arg| {
-                arg.kind.is_number() || arg.kind.is_moment() || arg.kind == Kind::Time
-            }) =>
-        {
-            found.extend(moved_boundaries(expr, sign));
+        Op::Compare(sign) if args.iter().all(is_ordered) => {
             // In a count or a sum, two rows that change sides can make up for each other, so each sign is tried.
             let others = match *sign {
                 "<" | "<=" => &["=", "<>", ">"][..],
@@ -196,8 +190,17 @@ fn with_arg(expr: &Expr, at: usize, arg: Expr) -> Expr {
     expr.with(expr.op.clone(), args)
 }
 
+/// Whether it is a number, a moment or a time of day.
+fn is_ordered(expr: &Expr) -> bool {
+    expr.kind.is_number() || expr.kind.is_moment() || expr.kind == Kind::Time
+}
+
 /// A comparison of numbers or moments, with its boundary a little higher or lower.
-fn moved_boundaries(expr: &Expr, sign: &str) -> Variants {
+pub(super) fn moved_boundaries(expr: &Expr) -> Variants {
+    let sign = match expr.op {
+        Op::Compare(sign) if expr.args.iter().all(is_ordered) => sign,
+        _ => return Variants::new(),
+    };
     let (args, mut found) = (&expr.args, Variants::new());
     let literal =
         |sql: &str, value: &str, kind| Expr::literal(Some(value.into()), sql.into(), kind);
@@ -250,7 +253,10 @@ fn moved_boundaries(expr: &Expr, sign: &str) -> Variants {
         };
         found.push((
             Condition,
-            format!("{BOUNDARY} {} {words}", ["one step", "a whole unit"][at]),
+            format!(
+                "has its boundary {} {words}",
+                ["one step", "a whole unit"][at]
+            ),
             moved,
         ));
     }

@@ -5,23 +5,20 @@ mod steps;
 
 use ctsel_base::error::Result;
 use ctsel_sql::Table;
-use exprs::BOUNDARY;
 use itertools::Itertools;
+use steps::MOST_COLUMNS_SWAPPED;
 
 use super::duckdb::Duck;
 use super::emit::Emit;
-use super::expr::{Expr, Op, Origin};
-use super::plan::{Plan, Query, Step};
 use super::report::FaultKind::{self, *};
-
-/// Of the plain columns of one SELECT, so many are swapped for a neighbour.
-const MOST_COLUMNS_SWAPPED: usize = 12;
+use super::tree::{Expr, Op, Origin, Plan, Query, Step};
 
 pub(super) struct Fault {
     pub kind: FaultKind,
     pub place: String,
     pub change: String,
     pub query: Query,
+    moves_boundary: bool,
 }
 
 /// The faults, those on boundaries first, as their rows also show most of the others.
@@ -43,7 +40,7 @@ pub(super) fn seed(query: &Query, tables: &[Table], duck: &mut Duck) -> Result<V
 fn candidates(query: &Query) -> Vec<Fault> {
     let (mut faults, steps) = (Vec::new(), query.plan.steps());
     for plan in steps.iter().cloned() {
-        let mut add = |origin: &Origin, (kind, change, step): (FaultKind, String, Step)| {
+        let seeded = |origin: &Origin, (kind, change, step): (FaultKind, String, Step)| {
             let changed = query.plan.rewritten(&|old, new| {
                 if *old == plan {
                     new.with(step.clone(), new.inputs.clone())
@@ -55,12 +52,13 @@ fn candidates(query: &Query) -> Vec<Fault> {
                 plan: changed,
                 outputs: query.outputs.clone(),
             };
-            faults.push(Fault {
+            Fault {
                 kind,
                 place: origin.place.to_string(),
                 change: format!("`{}` {change}", origin.text),
                 query,
-            });
+                moves_boundary: false,
+            }
         };
         let (columns, mut parts) = (
             plan.inputs.iter().flat_map(Plan::columns).collect_vec(),
@@ -79,15 +77,16 @@ fn candidates(query: &Query) -> Vec<Fault> {
             let is_negated = parts.iter().any(|it| {
                 it.op == Op::Not && it.args[0] == *part && it.origin.text == part.origin.text
             });
+            for (kind, change, variant) in exprs::moved_boundaries(part) {
+                let step = plan.step.map(&mut |expr| replaced(expr, part, &variant));
+                faults.push(Fault {
+                    moves_boundary: true,
+                    ..seeded(&part.origin, (kind, change, step))
+                });
+            }
             for (kind, change, variant) in exprs::variants(part, is_negated) {
-                add(
-                    &part.origin,
-                    (
-                        kind,
-                        change,
-                        plan.step.map(&mut |expr| replaced(expr, part, &variant)),
-                    ),
-                );
+                let step = plan.step.map(&mut |expr| replaced(expr, part, &variant));
+                faults.push(seeded(&part.origin, (kind, change, step)));
             }
         }
         let numbers = plan
@@ -116,19 +115,14 @@ fn candidates(query: &Query) -> Vec<Fault> {
                 .filter(|other| other.kind == part.kind)
                 .filter(is_other);
             if let Some(other) = alike.min_by_key(|other| other.id().abs_diff(part.id())) {
-                add(
-                    &part.origin,
-                    (
-                        Column,
-                        "is the nearest column of its type".into(),
-                        plan.step.map(&mut |expr| replaced(expr, part, other)),
-                    ),
-                );
+                let change = "is the nearest column of its type".into();
+                let step = plan.step.map(&mut |expr| replaced(expr, part, other));
+                faults.push(seeded(&part.origin, (Column, change, step)));
             }
         }
-        steps::variants(&plan)
-            .into_iter()
-            .for_each(|(origin, variant)| add(&origin, variant));
+        for (origin, variant) in steps::variants(&plan) {
+            faults.push(seeded(&origin, variant));
+        }
     }
     if let [(first, _), (second, _), ..] = &query.outputs[..] {
         let mut swapped = query.clone();
@@ -142,9 +136,10 @@ fn candidates(query: &Query) -> Vec<Fault> {
             place,
             change: format!("`{first}` and `{second}` change places"),
             query: swapped,
+            moves_boundary: false,
         });
     }
-    faults.sort_by_key(|fault| (!fault.change.contains(BOUNDARY), fault.kind != Condition));
+    faults.sort_by_key(|fault| (!fault.moves_boundary, fault.kind != Condition));
     faults
 }
 

@@ -1,10 +1,11 @@
 //! What a join or a grouping might have been written as by mistake.
 
-use super::MOST_COLUMNS_SWAPPED;
-use crate::expr::{Expr, Origin};
-use crate::plan::{Aggregate, Plan, Step};
 use crate::report::FaultKind;
 use crate::report::FaultKind::*;
+use crate::tree::{Aggregate, Expr, Origin, Plan, Step};
+
+/// Of the plain columns of one SELECT, so many are swapped for a neighbour.
+pub(super) const MOST_COLUMNS_SWAPPED: usize = 12;
 
 pub(super) fn variants(plan: &Plan) -> Vec<(Origin, (FaultKind, String, Step))> {
     let (mut found, origin) = (Vec::new(), || plan.origin.clone());

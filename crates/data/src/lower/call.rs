@@ -5,11 +5,12 @@ use itertools::Itertools;
 use sqlparser::ast::{self, DuplicateTreatment, FunctionArg, FunctionArgExpr, FunctionArguments};
 
 use super::expr::common_kind;
-use super::{Lowered, Lowerer};
-use crate::expr::{Expr, Kind, Op, Origin};
-use crate::plan::Aggregate;
+use super::lowerer::{Lowered, Lowerer, Refusal};
+use crate::kind::Kind;
+use crate::remark::NoteKind;
 use crate::smt::is_modelled;
 use crate::source::Function;
+use crate::tree::{Aggregate, Expr, Op, Origin};
 
 /// The aggregates that the solver computes come first.
 const AGGREGATES: [&str; 28] = [
@@ -124,7 +125,7 @@ impl<'a> Lowerer<'a> {
             let body = function
                 .body
                 .as_ref()
-                .map_err(|cause| super::Refusal::Unsupported(cause.clone()))?;
+                .map_err(|cause| Refusal::Unsupported(cause.clone()))?;
             let outer = self.call.replace(origin);
             let inlined = self.within(&function.written, Vec::new(), given, |this| this.expr(body));
             self.call = outer;
@@ -189,10 +190,7 @@ impl<'a> Lowerer<'a> {
             })?,
         };
         if !AGGREGATES[..MODELLED_AGGREGATES].contains(&&*aggregate.name) {
-            self.note(format!(
-                "`{}` is run, but the solver knows nothing of its value",
-                aggregate.name
-            ));
+            self.note(&aggregate.name, NoteKind::UnknownValue);
         }
         let column = self.fresh(kind).at(origin);
         self.scope().aggregates.push((column.clone(), aggregate));
@@ -335,9 +333,7 @@ impl<'a> Lowerer<'a> {
                 return Ok(column);
             }
             ("current_date" | "current_timestamp", []) => {
-                self.note(format!(
-                    "`{name}` is taken as it is now, so the rows fit only today"
-                ));
+                self.note(name, NoteKind::ReadsClock);
                 let today = if name == "current_date" {
                     name
                 } else {
@@ -365,9 +361,7 @@ impl<'a> Lowerer<'a> {
         })?;
         let call = self.folded(Expr::call(name, args, kind))?;
         if matches!(call.op, Op::Call(_)) && !is_modelled(&call) {
-            self.note(format!(
-                "`{name}` is run, but the solver knows nothing of its value"
-            ));
+            self.note(name, NoteKind::UnknownValue);
         }
         Ok(call)
     }

@@ -1,5 +1,6 @@
 //! Scalar expressions.
 
+use ctsel_base::term::Term;
 use ctsel_base::text::suggestion;
 use ctsel_sql::{Dialect, Type};
 use itertools::Itertools;
@@ -8,10 +9,10 @@ use sqlparser::ast::{
     Value,
 };
 
-use super::{Lowered, Lowerer, Named};
+use super::lowerer::{Lowered, Lowerer, Named};
 use crate::emit::type_name;
-use crate::expr::{Expr, Kind, Op};
-use crate::plan::Query;
+use crate::kind::Kind;
+use crate::tree::{Expr, Op, Query};
 
 impl Lowerer<'_> {
     pub(super) fn expr(&mut self, expr: &E) -> Lowered<Expr> {
@@ -302,7 +303,7 @@ impl Lowerer<'_> {
                 } else if index.integer() == Some(0) {
                     return self.wrong(
                         "lists are counted from 1 in this dialect",
-                        "for Spark SQL, add --dialect spark",
+                        &format!("for Spark SQL, add {}", Term::SparkDialect),
                     );
                 }
                 self.call("list_extract", vec![list, index])?

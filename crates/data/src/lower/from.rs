@@ -1,16 +1,16 @@
 //! Tables and joins.
 
 use ctsel_base::text::suggestion;
-use ctsel_sql::last_part;
+use ctsel_sql::{GeneratedColumn, last_part};
 use itertools::Itertools;
 use sqlparser::ast::{
     self, JoinConstraint, JoinOperator as J, TableAlias, TableFactor, TableWithJoins,
 };
 
 use super::call::arguments;
-use super::{Lowered, Lowerer, MOST_STEPS, Named, Scope};
-use crate::expr::{Expr, Kind, Op};
-use crate::plan::{Plan, Query, Step};
+use super::lowerer::{Lowered, Lowerer, MOST_STEPS, Named, Scope};
+use crate::kind::Kind;
+use crate::tree::{Expr, Op, Plan, Query, Step};
 
 type Relation = (Plan, Vec<Named>);
 
@@ -90,14 +90,14 @@ impl Lowerer<'_> {
             Plan::new(step, [], self.here(&definition.name)),
             named(&definition.name, names.zip(columns)),
         );
-        for (at, name, expr) in &definition.generated {
+        for GeneratedColumn { place, name, expr } in &definition.generated {
             let (line, computed) = (self.line, self.seeing(&columns, |this| this.expr(expr))?);
             let column = self.fresh(computed.kind.clone());
             (self.line, plan) = (
                 line,
                 plan.then(Step::Extend(vec![(column.clone(), computed)])),
             );
-            let at = columns.len().min(*at);
+            let at = columns.len().min(*place);
             columns.splice(at..at, named(&definition.name, [(name.clone(), column)]));
         }
         Ok((plan, columns))

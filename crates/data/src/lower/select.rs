@@ -11,9 +11,8 @@ use sqlparser::ast::{
 
 use super::expr::common_kind;
 use super::from::filtered;
-use super::{Cte, Lowered, Lowerer, Scope};
-use crate::expr::{Expr, Op};
-use crate::plan::{Aggregate, Definition, Plan, Query, Step};
+use super::lowerer::{Cte, Lowered, Lowerer, MOST_STEPS, Scope};
+use crate::tree::{Aggregate, Definition, Expr, Op, Plan, Query, Step};
 
 type Outputs = Vec<(String, Expr)>;
 
@@ -116,7 +115,7 @@ impl Lowerer<'_> {
                         cells,
                     );
                     whole = Some(match whole {
-                        _ if self.steps > super::MOST_STEPS / 10 => {
+                        _ if self.steps > MOST_STEPS / 10 => {
                             return self.unsupported("a long list of VALUES");
                         }
                         Some(earlier) => self.set_operation(

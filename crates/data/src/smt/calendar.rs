@@ -5,7 +5,7 @@ use jiff::civil::{DateTime, date};
 
 use super::formula::Formula;
 use super::terms::{Sort, Term};
-use crate::expr::Kind;
+use crate::kind::Kind;
 
 pub(super) const SECOND: i128 = 1_000_000;
 pub(super) const DAY: i128 = 86_400 * SECOND;

@@ -7,13 +7,13 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::chars::{self, Speller};
-use super::database::UnknownRow;
-use super::relation::Tuple;
+use super::reading::{Fields, Reading, needed_links};
 use super::terms::{FALSE, Sort, TRUE, Term, Terms};
-use super::text::{Fields, Reading};
-use crate::Pipeline;
-use crate::plan::Plan;
+use super::value::{Tuple, UnknownRow};
+use crate::pipeline::Pipeline;
+use crate::tree::Plan;
 
+const MOST_TERMS: usize = 150_000;
 const PRINTABLE: &str = "[ -~]+";
 const TIDY: &str = "[a-z0-9]*";
 
@@ -124,26 +124,56 @@ impl<'a> Formula<'a> {
         self.wishes.push((owner, rank, wish));
     }
 
+    /// Wishes that a variable is a multiple of `unit`.
+    pub fn wish_round(&mut self, variable: Term, unit: i128) {
+        let rest = self.terms.by(variable, "mod", unit);
+        let is_round = self.terms.is(rest, "=", 0);
+        self.wish(Some(variable), Rank::Plain, is_round);
+    }
+
+    pub fn keep_within(&mut self, variable: Term, least: i128, greatest: i128) {
+        let is_large_enough = self.terms.is(variable, ">=", least);
+        let is_small_enough = self.terms.is(variable, "<=", greatest);
+        self.attach(variable, is_large_enough);
+        self.attach(variable, is_small_enough);
+    }
+
+    /// A variable for the length of a list.
+    pub fn length(&mut self, least: i128, most: i128) -> Term {
+        let length = self.terms.variable(Sort::Int);
+        self.keep_within(length, least, most);
+        length
+    }
+
+    pub fn expect_room(&self) -> Result<(), TooLarge> {
+        if self.terms.len() > MOST_TERMS {
+            Err(TooLarge)
+        } else {
+            Ok(())
+        }
+    }
+
     /// Only what the requirements reach is written. There is no script if they are plainly false.
     pub fn script(&mut self, has_wishes: bool, may_spell: bool) -> Option<Script> {
         let (mut reached, mut facts, mut wishes) =
             (BTreeSet::new(), BTreeSet::new(), BTreeSet::new());
         loop {
-            let (before, links) = (reached.len(), self.links(&reached));
+            let before = reached.len();
+            let links = needed_links(&self.readings, &self.terms, &reached);
             let is_used = |owner: &Option<Term>| owner.is_none_or(|owner| reached.contains(&owner));
             facts.extend(
                 self.facts
                     .iter()
                     .filter(|it| is_used(&it.0))
                     .map(|it| it.1)
-                    .chain(links.iter().map(|it| it.0)),
+                    .chain(links.iter().map(|link| link.tie)),
             );
             let all_wishes = self
                 .wishes
                 .iter()
                 .filter(|it| is_used(&it.0))
                 .map(|it| (it.1, it.2))
-                .chain(links.iter().map(|it| (Rank::Sound, it.1)));
+                .chain(links.iter().map(|link| (Rank::Sound, link.is_exact)));
             wishes.extend(all_wishes.filter(|_| has_wishes));
             facts
                 .iter()

@@ -4,9 +4,10 @@ use itertools::Itertools;
 
 use super::calendar::length_of;
 use super::formula::{Formula, Rank};
-use super::scalar::{Value, sort_of};
 use super::terms::{FALSE, Sort, TRUE, Term};
-use crate::expr::{Expr, Kind, Op};
+use super::value::{Value, sort_of};
+use crate::kind::Kind;
+use crate::tree::{Expr, Op};
 
 #[derive(Clone, Copy)]
 enum Function<'a> {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use regex_syntax::hir::{Class, Hir, HirKind};
 
-use super::terms::literal;
+use super::literal::literal;
 
 /// The highest character of SMT-LIB.
 const LAST: char = '\u{2ffff}';

@@ -1,29 +1,36 @@
 //! Finds rows with Z3. Every table gets a few rows of unknowns, and a plan is computed over them as a formula.
 
 mod calendar;
+mod cell;
 mod chars;
 mod database;
 mod formula;
 mod functions;
 mod language;
+mod literal;
+mod model;
+mod reading;
 mod relation;
 mod scalar;
 mod terms;
 mod text;
+mod value;
 mod z3;
 
 use std::collections::BTreeMap;
 
 use ctsel_base::error::Result;
+use ctsel_base::term::Term;
 use formula::{Formula, Fresh, Rank, TooLarge};
 pub(super) use functions::is_modelled;
 use itertools::Itertools;
+use reading::Fields;
 use z3::{Answer, Z3};
 
-use super::expr::{Expr, Op};
-use super::plan::{Plan, Query, Step};
+use super::pipeline::Pipeline;
 use super::rows::Dataset;
-use super::{Pipeline, sites};
+use super::sites;
+use super::tree::{Expr, Op, Plan, Query, Step};
 
 /// The most rows of one table in one witness.
 const MOST_ROWS: usize = 12;
@@ -204,7 +211,7 @@ impl<'a> Finder<'a> {
 
     /// Whether a plan has no row, whatever its tables, groups and limits give.
     fn is_never_reached(&mut self, plan: &Plan) -> Result<bool> {
-        let fields = text::Fields::read([plan].into_iter(), self.pipeline.limits.elements);
+        let fields = Fields::read([plan].into_iter(), self.pipeline.limits.elements);
         let mut formula = Formula::new(self.pipeline, &mut self.fresh, fields);
         formula.is_loose = true;
         let Ok(has_row) = formula.has_row(std::slice::from_ref(plan)) else {
@@ -220,7 +227,12 @@ impl<'a> Finder<'a> {
     fn add_parents(&self, needs: &mut BTreeMap<usize, usize>) {
         let mut waiting = needs.clone().into_iter().collect_vec();
         while let Some((table, rows)) = waiting.pop() {
-            for (_, parent, _) in self.pipeline.references(table).filter(|it| it.1 != table) {
+            for parent in self
+                .pipeline
+                .references(table)
+                .map(|key| key.parent)
+                .filter(|&parent| parent != table)
+            {
                 let known = needs.entry(parent).or_insert(0);
                 waiting.extend((*known < rows).then_some((parent, rows)));
                 *known = rows.max(*known);
@@ -247,7 +259,7 @@ impl<'a> Finder<'a> {
             .filter(shares_a_table)
             .filter(|_| view.is_some() && !goal.crashes)
             .collect_vec();
-        let fields = text::Fields::read(
+        let fields = Fields::read(
             plans.iter().chain(&others).copied(),
             self.pipeline.limits.elements,
         );
@@ -311,9 +323,10 @@ impl<'a> Finder<'a> {
                 rows: 0,
                 is_proof: true,
             },
-            Answer::Unknown => {
-                Found::Unknown("the solver reached its limit; --effort raises it".into())
-            }
+            Answer::Unknown => Found::Unknown(format!(
+                "the solver reached its limit; {} raises it",
+                Term::Effort
+            )),
         }))
     }
 }

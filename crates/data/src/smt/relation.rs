@@ -5,35 +5,18 @@ use std::rc::Rc;
 use itertools::Itertools;
 
 use super::formula::{Formula, Rank, TooLarge};
-use super::scalar::{Columns, Value, sort_of};
 use super::terms::{FALSE, Sort, TRUE, Term};
-use crate::expr::{Expr, Kind, Op};
-use crate::plan::{Aggregate, Definition, Plan, Query, Step};
+use super::value::{Columns, Tuple, Value, sort_of};
+use crate::kind::Kind;
+use crate::tree::{Aggregate, Definition, Expr, Op, Plan, Query, Step};
 
 const MOST_TUPLES: usize = 1500;
-const MOST_TERMS: usize = 150_000;
 /// Up to this many tuples, results are compared as bags. Beyond it, each tuple is compared with its counterpart.
 const MOST_COUNTED: usize = 24;
-
-#[derive(Clone)]
-pub(super) struct Tuple {
-    /// The rows and the elements that it stems from.
-    sources: Vec<usize>,
-    is_there: Term,
-    columns: Columns,
-}
 
 const UNMATCHED: usize = usize::MAX;
 
 impl Formula<'_> {
-    pub fn expect_room(&self) -> Result<(), TooLarge> {
-        if self.terms.len() > MOST_TERMS {
-            Err(TooLarge)
-        } else {
-            Ok(())
-        }
-    }
-
     /// Whether any of the plans has a row.
     pub fn has_row(&mut self, plans: &[Plan]) -> Result<Term, TooLarge> {
         let relations: Vec<_> = plans
@@ -113,7 +96,7 @@ impl Formula<'_> {
             Step::Scan { table, columns, .. } if self.is_loose => {
                 let (own, mut values) = (&self.pipeline.tables()[*table].columns, outer.clone());
                 for (place, column) in columns {
-                    values.insert(column.id(), self.any_value(&own[*place]));
+                    values.insert(column.id(), self.cell(&own[*place]).value);
                 }
                 tuples.push(Tuple {
                     sources: Vec::new(),

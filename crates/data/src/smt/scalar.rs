@@ -1,6 +1,5 @@
 //! Expressions as terms, with SQL's logic of NULL.
 
-use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::calendar::{self, DAY};
@@ -8,45 +7,9 @@ use super::formula::{Formula, Rank, TooLarge};
 use super::language;
 use super::terms::{FALSE, Sort, TRUE, Term};
 use super::text::SCALE;
-use crate::expr::{Expr, Kind, Op};
-
-/// For a list, the term is its length.
-#[derive(Clone)]
-pub(super) struct Value {
-    pub null: Term,
-    pub term: Term,
-    pub kind: Kind,
-    pub items: Vec<Value>,
-}
-
-/// The value of each column, by its number.
-pub(super) type Columns = HashMap<usize, Value>;
-
-pub(super) fn sort_of(kind: &Kind) -> Sort {
-    match kind {
-        Kind::Bool => Sort::Bool,
-        Kind::Real => Sort::Real,
-        Kind::Text | Kind::Other => Sort::String,
-        Kind::Null
-        | Kind::Int
-        | Kind::Date
-        | Kind::Timestamp
-        | Kind::Time
-        | Kind::Interval
-        | Kind::List(_) => Sort::Int,
-    }
-}
-
-impl Value {
-    pub fn new(null: Term, term: Term, kind: Kind) -> Self {
-        Self {
-            null,
-            term,
-            kind,
-            items: Vec::new(),
-        }
-    }
-}
+use super::value::{Columns, Value, sort_of};
+use crate::kind::Kind;
+use crate::tree::{Expr, Op};
 
 impl Formula<'_> {
     pub fn literal(&mut self, text: Option<&str>, kind: &Kind) -> Value {

@@ -7,6 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::language;
+use super::literal::literal;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(super) struct Term(usize);
@@ -278,32 +279,4 @@ impl Terms {
         }
         script
     }
-}
-
-pub(super) fn literal(text: &str) -> String {
-    let spelt = |c: char| {
-        if c == ' ' || c.is_ascii_graphic() && !"\"\\".contains(c) {
-            c.into()
-        } else {
-            c.escape_unicode().to_string()
-        }
-    };
-    format!("\"{}\"", text.chars().map(spelt).join(""))
-}
-
-/// The text that Z3 printed.
-pub(super) fn from_literal(printed: &str) -> String {
-    let inside = printed
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'))
-        .unwrap_or(printed)
-        .replace("\"\"", "\"");
-    let mut pieces = inside.split("\\u{");
-    let decoded = |piece: &str| {
-        let code = piece.split_once('}').and_then(|(code, rest)| {
-            Some((char::from_u32(u32::from_str_radix(code, 16).ok()?)?, rest))
-        });
-        code.map_or_else(|| format!("\\u{{{piece}"), |(c, rest)| format!("{c}{rest}"))
-    };
-    pieces.next().unwrap_or_default().to_owned() + &pieces.map(decoded).join("")
 }

@@ -3,19 +3,14 @@
 //! Z3 is slow on both. So a text that is split has variables for its fields, and one that is parsed has a variable for
 //! its value. If nothing else reads the text, it is put together from them afterwards, and Z3 never sees it.
 
-use std::collections::BTreeSet;
-
-use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::calendar;
-use super::database::{Model, number, spell};
 use super::formula::{Formula, Rank, Series};
+use super::reading::{Link, MOST_FIELDS, Reading, Shape};
 use super::terms::{FALSE, Node, Sort, TRUE, Term};
-use crate::expr::{Expr, Kind, Op};
-use crate::plan::Plan;
+use crate::kind::Kind;
 
-const MOST_FIELDS: i64 = 200;
 /// The digits after the point of a fraction that is read from text.
 pub(super) const SCALE: u32 = 2;
 const DIGITS: &str = "[0-9]{1,9}";
@@ -23,63 +18,6 @@ const DATE: &str = "[12][0-9]{3}-(0[1-9]|1[0-2])-(0[1-9]|[12][0-9]|3[01])";
 const TIME: &str = " ([01][0-9]|2[0-3])(:[0-5][0-9]){2}";
 /// Texts that no number or date is written as. What lies between them and digits is avoided.
 const NO_VALUE: &str = "[^0-9einEIN]*|.*[j-mq-su-w!-*,;].*";
-
-/// One way in which a text is read.
-#[derive(Clone)]
-pub(super) struct Reading {
-    subject: Term,
-    shape: Shape,
-    /// The variables that it gives.
-    parts: Vec<Term>,
-    /// What ties them to the text, and what keeps the tie exact.
-    link: (Term, Term),
-}
-
-#[derive(Clone, PartialEq)]
-enum Shape {
-    /// The parts are the number of fields, and the fields.
-    Split(String),
-    /// The parts are whether it is valid, and the value.
-    Parsed(Kind),
-}
-
-/// How many fields of a split text are told apart: one more than the plans name.
-pub(super) struct Fields {
-    pub of_any_list: usize,
-    by_separator: HashMap<String, usize>,
-}
-
-impl Fields {
-    pub fn read<'p>(plans: impl Iterator<Item = &'p Plan>, elements: usize) -> Self {
-        let mut this = Self {
-            of_any_list: elements,
-            by_separator: HashMap::default(),
-        };
-        for expr in plans
-            .flat_map(Plan::steps)
-            .flat_map(|plan| plan.step.exprs())
-        {
-            expr.walk(&mut |part| {
-                let known = match (&part.op, part.args.get(1).and_then(Expr::value)) {
-                    (Op::Call(name), Some(at)) if name == "split_part" => {
-                        this.by_separator.entry(at.into()).or_default()
-                    }
-                    (Op::Call(name), _) if name == "list_extract" => &mut this.of_any_list,
-                    _ => return,
-                };
-                let index = part.args.last().and_then(Expr::integer).unwrap_or(0);
-                *known = (index.saturating_abs().min(MOST_FIELDS) as usize + 1).max(*known);
-            });
-        }
-        this
-    }
-
-    fn between(&self, separator: &str) -> usize {
-        self.by_separator
-            .get(separator)
-            .map_or(self.of_any_list, |&own| own.max(self.of_any_list))
-    }
-}
 
 impl Formula<'_> {
     /// The number of fields, and then the fields.
@@ -168,7 +106,7 @@ impl Formula<'_> {
         [self.separators_around(*subject), vec![separator.clone()]].concat()
     }
 
-    fn fields_of(&mut self, subject: Term, separator: &str) -> (Vec<Term>, (Term, Term)) {
+    fn fields_of(&mut self, subject: Term, separator: &str) -> (Vec<Term>, Link) {
         let (count, separators) = (
             self.length(1, MOST_FIELDS.into()),
             [self.separators_around(subject), vec![separator.into()]].concat(),
@@ -208,14 +146,14 @@ impl Formula<'_> {
             self.attach(field, is_field);
             self.wish(Some(count), Rank::Short, is_last);
         }
-        let link = (
-            self.terms.equal(subject, whole),
-            self.terms.is(count, "<=", known as u64),
-        );
+        let link = Link {
+            tie: self.terms.equal(subject, whole),
+            is_exact: self.terms.is(count, "<=", known as u64),
+        };
         ([count].into_iter().chain(fields).collect(), link)
     }
 
-    fn value_of(&mut self, subject: Term, kind: &Kind) -> (Vec<Term>, (Term, Term)) {
+    fn value_of(&mut self, subject: Term, kind: &Kind) -> (Vec<Term>, Link) {
         let (start, step) = match kind {
             Kind::Date => (calendar::USUAL_DAY, 1),
             Kind::Timestamp => (calendar::USUAL_DAY * calendar::DAY, calendar::USUAL_STEP),
@@ -261,7 +199,10 @@ impl Formula<'_> {
         ];
         (
             vec![is_valid, value],
-            (terms.all(link), terms.any([is_plain, is_no_value])),
+            Link {
+                tie: terms.all(link),
+                is_exact: terms.any([is_plain, is_no_value]),
+            },
         )
     }
 
@@ -298,73 +239,5 @@ impl Formula<'_> {
         };
         let parts = places[..units].iter().map(agrees).collect_vec();
         (self.terms.matches(text, &pattern), self.terms.all(parts))
-    }
-
-    /// The readings whose parts are in use, if only through readings of their own.
-    fn active(&self, is_used: impl Fn(&Term) -> bool) -> Vec<&Reading> {
-        let mut active: Vec<&Reading> = Vec::new();
-        for reading in self.readings.iter().rev() {
-            if reading
-                .parts
-                .iter()
-                .any(|part| is_used(part) || active.iter().any(|inner| inner.subject == *part))
-            {
-                active.push(reading);
-            }
-        }
-        active
-    }
-
-    /// The links that are needed, as the text cannot be put together afterwards.
-    pub fn links(&self, reached: &BTreeSet<Term>) -> Vec<(Term, Term)> {
-        let active = self.active(|part| reached.contains(part));
-        let is_read_otherwise = |subject: Term| {
-            reached.contains(&subject)
-                || active.iter().filter(|it| it.subject == subject).count() > 1
-        };
-        active
-            .iter()
-            .filter(|it| !self.terms.is_variable(it.subject) || is_read_otherwise(it.subject))
-            .map(|it| it.link)
-            .collect()
-    }
-
-    /// A text that Z3 has not seen, from the parts of its one reading.
-    pub fn composed(&mut self, subject: Term, model: &Model) -> Option<String> {
-        let active = self.active(|part| model.contains_key(part));
-        let Reading { shape, parts, .. } = active
-            .into_iter()
-            .chain(&self.readings)
-            .find(|it| it.subject == subject)?
-            .clone();
-        Some(match shape {
-            Shape::Split(separator) => {
-                let count = model
-                    .get(&parts[0])
-                    .map_or(parts.len() - 1, |count| number(count) as usize);
-                let last = parts[parts.len() - 1];
-                (1..=count)
-                    .map(|at| {
-                        if at < parts.len() {
-                            self.text_of(parts[at], model)
-                        } else {
-                            self.next_value(last)
-                        }
-                    })
-                    .join(&separator)
-            }
-            Shape::Parsed(_)
-                if model
-                    .get(&parts[0])
-                    .is_some_and(|is_valid| is_valid == "false") =>
-            {
-                "unknown".into()
-            }
-            Shape::Parsed(kind) => spell(
-                self.number_of(parts[1], model),
-                &kind,
-                if kind == Kind::Real { SCALE } else { 0 },
-            ),
-        })
     }
 }

@@ -7,16 +7,16 @@ use ctsel_base::table::Table;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::check::{Check, State, each_combination, entries_of};
+use super::check::Check;
+use super::dimensions::FEATURES;
+use super::findings::{Findings, State, each_combination, entries_of};
 use crate::algebra::Recipe;
 use crate::allowed::filled;
 use crate::array::{Array, Layout};
-use crate::generate::{Options, cover};
+use crate::cover::cover;
 use crate::logic::{Cell, FREE};
 use crate::model::{Model, Parameter};
-
-/// The column that names the features whose tests a run is for.
-pub(super) const FEATURES: &str = "features";
+use crate::options::Options;
 
 /// Configurations to run, each with the features to test in it.
 pub struct Closing {
@@ -27,6 +27,12 @@ pub struct Closing {
 impl Check<'_> {
     /// Runs that open the gate if they pass: each configuration that fails, and few more for what is untested.
     pub fn closing(&self, options: &Options) -> Result<Closing> {
+        self.findings.closing(options)
+    }
+}
+
+impl Findings<'_> {
+    fn closing(&self, options: &Options) -> Result<Closing> {
         let (model, space, scopes) = (
             &self.requirements.model,
             &self.requirements.space,

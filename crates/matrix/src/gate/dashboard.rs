@@ -3,11 +3,13 @@
 use std::cmp::Reverse;
 
 use ctsel_base::page::render;
+use ctsel_base::term::Term;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::check::{Check, State};
+use super::check::Check;
 use super::closing::Closing;
+use super::findings::{Findings, State};
 use super::requirements::Scope;
 use super::status::Counts;
 
@@ -19,22 +21,26 @@ const RUNS_SHOWN: usize = 100;
 impl Check<'_> {
     /// The dashboard.
     pub fn html(&self, closing: &Closing) -> String {
-        let maps = self
+        let findings = &self.findings;
+        let maps = findings
             .requirements
             .scopes
             .iter()
-            .map(|scope| self.maps(scope))
+            .map(|scope| findings.maps(scope))
             .collect_vec();
         let mut runs = closing.as_table().rows;
         runs.truncate(RUNS_SHOWN);
         let context = json!({
             "summary": self.summary(), "passes": self.passes(), "warnings": self.warnings, "features": self.features,
-            "first_rules": (0..self.features.len()).map(|at| self.rules.rules.partition_point(|rule| rule.feature < at)).collect_vec(),
+            "first_rules": (0..self.features.len()).map(|at| findings.rules.rules.partition_point(|rule| rule.feature < at)).collect_vec(),
             "maps": maps, "runs": runs, "run_count": closing.len(), "own_style": include_str!("dashboard.css"),
+            "prints_all_runs": Term::PrintGate.to_string(),
         });
         render(include_str!("dashboard.html"), context)
     }
+}
 
+impl Findings<'_> {
     fn maps(&self, scope: &Scope) -> Vec<Value> {
         let space = &self.requirements.space;
         let gaps = |set: usize| {

@@ -8,10 +8,13 @@ use itertools::Itertools;
 use serde::Deserialize;
 use toml::{Spanned, Value};
 
-use super::closing::FEATURES;
-use super::runs::FIELDS;
+use super::run::FIELDS;
+use crate::glob::{Case, Glob};
 use crate::logic::Cell;
 use crate::model::MOST_NAMES;
+
+/// The column that names the features whose tests a run is for.
+pub(super) const FEATURES: &str = "features";
 
 pub(super) type Written = BTreeMap<String, Spanned<Value>>;
 
@@ -94,6 +97,20 @@ impl Dimensions {
         self.id(name)
             .ok_or_else(|| format!("`{name}` is no dimension{}", near()))
     }
+
+    /// The dimensions that a name or a pattern stands for.
+    pub fn matching(&self, name: &str) -> Result<Vec<usize>, String> {
+        let unknown = match self.find(name) {
+            Ok(id) => return Ok(vec![id]),
+            Err(cause) => cause,
+        };
+        let ids = matching(name, self.all.iter().map(|dimension| &dimension.name))?;
+        if ids.is_empty() {
+            Err(unknown)
+        } else {
+            Ok(ids)
+        }
+    }
 }
 
 impl Dimension {
@@ -174,30 +191,37 @@ impl Dimension {
 
     /// The values that a name, a class or a pattern stands for.
     pub fn matching(&self, name: &str) -> Result<Vec<Cell>, String> {
+        let unknown = match self.find(name) {
+            Ok(value) => return Ok(vec![value]),
+            Err(cause) => cause,
+        };
+
         let class = self
             .classes
             .iter()
-            .find(|class| class.0.eq_ignore_ascii_case(name))
-            .map(|class| class.1.clone());
-        let like = || {
-            matching(name, self.values.iter())
-                .into_iter()
-                .map(|at| at as Cell)
-                .collect_vec()
+            .find(|(class, _)| class.eq_ignore_ascii_case(name));
+        let values = match class {
+            Some((_, members)) => members.clone(),
+            None => {
+                let places = matching(name, self.values.iter())?;
+                places.into_iter().map(|at| at as Cell).collect()
+            }
         };
-        self.find(name).map(|value| vec![value]).or_else(|cause| {
-            class
-                .or(Some(like()))
-                .filter(|it| !it.is_empty())
-                .ok_or(cause)
-        })
+        if values.is_empty() {
+            Err(unknown)
+        } else {
+            Ok(values)
+        }
     }
 }
 
 /// The places of the names that a pattern with `*` and `?` matches.
-pub(super) fn matching<'a>(pattern: &str, names: impl Iterator<Item = &'a String>) -> Vec<usize> {
-    let pattern = wildmatch::WildMatch::new_case_insensitive(pattern);
-    names.positions(|name| pattern.matches(name)).collect()
+fn matching<'a>(
+    pattern: &str,
+    names: impl Iterator<Item = &'a String>,
+) -> Result<Vec<usize>, String> {
+    let pattern = Glob::new(pattern, Case::Insensitive)?;
+    Ok(names.positions(|name| pattern.matches(name)).collect())
 }
 
 pub(super) fn weight(factor: f64) -> Result<f64, String> {

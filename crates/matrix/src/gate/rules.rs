@@ -4,16 +4,17 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use ctsel_base::amount::Share;
+use ctsel_base::amount::{Micros, Share};
 use ctsel_base::error::{Error, Result};
 use ctsel_base::open::read_text;
+use ctsel_base::term::Term;
 use ctsel_base::text::line_at;
 use itertools::Itertools;
 use serde::Deserialize;
 use toml::{Spanned, Table, Value};
-use wildmatch::WildMatch;
 
-use super::dimensions::{self, Dimensions, matching, names, weight};
+use super::dimensions::{self, Dimensions, names, weight};
+use crate::glob::{Case, Glob};
 use crate::logic::Expr;
 
 #[derive(Deserialize)]
@@ -68,7 +69,7 @@ pub struct Rules {
 
 pub(super) struct Feature {
     pub name: String,
-    pub tests: Vec<WildMatch>,
+    pub tests: Vec<Glob>,
     pub threshold: Share,
     pub most_failing: u64,
 }
@@ -91,6 +92,22 @@ fn share(written: &Value) -> Result<Share, String> {
         .parse()
 }
 
+fn globs(written: &Value) -> Result<Vec<Glob>, String> {
+    let patterns = names(written)?;
+    patterns
+        .iter()
+        .map(|pattern| Glob::new(pattern, Case::Sensitive))
+        .collect()
+}
+
+fn age(written: &Value) -> Result<Duration, String> {
+    const FORM: &str = r#"write an age like "30d""#;
+    // In an age, `M` means months. `Micros` ignores letter case, and would read minutes.
+    let text = written.as_str().ok_or(FORM)?.replace('M', "mo");
+    let Micros(micros) = text.parse().map_err(|_| FORM)?;
+    Ok(Duration::from_micros(micros))
+}
+
 /// A TOML file, for messages that name a line.
 struct Source(PathBuf, String);
 
@@ -110,7 +127,7 @@ impl Source {
         Error::input(
             &self.0,
             cause,
-            "`ctsel matrix check --help` shows a rules file",
+            format!("{} shows a rules file", Term::RulesExample),
         )
         .at_line(self.line(span))
     }
@@ -165,11 +182,7 @@ impl Rules {
             source.add_dimensions(&written, &mut dimensions)?;
         }
         source.add_dimensions(&file.dimensions, &mut dimensions)?;
-        let expire = source.optional(&file.expire, |age| {
-            age.as_str()
-                .and_then(|age| humantime::parse_duration(age).ok())
-                .ok_or(r#"write an age like "30d""#.into())
-        })?;
+        let expire = source.optional(&file.expire, age)?;
         let exclusion = |table: &Spanned<Table>| {
             Ok((
                 source.line(table.span()),
@@ -210,11 +223,7 @@ impl Rules {
                 .try_for_each(|rule| rules.add_rule(&source, rule))?;
             rules.features.push(Feature {
                 name: feature.name.clone(),
-                tests: source
-                    .read(&feature.tests, names)?
-                    .iter()
-                    .map(|glob| WildMatch::new(glob))
-                    .collect(),
+                tests: source.read(&feature.tests, globs)?,
                 threshold: source
                     .optional(&feature.threshold, share)?
                     .unwrap_or(threshold),
@@ -230,22 +239,15 @@ impl Rules {
 
     fn add_rule(&mut self, source: &Source, written: &Spanned<WrittenRule>) -> Result<()> {
         let (rule, known) = (written.get_ref(), &self.dimensions);
-        let like = |name: &str| {
-            Some(matching(name, known.all.iter().map(|it| &it.name)))
-                .filter(|found| !found.is_empty())
-        };
-        let find = |name: &String| {
-            known
-                .id(name)
-                .map(|id| vec![id])
-                .or_else(|| like(name))
-                .map_or_else(|| known.find(name).map(|id| vec![id]), Ok)
-        };
         let (patterns, dimensions) = source.read(&rule.dimensions, |value| {
             let patterns = Some(names(value)?)
                 .filter(|names| !names.is_empty())
                 .ok_or("a rule needs a dimension")?;
-            let found: Vec<usize> = patterns.iter().map(find).flatten_ok().try_collect()?;
+            let found: Vec<usize> = patterns
+                .iter()
+                .map(|name| known.matching(name))
+                .flatten_ok()
+                .try_collect()?;
             Ok((patterns, found.into_iter().unique().collect_vec()))
         })?;
         let strength = source.optional(&rule.strength, |&strength| {
@@ -340,4 +342,34 @@ fn condition(table: &Table, dimensions: &Dimensions) -> Result<Expr, String> {
         }
     };
     table.iter().map(entry).try_collect().map(Expr::All)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_age_has_any_unit_from_seconds_to_years() {
+        for (text, seconds) in [
+            ("90m", 5400),
+            ("30d", 2_592_000),
+            ("1d 12h", 129_600),
+            ("2 weeks", 1_209_600),
+            ("3M", 7_890_048),
+            ("1y", 31_557_600),
+        ] {
+            assert_eq!(
+                age(&text.into()),
+                Ok(Duration::from_secs(seconds)),
+                "{text}"
+            );
+        }
+    }
+
+    #[test]
+    fn an_age_needs_a_unit_and_is_not_negative() {
+        for written in [30.into(), "30".into(), "-1d".into(), "soon".into()] {
+            assert!(age(&written).is_err(), "{written}");
+        }
+    }
 }

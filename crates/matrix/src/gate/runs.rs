@@ -15,31 +15,10 @@ use ctsel_core::read::results::{junit, outcome_named, timestamp_of};
 use itertools::Itertools;
 use serde_json::Value;
 
+use super::run::{FIELDS, Run};
 use super::store::Store;
 
-/// What a run says besides its dimensions. The names after the first count only where that one is absent.
-pub(super) const FIELDS: [&[&str]; 4] = [
-    &["test", "testname", "name"],
-    &["status", "teststatus", "outcome", "result"],
-    &["version"],
-    &["timestamp", "date"],
-];
 const FORM: &str = "give each run a `status` of passed or failed, and its dimensions by name";
-
-/// One test in one configuration.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Run {
-    /// What features match their globs against.
-    pub test: String,
-    /// Whether it passed.
-    pub passed: bool,
-    /// The version of the product, or nothing.
-    pub version: String,
-    /// When it ran, in seconds since 1970.
-    pub time: Option<u64>,
-    /// The values of each dimension that has any.
-    pub settings: BTreeMap<String, Vec<String>>,
-}
 
 /// A name in lower case. A field's may be written in several words, as in `Time stamp` or `test_name`.
 fn folded(name: &str) -> String {

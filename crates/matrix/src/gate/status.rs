@@ -1,17 +1,11 @@
-//! The gate's figures, and how they are printed.
-
-use std::io::{self, Write};
+//! The gate's figures for each feature and rule.
 
 use ctsel_base::amount::Share;
-use ctsel_base::table::{Format, Table, write_json};
-use ctsel_base::text::{counted, grouped, percent};
+use ctsel_base::text::percent;
 use itertools::Itertools;
 use serde::Serialize;
-use serde_json::json;
 
-use super::check::{Check, State};
-use super::closing::Closing;
-use crate::Layout;
+use super::findings::{Findings, State};
 use crate::logic::Cell;
 
 /// How many gaps of each kind are listed for a rule.
@@ -108,7 +102,7 @@ impl std::iter::Sum for Counts {
     }
 }
 
-impl Check<'_> {
+impl Findings<'_> {
     pub(super) fn status(&self, at: usize) -> FeatureStatus {
         let (feature, own) = (
             &self.rules.features[at],
@@ -204,113 +198,6 @@ impl Check<'_> {
             failing_combinations,
             untested_combinations,
             failing_tests,
-        }
-    }
-
-    /// The verdict in one line.
-    pub fn summary(&self) -> String {
-        match &self
-            .features
-            .iter()
-            .filter(|feature| !feature.passes)
-            .map(|feature| &feature.name)
-            .collect_vec()[..]
-        {
-            [] => format!(
-                "the gate is open for {}",
-                counted(self.features.len(), "feature")
-            ),
-            blocked => format!(
-                "the release is blocked by {}",
-                ctsel_base::text::some_of(blocked)
-            ),
-        }
-    }
-
-    /// Prints each feature's figures, its gaps, and the runs that close them.
-    pub fn write(&self, closing: &Closing, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        if format == Format::Json {
-            return write_json(
-                &json!({"passes": self.passes(), "features": self.features, "runs": closing.as_json()}),
-                out,
-            );
-        }
-        let number = |count: u64| {
-            if format == Format::Csv {
-                count.to_string()
-            } else {
-                grouped(count)
-            }
-        };
-        let row = |it: &FeatureStatus| {
-            let Counts {
-                passed,
-                failing,
-                untested,
-                ..
-            } = it.counts;
-            let verdict = if it.passes { "passes" } else { "blocked" };
-            vec![
-                it.name.clone(),
-                verdict.into(),
-                number(passed),
-                number(failing),
-                number(untested),
-                it.share.clone(),
-                it.threshold.clone(),
-            ]
-        };
-        let header = vec![
-            "feature", "verdict", "passed", "failing", "untested", "share", "needed",
-        ];
-        let figures = Table {
-            header,
-            text_columns: vec![0, 1],
-            rows: self.features.iter().map(row).collect(),
-        };
-        if format == Format::Csv {
-            return figures.write(format, out);
-        }
-        figures.write_section(format, out)?;
-        let mut gaps = Table {
-            header: vec!["feature", "rule", "state", "what"],
-            text_columns: vec![0, 1, 2, 3],
-            rows: Vec::new(),
-        };
-        for (feature, rule) in self
-            .features
-            .iter()
-            .flat_map(|feature| feature.rules.iter().map(move |rule| (feature, rule)))
-        {
-            let Counts {
-                failing, untested, ..
-            } = rule.counts;
-            for (state, listed, count) in [
-                ("failing test", &rule.failing_tests, 0),
-                ("failing", &rule.failing_combinations, failing),
-                ("untested", &rule.untested_combinations, untested),
-            ] {
-                let more = (count > listed.len() as u64)
-                    .then(|| format!("and {} more", grouped(count - listed.len() as u64)));
-                let row = |what: String| {
-                    vec![feature.name.clone(), rule.name.clone(), state.into(), what]
-                };
-                gaps.rows
-                    .extend(listed.iter().cloned().chain(more).map(row));
-            }
-        }
-        gaps.write_section(format, out)?;
-        if closing.is_empty() {
-            return Ok(());
-        }
-        format.paragraph(
-            out,
-            &format!("{} would close the gaps:", counted(closing.len(), "run")),
-        )?;
-        if format == Format::Markdown {
-            closing.as_table().write(format, out)
-        } else {
-            closing.write(Layout::Text, out)
         }
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use ctsel_base::error::{Error, Result};
 use rusqlite::{Connection, TransactionBehavior};
 
-use super::runs::Run;
+use super::run::Run;
 
 /// `ctsl` in ASCII.
 const APPLICATION: i32 = 0x6374_736c;

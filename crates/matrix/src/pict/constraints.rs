@@ -6,7 +6,8 @@ use ctsel_base::error::Result;
 use ctsel_base::text::excerpt;
 use itertools::Itertools;
 
-use super::Syntax;
+use super::syntax::Syntax;
+use crate::glob::{Case, Glob};
 use crate::logic::Expr;
 use crate::model::{Constraint, Model};
 
@@ -71,7 +72,7 @@ pub(super) fn read(model: &mut Model, lines: &[(u64, &str)], syntax: Syntax) -> 
     unknown.iter().try_for_each(|(name, line)| {
         model
             .unknown_name(name, *line, syntax)
-            .map_err(|(cause, hint)| model.error(cause, hint).at_line(*line))
+            .map_err(|problem| problem.at_line(model, *line))
     })
 }
 
@@ -266,7 +267,7 @@ impl Parser<'_> {
             let Operand::Text(pattern) = pattern else {
                 return Err("LIKE needs a pattern in quotes".into());
             };
-            let pattern = wildmatch::WildMatch::new(&pattern);
+            let pattern = Glob::new(&pattern, Case::Sensitive)?;
             such_that(&|value| matches!(value, Operand::Text(text) if pattern.matches(text)))
         } else if self.words.eat("IN") {
             self.words.expect("{")?;

@@ -1,48 +1,24 @@
 //! PICT's model language: parameters, then sub-models, then constraints.
 
 mod constraints;
+mod problem;
+mod syntax;
 
 use std::path::Path;
 
 use ctsel_base::error::Result;
 use ctsel_base::open::read_text;
-use ctsel_base::text::{excerpt, printable, suggestion};
+use ctsel_base::term::Term;
+use ctsel_base::text::{excerpt, printable};
 use itertools::Itertools;
+use problem::Problem;
+pub use syntax::Syntax;
 
 use super::logic::{Cell, Expr, FREE};
 use super::model::{MOST_NAMES, Model, Parameter, SubModel, Value};
 
 /// A comment that asks for a row in which every parameter that has the value after it takes that value.
 pub(super) const ROW_OF: &str = "# seed every parameter with:";
-
-/// The characters of a model file that can be chosen, and whether letter case counts.
-#[derive(Debug, Clone, Copy)]
-pub struct Syntax {
-    /// Between values.
-    pub separator: char,
-    /// Between the names of one value.
-    pub alias: char,
-    /// Before a negative value.
-    pub negative: char,
-    /// Whether names that differ in letter case differ.
-    pub is_case_sensitive: bool,
-    /// Whether a constraint or sub-model that names no parameter is skipped with a warning, as PICT does.
-    pub skips_unknown: bool,
-}
-
-impl Default for Syntax {
-    fn default() -> Self {
-        Self {
-            separator: ',',
-            alias: '|',
-            negative: '~',
-            is_case_sensitive: false,
-            skips_unknown: false,
-        }
-    }
-}
-
-type Problem = (String, &'static str);
 
 struct Reader {
     model: Model,
@@ -91,7 +67,7 @@ impl Model {
             } else {
                 reader.parameter(line)
             };
-            read.map_err(|(cause, hint)| reader.model.error(cause, hint).at_line(number))?;
+            read.map_err(|problem| problem.at_line(&reader.model, number))?;
         }
         let mut model = reader.model;
         if model.parameters.is_empty() {
@@ -127,32 +103,10 @@ impl Model {
     }
 }
 
-impl Model {
-    /// A misspelt name would quietly lift a constraint, so it is refused unless the user asks otherwise.
-    fn unknown_name(&mut self, name: &str, line: u64, syntax: Syntax) -> Result<(), Problem> {
-        let cause = format!(
-            "`{}` is no parameter{}",
-            printable(name),
-            suggestion(name, self.parameters())
-        );
-        if !syntax.skips_unknown {
-            return Err((
-                cause,
-                "correct the name, or add --skip-unknown to pass over what names it, as PICT does",
-            ));
-        }
-        self.warnings.push(format!(
-            "{}:{line}: skipped, as {cause}",
-            self.path.display()
-        ));
-        Ok(())
-    }
-}
-
 impl Reader {
     fn parameter(&mut self, line: &str) -> Result<(), Problem> {
         if !self.model.sub_models.is_empty() {
-            return Err((
+            return Err(Problem::new(
                 format!("{} follows a sub-model", excerpt(line.as_bytes())),
                 "put all parameters first",
             ));
@@ -161,7 +115,7 @@ impl Reader {
             .split_once(':')
             .or_else(|| line.split_once(self.syntax.separator))
             .ok_or_else(|| {
-                (
+                Problem::new(
                     format!(
                         "{} is no parameter, sub-model or constraint",
                         excerpt(line.as_bytes())
@@ -186,14 +140,14 @@ impl Reader {
                 None => values.push(self.value(text)),
             }
             if values.len() > MOST_NAMES || self.model.parameters.len() == MOST_NAMES {
-                return Err((
+                return Err(Problem::new(
                     format!("there are more than {MOST_NAMES} parameters, or values of one"),
                     "split the model",
                 ));
             }
         }
         if values.iter().all(|value| value.is_negative) {
-            return Err((
+            return Err(Problem::new(
                 format!("`{}` has no value that is not negative", printable(name)),
                 "give it one",
             ));
@@ -203,9 +157,12 @@ impl Reader {
             .insert(self.model.folded(name), self.model.parameters.len())
             .is_some()
         {
-            return Err((
+            return Err(Problem::new(
                 format!("`{}` is defined twice", printable(name)),
-                "rename one; letter case counts only with --case-sensitive",
+                format!(
+                    "rename one; letter case counts only with {}",
+                    Term::CaseSensitive
+                ),
             ));
         }
         self.model.parameters.push(Parameter {
@@ -253,7 +210,7 @@ impl Reader {
 
     fn sub_model(&mut self, number: u64, line: &str) -> Result<(), Problem> {
         const FORM: &str = "write a sub-model like `{ OS, CPU, RAM } @ 2`";
-        let bad = |what: &str| (format!("the sub-model {what}"), FORM);
+        let bad = |what: &str| Problem::new(format!("the sub-model {what}"), FORM);
         let (names, order) = line[1..]
             .rsplit_once('}')
             .ok_or_else(|| bad("lacks its `}`"))?;
