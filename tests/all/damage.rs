@@ -6,45 +6,106 @@ use rayon::prelude::*;
 
 use crate::common::{Dir, fixture, json_file, section};
 
-const SAMPLES: [&str; 18] = [
-    "matrix/model.pict",
-    "matrix/schema.sql",
-    "matrix/runs.csv",
-    "stored/runs-1.db",
-    "stored/version-1.idx",
-    "stored/plan-1.json",
-    "stored/sample.diff",
-    "lcov/checksums/cov/t1.info",
-    "junit/skipped/report.xml",
-    "junit/go-subtests/report.xml",
-    "producers/go126/go-test.json",
-    "producers/go126-whole-suite/cov/all.out",
-    "producers/gcovr-cobertura/cov/fare.child.xml",
-    "producers/jacoco/cov/toy.FareTest#oneZone.xml",
-    "producers/jest-istanbul/cov/one.json",
-    "producers/rust-llvm-json/cov/fare.riders.child.json",
-    "producers/coveragepy-sqlite-lines/cov/coverage.sqlite",
-    "stored/times.csv",
+/// A fixture, and a command that reads it from the file `input`.
+struct Sample {
+    file: &'static str,
+    command: &'static str,
+}
+
+const fn sample(file: &'static str, command: &'static str) -> Sample {
+    Sample { file, command }
+}
+
+const COVERAGE: &str = "stats input --format json";
+const RESULTS: &str = "stats --results input --format json";
+
+const SAMPLES: [Sample; 18] = [
+    sample(
+        "matrix/model.pict",
+        "matrix generate input --effort 0 --format json",
+    ),
+    sample("matrix/schema.sql", "matrix model input"),
+    sample("matrix/runs.csv", "matrix coverage input --format json"),
+    sample("stored/runs-1.db", "matrix import input"),
+    sample("stored/version-1.idx", COVERAGE),
+    sample("stored/plan-1.json", "show input --format json"),
+    sample(
+        "stored/sample.diff",
+        "select @stored/version-1.idx --diff input --format json",
+    ),
+    sample("lcov/checksums/cov/t1.info", COVERAGE),
+    sample("junit/skipped/report.xml", RESULTS),
+    sample("junit/go-subtests/report.xml", RESULTS),
+    sample("producers/go126/go-test.json", RESULTS),
+    sample("producers/go126-whole-suite/cov/all.out", COVERAGE),
+    sample("producers/gcovr-cobertura/cov/fare.child.xml", COVERAGE),
+    sample("producers/jacoco/cov/toy.FareTest#oneZone.xml", COVERAGE),
+    sample("producers/jest-istanbul/cov/one.json", COVERAGE),
+    sample(
+        "producers/rust-llvm-json/cov/fare.riders.child.json",
+        COVERAGE,
+    ),
+    sample(
+        "producers/coveragepy-sqlite-lines/cov/coverage.sqlite",
+        COVERAGE,
+    ),
+    sample("stored/times.csv", RESULTS),
 ];
+
+/// The bytes with up to three changes: a wrong byte, a huge number, or a piece from elsewhere.
+fn damaged(whole: &[u8], seed: u64) -> Vec<u8> {
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let mut bytes = whole.to_vec();
+    for _ in 0..rng.usize(1..4) {
+        let at = rng.usize(..bytes.len());
+        let from = rng.usize(..whole.len());
+        match rng.u8(..4) {
+            0 => bytes[at] = rng.u8(..),
+            1 => bytes[at] = whole[from],
+            2 => drop(bytes.splice(at..at, *b"4294967295")),
+            _ => drop(bytes.splice(at..at + 1, whole[from..].iter().copied().take(20))),
+        }
+    }
+    bytes
+}
 
 #[test]
 fn no_reader_panics_on_seeded_damage() {
     SAMPLES.par_iter().for_each(|sample| {
-        let (whole, dir) = (std::fs::read(fixture(sample)).unwrap(), Dir::new());
+        let whole = std::fs::read(fixture(sample.file)).unwrap();
+        let dir = Dir::new();
         for seed in 0..300 {
-            let (mut rng, mut bytes) = (fastrand::Rng::with_seed(seed), whole.clone());
-            for _ in 0..rng.usize(1..4) {
-                let (at, from) = (rng.usize(..bytes.len()), rng.usize(..whole.len()));
-                match rng.u8(..4) {
-                    0 => bytes[at] = rng.u8(..),
-                    1 => bytes[at] = whole[from],
-                    2 => drop(bytes.splice(at..at, *b"4294967295")),
-                    _ => drop(bytes.splice(at..at + 1, whole[from..].iter().copied().take(20))),
-                }
-            }
-            crate::exercise::every_reader(&dir.path(""), &bytes);
+            crate::exercise::every_reader(&dir.path(""), &damaged(&whole, seed));
         }
     });
+}
+
+#[test]
+fn damaged_input_gives_a_whole_answer_or_a_refusal_that_names_the_file() {
+    SAMPLES.par_iter().for_each(|Sample { file, command }| {
+        let whole = std::fs::read(fixture(file)).unwrap();
+        let dir = Dir::new();
+        dir.write("input", &whole).ok(command);
+
+        for seed in 0..12 {
+            let ran = dir.write("input", damaged(&whole, seed)).run(command);
+            let is_right = match ran.status {
+                0 => is_whole_answer(command, &ran.stdout),
+                2 => ran.stdout.is_empty() && ran.stderr.contains("error: input"),
+                _ => false,
+            };
+            assert!(is_right, "{file} with seed {seed}: {ran:?}");
+        }
+    });
+}
+
+/// Whether the output is one whole JSON value or, for text, whole lines.
+fn is_whole_answer(command: &str, output: &str) -> bool {
+    if command.ends_with("--format json") {
+        serde_json::from_str::<serde_json::Value>(output).is_ok()
+    } else {
+        output.is_empty() || output.ends_with('\n')
+    }
 }
 
 #[test]
@@ -139,14 +200,19 @@ fn no_name_steers_a_terminal() {
             section("b\x1b[2J.c", [1])
         ),
     );
-    for command in [
-        "rank a.info",
-        "rank a.info --format table",
-        "stats a.info",
-        "explain a.info --test a\x1b[2J",
-        "stats no\x1b[2J",
+    for (command, status) in [
+        ("rank a.info", 0),
+        ("rank a.info --format table", 0),
+        ("stats a.info", 0),
+        ("explain a.info --test a\x1b[2J", 0),
+        ("stats no\x1b[2J", 2),
     ] {
-        let ran = dir.run(command);
+        let ran = dir.run(command).exits(status);
+        if status == 0 {
+            assert_ne!(ran.stdout, "", "{command}");
+        } else {
+            ran.says("error: no");
+        }
         assert!(
             !ran.stdout.contains('\x1b') && !ran.stderr.contains('\x1b'),
             "{command}"

@@ -504,7 +504,7 @@ fn line_ends_blank_lines_and_utf16_change_no_row() {
 
 #[test]
 #[ignore = "needs duckdb"]
-fn no_seeded_damage_to_sql_panics() {
+fn damaged_sql_opens_or_is_refused_with_its_file_named() {
     let whole = ["data/shop.sql", "data/subjects.sql"]
         .map(|file| std::fs::read_to_string(fixture(file)).unwrap());
     let opened = (0..400).into_par_iter().filter(|&seed| {
@@ -516,11 +516,12 @@ fn no_seeded_damage_to_sql_panics() {
             let (at, from) = (rng.usize(..words.len()), rng.usize(..words.len()));
             words[at] = if rng.bool() { words[from] } else { "" };
         }
-        Pipeline::open(
-            &[dir.write("p.sql", words.concat()).path("p.sql")],
-            &Default::default(),
-        )
-        .is_ok()
+        let file = dir.write("p.sql", words.concat()).path("p.sql");
+        let opened = Pipeline::open(&[file], &Default::default());
+        if let Err(error) = &opened {
+            assert!(error.to_string().contains("p.sql"), "seed {seed}: {error}");
+        }
+        opened.is_ok()
     });
     assert!(opened.count() > 20);
 }
