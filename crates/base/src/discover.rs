@@ -1,4 +1,5 @@
-//! From the paths that a user gives to the files behind them, each with the test name that its place implies.
+//! From the paths that a user gives to the files behind them, each with the test name that its
+//! place implies.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,6 +29,8 @@ const FIXED_NAMES: &[&str] = &[
     "coverage.out",
     ".coverage",
 ];
+
+/// Files and folders that are never input.
 const SKIPPED: &[&str] = &[
     ".git",
     "lcov-report",
@@ -40,9 +43,11 @@ const SKIPPED: &[&str] = &[
 /// One file to read.
 #[derive(Debug, Clone)]
 pub struct InputFile {
+    /// Where it is.
     pub path: PathBuf,
     /// The name of the test, unless the content names one.
     pub test: String,
+    /// Its bytes, as stored.
     pub size: u64,
     /// Whether it was found in a folder, where unrelated files may lie too.
     pub in_folder: bool,
@@ -54,10 +59,10 @@ impl InputFile {
     /// The extension in lower case, less that of any compression.
     pub fn extension(&self) -> String {
         let name = name_of(&self.path).to_lowercase();
-        uncompressed(&name)
-            .rsplit_once('.')
-            .map(|(_, extension)| extension.to_owned())
-            .unwrap_or_default()
+        match uncompressed(&name).rsplit_once('.') {
+            Some((_, extension)) => extension.to_owned(),
+            None => String::new(),
+        }
     }
 }
 
@@ -67,67 +72,76 @@ pub fn discover(paths: &[PathBuf], unwanted: &[PathBuf]) -> Result<Vec<InputFile
         .iter()
         .filter_map(|path| fs::canonicalize(path).ok())
         .collect();
-    let is_unwanted = |path: &Path| {
-        let mut namesakes = unwanted
-            .iter()
-            .filter(|other| other.file_name() == path.file_name());
-        namesakes.any(|other| fs::canonicalize(path).is_ok_and(|real| real == *other))
-    };
+
     let mut files = Vec::new();
     for given in paths {
         let metadata = fs::metadata(given).in_file(given)?;
-        if !metadata.is_dir() {
-            let test = test_name(given, given.parent().unwrap_or(given));
+        if metadata.is_dir() {
+            files.extend(files_below(given, &unwanted)?);
+        } else {
             files.push(InputFile {
                 path: given.clone(),
-                test,
+                test: test_name(given, given.parent().unwrap_or(given)),
                 size: metadata.len(),
                 in_folder: false,
                 is_one_test: false,
             });
-            continue;
-        }
-        let before = files.len();
-        for entry in WalkDir::new(given)
-            .follow_links(true)
-            .into_iter()
-            .filter_entry(is_wanted)
-        {
-            let entry = entry.map_err(|error| walk_error(given, error))?;
-            if entry.file_type().is_file() && !is_unwanted(entry.path()) {
-                let size = entry
-                    .metadata()
-                    .map_err(|error| walk_error(given, error))?
-                    .len();
-                let test = test_name(entry.path(), given);
-                files.push(InputFile {
-                    path: entry.into_path(),
-                    test,
-                    size,
-                    in_folder: true,
-                    is_one_test: false,
-                });
-            }
-        }
-        if files.len() == before {
-            return Err(Error::input(
-                given,
-                "the folder holds no files",
-                "check the path, and that the tests wrote there",
-            ));
         }
     }
+
     files.sort_by(|a, b| (a.path.as_os_str(), &a.test).cmp(&(b.path.as_os_str(), &b.test)));
     files.dedup_by(|a, b| a.path == b.path);
     Ok(files)
 }
 
-fn is_wanted(entry: &DirEntry) -> bool {
+/// The files in and below a folder, which must hold some.
+fn files_below(folder: &Path, unwanted: &[PathBuf]) -> Result<Vec<InputFile>> {
+    let mut files = Vec::new();
+    let walk = WalkDir::new(folder).follow_links(true).into_iter();
+    for entry in walk.filter_entry(|entry| !is_clutter(entry)) {
+        let entry = entry.map_err(|error| walk_error(folder, error))?;
+        if !entry.file_type().is_file() || is_among(entry.path(), unwanted) {
+            continue;
+        }
+
+        let metadata = entry
+            .metadata()
+            .map_err(|error| walk_error(folder, error))?;
+        files.push(InputFile {
+            test: test_name(entry.path(), folder),
+            path: entry.into_path(),
+            size: metadata.len(),
+            in_folder: true,
+            is_one_test: false,
+        });
+    }
+
+    if files.is_empty() {
+        return Err(Error::input(
+            folder,
+            "the folder holds no files",
+            "check the path, and that the tests wrote there",
+        ));
+    }
+    Ok(files)
+}
+
+/// Whether `path` leads to one of these canonical paths.
+fn is_among(path: &Path, canonical: &[PathBuf]) -> bool {
+    // The names are compared first, to spare most files a call to the system.
+    canonical.iter().any(|other| {
+        other.file_name() == path.file_name()
+            && fs::canonicalize(path).is_ok_and(|real| real == *other)
+    })
+}
+
+/// Whether an entry is something that tools leave lying about. The folder that was given is not.
+fn is_clutter(entry: &DirEntry) -> bool {
+    if entry.depth() == 0 {
+        return false;
+    }
     let name = entry.file_name().to_string_lossy();
-    entry.depth() == 0
-        || !(SKIPPED.contains(&&*name)
-            || name.starts_with(UNFINISHED_PREFIX)
-            || name.starts_with("._"))
+    SKIPPED.contains(&&*name) || name.starts_with(UNFINISHED_PREFIX) || name.starts_with("._")
 }
 
 fn walk_error(folder: &Path, error: walkdir::Error) -> Error {
@@ -146,46 +160,48 @@ fn name_of(path: &Path) -> String {
     text::from_bytes(path.file_name().unwrap_or_default().as_encoded_bytes())
 }
 
+/// A file's name without the extension of its compression.
 fn uncompressed(name: &str) -> &str {
+    if let Some((rest, extension)) = name.rsplit_once('.')
+        && (extension.eq_ignore_ascii_case("gz") || extension.eq_ignore_ascii_case("zst"))
+    {
+        return rest;
+    }
+    name
+}
+
+/// A file's name without its extension. A dot at the start begins no extension.
+fn stem(name: &str) -> &str {
     match name.rsplit_once('.') {
-        Some((rest, last))
-            if ["gz", "zst"]
-                .iter()
-                .any(|known| last.eq_ignore_ascii_case(known)) =>
-        {
-            rest
-        }
+        Some((stem, _)) if !stem.is_empty() => stem,
         _ => name,
     }
 }
 
+/// The test that a file's place names: its path below `folder`, less the extension. A name that
+/// tools give to every report is left out.
 fn test_name(path: &Path, folder: &Path) -> String {
-    let below = path
-        .strip_prefix(folder)
-        .unwrap_or(path)
-        .parent()
-        .unwrap_or(Path::new(""));
-    let folders = below
+    let below = path.strip_prefix(folder).unwrap_or(path);
+    let between = below.parent().unwrap_or(Path::new(""));
+    let folders = between
         .iter()
         .map(|part| text::from_bytes(part.as_encoded_bytes()))
         .join("/");
+
     let full_name = name_of(path);
     let name = uncompressed(&full_name);
-    let stem = name
-        .rsplit_once('.')
-        .map(|(stem, _)| stem)
-        .filter(|stem| !stem.is_empty())
-        .unwrap_or(name);
-    match (
-        FIXED_NAMES
-            .iter()
-            .any(|fixed| fixed.eq_ignore_ascii_case(name)),
-        folders.is_empty(),
-    ) {
-        (true, false) => folders,
-        (true, true) if folder.file_name().is_some() => name_of(folder),
-        (_, true) => stem.to_owned(),
-        (false, false) => format!("{folders}/{stem}"),
+    let is_fixed = FIXED_NAMES
+        .iter()
+        .any(|fixed| fixed.eq_ignore_ascii_case(name));
+
+    if is_fixed && !folders.is_empty() {
+        folders
+    } else if is_fixed && folder.file_name().is_some() {
+        name_of(folder)
+    } else if folders.is_empty() {
+        stem(name).to_owned()
+    } else {
+        format!("{folders}/{}", stem(name))
     }
 }
 

@@ -3,12 +3,16 @@
 use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
-/// The result of every fallible call in this crate.
+/// The result of every fallible call in ctsel.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// The hint for a file that a tool left damaged.
 pub const REWRITE: &str =
     "write the file again; the tool that wrote it may have been stopped, or the disk full";
+
+/// The hint for a file that goes past one of a reader's limits.
+const CHECK_THE_TOOL: &str =
+    "real coverage stays far below this; check the tool that wrote the file";
 
 /// Why a call failed.
 #[derive(Debug, thiserror::Error)]
@@ -57,6 +61,7 @@ impl fmt::Display for BadInput {
 }
 
 impl Error {
+    /// An error in the file at `path`: what is wrong, and what to do about it.
     pub fn input(path: &Path, cause: impl fmt::Display, hint: impl Into<String>) -> Self {
         Self::Input(Box::new(BadInput {
             path: path.to_owned(),
@@ -66,6 +71,7 @@ impl Error {
         }))
     }
 
+    /// Adds the line, counted from 1, to an [`Error::Input`]. Other errors have no line.
     pub fn at_line(mut self, line: u64) -> Self {
         if let Self::Input(input) = &mut self {
             input.line = Some(line);
@@ -73,6 +79,7 @@ impl Error {
         self
     }
 
+    /// An error in the options.
     pub fn usage(message: impl Into<String>) -> Self {
         Self::Usage(message.into())
     }
@@ -80,6 +87,7 @@ impl Error {
 
 /// Names the file behind an I/O error.
 pub trait IoContext<T> {
+    /// Turns the error into an [`Error::Io`] about `path`.
     fn in_file(self, path: &Path) -> Result<T>;
 }
 
@@ -92,11 +100,63 @@ impl<T> IoContext<T> for io::Result<T> {
     }
 }
 
-/// The error of a reader, whose input is either damaged or past a limit.
-pub fn damaged_or_too_large(path: &Path, cause: String) -> Error {
-    let hint = match cause.contains("the limit of") {
-        true => "real coverage stays far below this; check the tool that wrote the file",
-        false => REWRITE,
-    };
-    Error::input(path, cause, hint)
+/// Why a reader gave up, before the file and the line are added. Plain words convert to
+/// [`Cause::Damaged`].
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Cause {
+    /// The input is cut short, or breaks the rules of its format.
+    Damaged(String),
+    /// The input keeps the rules, but holds more than a reader takes.
+    PastLimit(String),
+}
+
+impl Cause {
+    /// The same cause, told after the part of the file that it is about, such as "in the test `a`".
+    pub fn within(self, part: &str) -> Self {
+        match self {
+            Self::Damaged(words) => Self::Damaged(format!("{part}, {words}")),
+            Self::PastLimit(words) => Self::PastLimit(format!("{part}, {words}")),
+        }
+    }
+
+    /// The error for the file at `path`, with the hint that suits the cause.
+    pub fn in_file(self, path: &Path) -> Error {
+        match self {
+            Self::Damaged(words) => Error::input(path, words, REWRITE),
+            Self::PastLimit(words) => Error::input(path, words, CHECK_THE_TOOL),
+        }
+    }
+}
+
+impl From<String> for Cause {
+    fn from(words: String) -> Self {
+        Self::Damaged(words)
+    }
+}
+
+impl From<&str> for Cause {
+    fn from(words: &str) -> Self {
+        Self::Damaged(words.to_owned())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn message(cause: Cause) -> String {
+        cause.in_file(Path::new("a.info")).to_string()
+    }
+
+    #[test]
+    fn the_hint_follows_the_kind_of_cause_and_not_its_words() {
+        let damaged = Cause::from("`the limit of` is no record");
+        assert!(message(damaged).ends_with(REWRITE));
+
+        let too_large = Cause::PastLimit("too many".into()).within("in the test `a`");
+        assert_eq!(
+            message(too_large),
+            format!("a.info: in the test `a`, too many\n  hint: {CHECK_THE_TOOL}")
+        );
+    }
 }

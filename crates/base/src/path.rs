@@ -13,14 +13,19 @@ pub fn fold(path: &[u8]) -> BString {
     for part in path.split(|&byte| byte == b'/' || byte == b'\\') {
         match part {
             b"" | b"." => {}
-            b".." if parts.last().is_some_and(|last| *last != b"..") => drop(parts.pop()),
+            b".." if parts.last().is_some_and(|last| *last != b"..") => {
+                parts.pop();
+            }
             b".." if rooted => {}
             _ => parts.push(part),
         }
     }
-    [if rooted { &b"/"[..] } else { b"" }, &parts.join(&b'/')]
-        .concat()
-        .into()
+
+    let mut folded = parts.join(&b'/');
+    if rooted {
+        folded.insert(0, b'/');
+    }
+    folded.into()
 }
 
 /// Whether a folded path starts at a root or a drive.
@@ -30,38 +35,48 @@ pub fn is_absolute(path: &[u8]) -> bool {
 
 /// The part of `path` below `folder`.
 pub fn below<'a>(path: &'a [u8], folder: &[u8]) -> Option<&'a [u8]> {
-    path.strip_prefix(folder.strip_suffix(b"/").unwrap_or(folder))?
-        .strip_prefix(b"/")
+    let folder = folder.strip_suffix(b"/").unwrap_or(folder);
+    path.strip_prefix(folder)?.strip_prefix(b"/")
 }
 
 /// The deepest folder that holds all the paths.
 fn common_folder<'a>(mut paths: impl Iterator<Item = &'a [u8]>) -> &'a [u8] {
-    let first = paths.next().unwrap_or_default();
-    let same = paths
-        .map(|path| first.iter().zip(path).take_while(|(a, b)| a == b).count())
-        .min();
-    &first[..first[..same.unwrap_or(first.len())]
-        .rfind_byte(b'/')
-        .unwrap_or(0)]
+    let mut common = paths.next().unwrap_or_default();
+    for path in paths {
+        let same = common.iter().zip(path).take_while(|(a, b)| a == b).count();
+        common = &common[..same];
+    }
+
+    let last_slash = common.rfind_byte(b'/').unwrap_or(0);
+    &common[..last_slash]
 }
 
-/// The absolute paths by project, each with its root, sorted. With no root to go by, the files of one top folder are
-/// taken as one project, which keeps system headers apart.
+/// The root or drive of an absolute path, and the first name after it.
+fn top_folder(path: &[u8]) -> Vec<&[u8]> {
+    path.split_str("/").take(2).collect()
+}
+
+/// The root of each project, sorted, with the absolute paths that lie in it.
+///
+/// With no root to go by, the files of one top folder are taken as one project, which keeps system
+/// headers apart.
 pub fn projects<'a>(paths: impl Iterator<Item = &'a [u8]>) -> Vec<(&'a [u8], Vec<&'a [u8]>)> {
-    let top_folder = |file: &&'a [u8]| file.split_str("/").take(2).collect_vec();
-    let projects = paths
-        .filter(|file| is_absolute(file))
-        .into_group_map_by(top_folder)
-        .into_values();
+    let absolute = paths.filter(|path| is_absolute(path));
+    let by_top_folder = absolute.into_group_map_by(|&path| top_folder(path));
+
+    let mut projects = Vec::new();
+    for files in by_top_folder.into_values() {
+        let root = common_folder(files.iter().copied());
+        projects.push((root, files));
+    }
+    projects.sort();
     projects
-        .map(|files| (common_folder(files.iter().copied()), files))
-        .sorted()
-        .collect()
 }
 
 /// The path, and then each shorter path that it ends in.
 pub fn tails(path: &[u8]) -> impl Iterator<Item = &[u8]> {
-    std::iter::once(path).chain(memchr::memchr_iter(b'/', path).map(|slash| &path[slash + 1..]))
+    let after_slashes = memchr::memchr_iter(b'/', path).map(|slash| &path[slash + 1..]);
+    std::iter::once(path).chain(after_slashes)
 }
 
 #[cfg(test)]
@@ -103,10 +118,9 @@ mod tests {
     #[test]
     fn paths_part_at_slashes_only() {
         assert!(tails(b"/a/b").eq([&b"/a/b"[..], b"a/b", b"b"]));
-        assert_eq!(
-            [&b"a/"[..], b"a", b"a/b"].map(|folder| below(b"a/bc", folder)),
-            [Some(&b"bc"[..]), Some(b"bc"), None]
-        );
+        assert_eq!(below(b"a/bc", b"a/"), Some(&b"bc"[..]));
+        assert_eq!(below(b"a/bc", b"a"), Some(&b"bc"[..]));
+        assert_eq!(below(b"a/bc", b"a/b"), None);
     }
 
     #[test]

@@ -1,4 +1,5 @@
-//! The ways to print an answer, and rows under a header in each of them. Users' text stays text in all.
+//! The ways to print an answer, and rows under a header in each of them. Users' text stays text in
+//! all.
 
 use std::io::{self, Write};
 
@@ -9,7 +10,7 @@ use serde::Serialize;
 use crate::text::{as_cell, printable};
 
 /// How to print an answer.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Format {
     /// For a plan, one test name a line, in the order to run.
@@ -22,7 +23,6 @@ pub enum Format {
     /// Aligned columns, for people.
     Table,
     /// A summary, for a pull request or a CI job's page.
-    #[value(alias = "md")]
     Markdown,
 }
 
@@ -39,14 +39,20 @@ impl Format {
 
 /// Text in which Markdown finds no markup.
 pub fn markdown(text: &str) -> String {
-    let escape = |c: char| match c {
-        '<' => "&lt;".into(),
-        '>' => "&gt;".into(),
-        '&' => "&amp;".into(),
-        '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' | '!' => format!("\\{c}"),
-        _ => c.to_string(),
-    };
-    printable(text).chars().map(escape).collect()
+    let mut escaped = String::with_capacity(text.len());
+    for character in printable(text).chars() {
+        match character {
+            '<' => escaped.push_str("&lt;"),
+            '>' => escaped.push_str("&gt;"),
+            '&' => escaped.push_str("&amp;"),
+            '\\' | '`' | '*' | '_' | '[' | ']' | '|' | '~' | '#' | '$' | '!' => {
+                escaped.push('\\');
+                escaped.push(character);
+            }
+            _ => escaped.push(character),
+        }
+    }
+    escaped
 }
 
 /// The same as code, in which GitHub and GitLab find no mention or link either.
@@ -60,9 +66,11 @@ pub fn markdown_code(text: &str) -> String {
 
 /// Rows under a header.
 pub struct Table {
+    /// The title of each column.
     pub header: Vec<&'static str>,
     /// The columns that hold text. The others hold numbers.
     pub text_columns: Vec<usize>,
+    /// The cells of each row, one for each column.
     pub rows: Vec<Vec<String>>,
 }
 
@@ -79,66 +87,59 @@ impl Table {
     /// Prints it and a blank line, unless it is empty.
     pub fn write_section(self, format: Format, out: &mut dyn Write) -> io::Result<()> {
         if self.rows.is_empty() {
-            Ok(())
-        } else {
-            self.write(format, out).and_then(|()| writeln!(out))
+            return Ok(());
         }
+        self.write(format, out)?;
+        writeln!(out)
     }
 
-    fn write_csv(mut self, out: &mut dyn Write) -> io::Result<()> {
-        // The writer would hide the kind of an I/O error, and with it a closed pipe.
+    fn write_csv(self, out: &mut dyn Write) -> io::Result<()> {
+        // The CSV writer would hide the kind of an I/O error, and with it a closed pipe. So it
+        // writes to memory.
         let mut writer = csv::Writer::from_writer(Vec::new());
         writer.write_record(&self.header)?;
-        for row in &mut self.rows {
-            self.text_columns
-                .iter()
-                .for_each(|&column| row[column] = as_cell(&row[column]));
-            writer.write_record(&*row)?;
+        for mut row in self.rows {
+            for &column in &self.text_columns {
+                row[column] = as_cell(&row[column]);
+            }
+            writer.write_record(&row)?;
         }
-        out.write_all(
-            &writer
-                .into_inner()
-                .map_err(csv::IntoInnerError::into_error)?,
-        )
+
+        let bytes = writer
+            .into_inner()
+            .map_err(csv::IntoInnerError::into_error)?;
+        out.write_all(&bytes)
     }
 
     fn write_markdown(self, out: &mut dyn Write) -> io::Result<()> {
-        let is_text = |column: usize| self.text_columns.contains(&column);
-        writeln!(
-            out,
-            "| {} |",
-            self.header
-                .iter()
-                .map(|title| title.replace('_', " "))
-                .join(" | ")
-        )?;
-        writeln!(
-            out,
-            "|{}|",
-            (0..self.header.len())
-                .map(|column| if is_text(column) { "---" } else { "--:" })
-                .join("|")
-        )?;
-        let cell = |(column, cell): (usize, &String)| {
-            if is_text(column) {
-                markdown_code(cell)
-            } else {
-                cell.clone()
+        let mut titles = self.header.iter().map(|title| title.replace('_', " "));
+        writeln!(out, "| {} |", titles.join(" | "))?;
+
+        // Numbers are aligned to the right.
+        for column in 0..self.header.len() {
+            let is_text = self.text_columns.contains(&column);
+            write!(out, "|{}", if is_text { "---" } else { "--:" })?;
+        }
+        writeln!(out, "|")?;
+
+        for mut row in self.rows {
+            for (column, cell) in row.iter_mut().enumerate() {
+                if self.text_columns.contains(&column) {
+                    *cell = markdown_code(cell);
+                }
             }
-        };
-        self.rows.iter().try_for_each(|row| {
-            writeln!(out, "| {} |", row.iter().enumerate().map(cell).join(" | "))
-        })
+            writeln!(out, "| {} |", row.join(" | "))?;
+        }
+        Ok(())
     }
 
     fn write_aligned(self, out: &mut dyn Write) -> io::Result<()> {
         let mut table = comfy_table::Table::new();
         table.load_style(presets::NOTHING).set_header(self.header);
-        table.add_rows(
-            self.rows
-                .iter()
-                .map(|row| row.iter().map(|cell| printable(cell))),
-        );
+        for row in &self.rows {
+            table.add_row(row.iter().map(|cell| printable(cell)));
+        }
+
         for (at, column) in table.column_iter_mut().enumerate() {
             column.set_padding((0, 2));
             if !self.text_columns.contains(&at) {
@@ -149,6 +150,7 @@ impl Table {
     }
 }
 
+/// Prints indented JSON and a line end.
 pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
     let mut json = serde_json::to_vec_pretty(value)?;
     json.push(b'\n');

@@ -19,36 +19,40 @@ pub fn from_bytes(bytes: &[u8]) -> String {
 
 /// A name that takes one line and cannot steer a terminal.
 pub fn printable(name: &str) -> Cow<'_, str> {
-    let steers = |c: char| c.is_control() && c != '\t';
-    if !name.contains(steers) {
+    if !name.contains(steers_terminal) {
         return name.into();
     }
-    let spell = |c: char| {
-        if steers(c) {
-            c.escape_default().to_string()
+
+    let mut spelt = String::new();
+    for character in name.chars() {
+        if steers_terminal(character) {
+            spelt.extend(character.escape_default());
         } else {
-            c.to_string()
+            spelt.push(character);
         }
-    };
-    name.chars().map(spell).collect::<String>().into()
+    }
+    spelt.into()
+}
+
+fn steers_terminal(character: char) -> bool {
+    character.is_control() && character != '\t'
 }
 
 /// The start of some input, for an error message.
 pub fn excerpt(bytes: &[u8]) -> String {
     const LONGEST: usize = 60;
+    let start = from_bytes(&bytes[..bytes.len().min(LONGEST)]);
     let more = if bytes.len() > LONGEST { "..." } else { "" };
-    format!(
-        "`{}{more}`",
-        printable(&from_bytes(&bytes[..bytes.len().min(LONGEST)]))
-    )
+    format!("`{}{more}`", printable(&start))
 }
 
 /// The number of the line that holds the byte at `offset`, counted from 1.
 pub fn line_at(text: &[u8], offset: usize) -> u64 {
-    let ends = memchr::memchr2_iter(b'\n', b'\r', &text[..offset.min(text.len())]);
-    ends.filter(|&end| !text[end..].starts_with(b"\r\n"))
-        .count() as u64
-        + 1
+    let before = &text[..offset.min(text.len())];
+    // CR and LF together end one line, at the LF.
+    let ends =
+        memchr::memchr2_iter(b'\n', b'\r', before).filter(|&end| !text[end..].starts_with(b"\r\n"));
+    ends.count() as u64 + 1
 }
 
 /// `1234567` as `1,234,567`.
@@ -65,11 +69,8 @@ pub fn grouped(number: u64) -> String {
 /// `1 test`, `2 tests`.
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
-    format!(
-        "{} {noun}{}",
-        grouped(count),
-        if count == 1 { "" } else { "s" }
-    )
+    let plural = if count == 1 { "" } else { "s" };
+    format!("{} {noun}{plural}", grouped(count))
 }
 
 /// A share, rounded down, so that only the whole reads `100%`.
@@ -92,9 +93,15 @@ pub fn place(path: impl std::fmt::Display, lines: std::ops::Range<u32>) -> Strin
 /// A spreadsheet runs a cell that starts with one of these as a formula.
 const FORMULA_STARTS: [char; 6] = ['=', '+', '-', '@', '\t', '\r'];
 
-/// Text for a CSV cell. [`from_cell`] undoes it.
+/// Whether text looks like a formula, behind any apostrophes.
+fn is_like_formula(text: &str) -> bool {
+    text.trim_start_matches('\'').starts_with(FORMULA_STARTS)
+}
+
+/// Text for a CSV cell, with an apostrophe before what looks like a formula.
+/// [`from_cell`] undoes it.
 pub fn as_cell(text: &str) -> String {
-    if text.trim_start_matches('\'').starts_with(FORMULA_STARTS) {
+    if is_like_formula(text) {
         format!("'{text}")
     } else {
         text.to_owned()
@@ -106,10 +113,12 @@ pub fn quoted_field(text: &str) -> String {
     format!("\"{}\"", text.replace('"', "\"\""))
 }
 
+/// The text of a CSV cell, without the apostrophe that [`as_cell`] adds.
 pub fn from_cell(cell: &str) -> &str {
-    cell.strip_prefix('\'')
-        .filter(|rest| rest.trim_start_matches('\'').starts_with(FORMULA_STARTS))
-        .unwrap_or(cell)
+    match cell.strip_prefix('\'') {
+        Some(rest) if is_like_formula(rest) => rest,
+        _ => cell,
+    }
 }
 
 /// The first few of many names.
@@ -117,12 +126,15 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     let mut names = names.into_iter();
     let mut shown = String::new();
     for name in names.by_ref().take(3) {
-        shown += if shown.is_empty() { "" } else { ", " };
+        if !shown.is_empty() {
+            shown += ", ";
+        }
         shown += &printable(name.as_ref());
         if shown.len() > 40 {
             break;
         }
     }
+
     match names.count() {
         0 => shown,
         more => format!("{shown} and {} more", grouped(more as u64)),
@@ -131,19 +143,26 @@ pub fn some_of<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
 
 /// The candidate that is spelt most like `name`, if any comes close.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    candidates
-        .into_iter()
-        .map(|candidate| (strsim::sorensen_dice(name, candidate), candidate))
-        .filter(|(likeness, _)| *likeness >= 0.4)
-        .min_by(|a, b| b.0.total_cmp(&a.0))
-        .map(|(_, candidate)| candidate)
+    const LEAST_LIKENESS: f64 = 0.4;
+
+    let mut best = None;
+    let mut best_likeness = 0.0;
+    for candidate in candidates {
+        let likeness = strsim::sorensen_dice(name, candidate);
+        if likeness >= LEAST_LIKENESS && likeness > best_likeness {
+            best = Some(candidate);
+            best_likeness = likeness;
+        }
+    }
+    best
 }
 
 /// `; did you mean ...?`, or nothing.
 pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    nearest(name, candidates)
-        .map(|near| format!("; did you mean `{}`?", printable(near)))
-        .unwrap_or_default()
+    match nearest(name, candidates) {
+        Some(near) => format!("; did you mean `{}`?", printable(near)),
+        None => String::new(),
+    }
 }
 
 #[cfg(test)]

@@ -202,7 +202,7 @@ impl Configuration {
                     } else if open.last().is_some_and(|outer| outer == "configuration")
                         && tag != "configuration"
                     {
-                        return Err(format!("<{tag}> stands where a <property> should"));
+                        return Err(format!("<{tag}> stands where a <property> should").into());
                     }
                     open.push(tag.to_owned());
                 }

@@ -1,4 +1,8 @@
-//! Notices inputs that were recorded on different versions of a source file. Their line numbers do not agree.
+//! Notices inputs that were recorded on different versions of a source file. Their line numbers do
+//! not agree.
+//!
+//! Each format shows a version by signs of its own. The first digest of each sign is kept, and
+//! every later one must equal it.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -9,46 +13,43 @@ use ctsel_base::error::{Error, Result};
 use foldhash::HashMap;
 use parking_lot::Mutex;
 
-pub(super) use crate::index::marks::Sign;
+use crate::index::marks::Sign;
 
-/// For each sign of a file, its digest and the input that it came from.
-type Signs = HashMap<Sign, (u64, Arc<Path>)>;
+/// What one sign says about the version of a source file.
+pub(super) struct Digest {
+    pub sign: Sign,
+    pub value: u64,
+}
 
+/// The first digest of a sign, and the input that it came from.
+struct FirstSeen {
+    value: u64,
+    input: Arc<Path>,
+}
+
+/// The signs of each source file so far.
 #[derive(Default)]
-pub(super) struct Versions(Mutex<HashMap<BString, Signs>>);
+pub(super) struct Versions(Mutex<HashMap<BString, HashMap<Sign, FirstSeen>>>);
 
 impl Versions {
+    /// Takes what `input` shows of `source`, and fails if an earlier input showed otherwise.
     pub fn check(
         &self,
         input: &Path,
         source: &BStr,
-        signs: impl IntoIterator<Item = (Sign, u64)>,
+        digests: impl IntoIterator<Item = Digest>,
     ) -> Result<()> {
-        let mut files = self.0.lock();
-        let (known, shared_input) = (
-            files.entry(source.to_owned()).or_default(),
-            Arc::from(input),
-        );
-        for (sign, digest) in signs {
-            let (expected, other) = known
-                .entry(sign)
-                .or_insert_with(|| (digest, Arc::clone(&shared_input)));
-            if *expected != digest {
-                let (first, second) = (input.min(other), input.max(other));
-                let what = match sign {
-                    Sign::Version => "their VER records differ".to_owned(),
-                    Sign::LineChecksum(line) => format!("their checksums of line {line} differ"),
-                    _ => "they list different code".to_owned(),
-                };
-                let cause = format!(
-                    "this and {} come from different versions of {source}: {what}",
-                    first.display()
-                );
-                return Err(Error::input(
-                    second,
-                    cause,
-                    "record all coverage on one commit, with one version of the tools",
-                ));
+        let shared_input = Arc::from(input);
+        let mut sources = self.0.lock();
+        let known = sources.entry(source.to_owned()).or_default();
+
+        for Digest { sign, value } in digests {
+            let first = known.entry(sign).or_insert_with(|| FirstSeen {
+                value,
+                input: Arc::clone(&shared_input),
+            });
+            if first.value != value {
+                return Err(mismatch(input, &first.input, source, sign));
             }
         }
         Ok(())
@@ -56,12 +57,29 @@ impl Versions {
 
     /// The signs of whole files, for the index to keep.
     pub fn of_files(self) -> BTreeMap<(BString, Sign), u64> {
-        let signs = self.0.into_inner().into_iter().flat_map(|(file, signs)| {
-            signs
-                .into_iter()
-                .filter(|(sign, _)| !matches!(sign, Sign::LineChecksum(_)))
-                .map(move |(sign, (digest, _))| ((file.clone(), sign), digest))
-        });
-        signs.collect()
+        let mut digests = BTreeMap::new();
+        for (source, signs) in self.0.into_inner() {
+            for (sign, first) in signs {
+                if !matches!(sign, Sign::LineChecksum(_)) {
+                    digests.insert((source.clone(), sign), first.value);
+                }
+            }
+        }
+        digests
     }
+}
+
+/// The error names the two inputs in sorted order, whichever of them was read first.
+fn mismatch(input: &Path, other: &Path, source: &BStr, sign: Sign) -> Error {
+    let difference = match sign {
+        Sign::Version => "their VER records differ".to_owned(),
+        Sign::LineChecksum(line) => format!("their checksums of line {line} differ"),
+        _ => "they list different code".to_owned(),
+    };
+    let cause = format!(
+        "this and {} come from different versions of {source}: {difference}",
+        input.min(other).display()
+    );
+    let hint = "record all coverage on one commit, with one version of the tools";
+    Error::input(input.max(other), cause, hint)
 }

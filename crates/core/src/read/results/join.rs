@@ -1,157 +1,172 @@
 //! Gives each result the name of its test. Two are joined only by a rule that leaves no choice.
+//!
+//! The rules are tried in turn. Under a rule, each result that has no test yet may claim one that no
+//! earlier rule gave away. If all who claim a test stand for the same thing, as the invocations of
+//! one method do, they get it. Otherwise none does, since to pick one would be a guess.
+//!
+//! The results that are left are tests without coverage. They are named in the manner of the rule
+//! that joined the most, which is the manner that their runner understands.
 
-use std::collections::BTreeMap;
-
-use ctsel_base::amount::Micros;
 use foldhash::HashMap;
-use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Entry;
 use super::naming::{RULES, Rule, pytest_key, pytest_scopes};
+use crate::read::entry::Entry;
 
 /// What a result belongs to.
 pub(super) struct Joined {
     pub test: String,
     pub has_coverage: bool,
+    /// The rule that gave the name.
     pub rule: Rule,
+}
+
+/// A test that an entry got, by its place among the tests.
+#[derive(Clone, Copy)]
+struct Match {
+    test: usize,
+    rule: Rule,
+}
+
+/// An entry's wish for a test. Claims sort by test, and then by what the entry stands for.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Claim {
+    test: usize,
+    identity: String,
+    entry: usize,
+}
+
+/// Finds a test's place by the name that a rule gives it.
+enum Lookup<'a> {
+    /// The tests' own names, sorted.
+    ByName(&'a [String]),
+    /// The names in pytest's reports. One that two tests share leads to neither.
+    ByPytestKey(HashMap<String, Option<usize>>),
+}
+
+impl<'a> Lookup<'a> {
+    fn for_rule(rule: Rule, tests: &'a [String]) -> Self {
+        if rule != Rule::Pytest {
+            return Self::ByName(tests);
+        }
+        let mut keys = HashMap::default();
+        for (test, name) in tests.iter().enumerate() {
+            if let Some(key) = pytest_key(name) {
+                keys.entry(key)
+                    .and_modify(|shared| *shared = None)
+                    .or_insert(Some(test));
+            }
+        }
+        Self::ByPytestKey(keys)
+    }
+
+    fn find(&self, name: &String) -> Option<usize> {
+        match self {
+            Self::ByName(tests) => tests.binary_search(name).ok(),
+            Self::ByPytestKey(keys) => *keys.get(name)?,
+        }
+    }
+}
+
+/// Who has which test so far.
+struct Matching<'a> {
+    entries: &'a [&'a Entry],
+    tests: &'a [String],
+    /// For each entry.
+    matches: Vec<Option<Match>>,
+    /// For each test.
+    is_taken: Vec<bool>,
+}
+
+impl Matching<'_> {
+    /// Joins what `rule` can, and returns the number of entries.
+    fn apply(&mut self, rule: Rule) -> usize {
+        let lookup = Lookup::for_rule(rule, self.tests);
+        let mut claims: Vec<Claim> = (0..self.entries.len())
+            .into_par_iter()
+            .filter_map(|entry| self.claim(entry, rule, &lookup))
+            .collect();
+        claims.par_sort_unstable();
+
+        let mut joined = 0;
+        for rivals in claims.chunk_by(|a, b| a.test == b.test) {
+            // They are sorted, so all agree if the first and the last do.
+            if rivals[0].identity != rivals[rivals.len() - 1].identity {
+                continue;
+            }
+            let test = rivals[0].test;
+            self.is_taken[test] = true;
+            for claim in rivals {
+                self.matches[claim.entry] = Some(Match { test, rule });
+            }
+            joined += rivals.len();
+        }
+        joined
+    }
+
+    fn claim(&self, entry: usize, rule: Rule, lookup: &Lookup) -> Option<Claim> {
+        if self.matches[entry].is_some() {
+            return None;
+        }
+        let candidates = rule.candidates(self.entries[entry])?;
+        let test = candidates.names.iter().find_map(|name| lookup.find(name))?;
+        if self.is_taken[test] {
+            return None;
+        }
+        Some(Claim {
+            test,
+            identity: candidates.identity,
+            entry,
+        })
+    }
 }
 
 /// The test of each entry. `tests` is sorted.
 pub(super) fn join(entries: &[&Entry], tests: &[String]) -> Vec<Joined> {
-    let mut found: Vec<Option<(usize, Rule)>> = vec![None; entries.len()];
-    let mut is_claimed = vec![false; tests.len()];
-    let mut most_used = (0, Rule::AsWritten);
+    let mut matching = Matching {
+        entries,
+        tests,
+        matches: vec![None; entries.len()],
+        is_taken: vec![false; tests.len()],
+    };
+
+    let mut usual_rule = Rule::AsWritten;
+    let mut most_joined = 0;
     for rule in RULES {
         // A flattened name is too weak a sign to mix with others.
-        if found.iter().all(Option::is_some) || rule == Rule::Flattened && most_used.0 > 0 {
+        let is_too_weak = rule == Rule::Flattened && most_joined > 0;
+        if is_too_weak || matching.matches.iter().all(Option::is_some) {
             break;
         }
-        let aliases = if rule == Rule::Pytest {
-            unique_pytest_keys(tests)
-        } else {
-            HashMap::default()
-        };
-        let find = |name: &String| {
-            if rule == Rule::Pytest {
-                aliases.get(name).copied().flatten()
-            } else {
-                tests.binary_search(name).ok()
-            }
-        };
-        let claims = (0..entries.len())
-            .into_par_iter()
-            .filter(|&at| found[at].is_none())
-            .filter_map(|at| {
-                let (identity, names) = rule.candidates(entries[at])?;
-                Some((
-                    names
-                        .iter()
-                        .find_map(find)
-                        .filter(|&test| !is_claimed[test])?,
-                    identity,
-                    at,
-                ))
+        let joined = matching.apply(rule);
+        if joined > 0 && joined >= most_joined {
+            usual_rule = rule;
+            most_joined = joined;
+        }
+    }
+
+    let scopes = pytest_scopes(tests);
+    let mut joined = Vec::with_capacity(entries.len());
+    for (entry, found) in entries.iter().zip(matching.matches) {
+        if let Some(Match { test, rule }) = found {
+            joined.push(Joined {
+                test: tests[test].clone(),
+                has_coverage: true,
+                rule,
             });
-        let mut claims: Vec<_> = claims.collect();
-        claims.par_sort_unstable();
-        let mut used = 0;
-        for rivals in claims
-            .chunk_by(|a, b| a.0 == b.0)
-            .filter(|rivals| rivals[0].1 == rivals[rivals.len() - 1].1)
-        {
-            is_claimed[rivals[0].0] = true;
-            rivals
-                .iter()
-                .for_each(|&(test, _, at)| found[at] = Some((test, rule)));
-            used += rivals.len();
+            continue;
         }
-        most_used = most_used.max((used, rule));
-    }
-    let (manner, scopes) = (
-        if most_used.0 > 0 {
-            most_used.1
-        } else {
-            Rule::AsWritten
-        },
-        pytest_scopes(tests),
-    );
-    let joined = entries.iter().zip(found).map(|(entry, found)| match found {
-        Some((test, rule)) => Joined {
-            test: tests[test].clone(),
-            has_coverage: true,
-            rule,
-        },
-        None => {
-            // A name that coverage has already was ambiguous above, and must not be joined by the back door.
-            let test = Some(manner.name_for(entry, &scopes))
-                .filter(|name| tests.binary_search(name).is_err());
-            Joined {
-                test: test.unwrap_or_else(|| entry.key()),
-                has_coverage: false,
-                rule: manner,
-            }
-        }
-    });
-    joined.collect()
-}
 
-fn unique_pytest_keys(tests: &[String]) -> HashMap<String, Option<usize>> {
-    let mut keys = HashMap::default();
-    for (test, key) in tests
-        .iter()
-        .enumerate()
-        .filter_map(|(test, name)| Some((test, pytest_key(name)?)))
-    {
-        keys.entry(key)
-            .and_modify(|ambiguous| *ambiguous = None)
-            .or_insert(Some(test));
-    }
-    keys
-}
-
-/// Folds Go's subtests into their top-level test, unless `is_test` knows them by name. A parent's time holds that of
-/// its serial subtests but not of its parallel ones, so the larger of the parent's and its children's counts.
-pub(super) fn fold_subtests(entries: &mut Vec<Entry>, is_test: impl Fn(&Entry) -> bool) {
-    let is_go = |entry: &Entry| {
-        entry.class.is_some()
-            && ["Test", "Fuzz", "Example"]
-                .iter()
-                .any(|kind| entry.name.starts_with(kind))
-    };
-    if !entries
-        .iter()
-        .any(|entry| is_go(entry) && entry.name.contains('/'))
-    {
-        return;
-    }
-    let places: BTreeMap<String, usize> = entries
-        .iter()
-        .positions(is_go)
-        .map(|at| (entries[at].key(), at))
-        .collect();
-    let mut children = vec![Micros(0); entries.len()];
-    let mut is_folded = vec![false; entries.len()];
-    for at in entries
-        .iter()
-        .positions(is_go)
-        .sorted_by_key(|&at| std::cmp::Reverse(entries[at].name.len()))
-        .collect_vec()
-    {
-        let entry = &mut entries[at];
-        entry.time = entry.time.map(|time| time.max(children[at]));
-        let key = entry.key();
-        let slashes = key
-            .rmatch_indices('/')
-            .take(entry.name.matches('/').count());
-        let parent = slashes
-            .into_iter()
-            .find_map(|(slash, _)| places.get(&key[..slash]));
-        if let Some(&parent) = parent.filter(|_| !is_test(entry)) {
-            children[parent].0 += entry.time.unwrap_or_default().0;
-            is_folded[at] = true;
+        let mut test = usual_rule.name_for(entry, &scopes);
+        // A name that coverage has already was ambiguous above, and must not be joined after all.
+        if tests.binary_search(&test).is_ok() {
+            test = entry.key();
         }
+        joined.push(Joined {
+            test,
+            has_coverage: false,
+            rule: usual_rule,
+        });
     }
-    let mut is_folded = is_folded.into_iter();
-    entries.retain(|_| is_folded.next() == Some(false));
+    joined
 }

@@ -4,10 +4,10 @@ use ctsel_base::path::tails;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::Entry;
+use crate::read::entry::Entry;
 
 /// One way to get from a result to a test's name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Rule {
     /// `classname::name`, or the name in a table. nextest, and ctsel's own names for Go.
     AsWritten,
@@ -21,7 +21,8 @@ pub(super) enum Rule {
     NameAlone,
     /// The test file, as for jest and vitest.
     File,
-    /// `module.Class.function`, for all its parameters, as coverage.py's `dynamic_context` has it.
+    /// `module.Class.function`, for all its parameters, as coverage.py's `dynamic_context` has
+    /// it.
     Function,
     /// What is left of a name in a file name, or after lcov's `-t`.
     Flattened,
@@ -39,165 +40,180 @@ pub(super) const RULES: [Rule; 8] = [
     Rule::Flattened,
 ];
 
-const SCRIPT_EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
-
-/// The `classname::name` that pytest reports for a node id.
-pub(crate) fn pytest_key(node_id: &str) -> Option<String> {
-    let (address, parameters) = node_id.split_at(node_id.find('[').unwrap_or(node_id.len()));
-    let (scope, name) = address.rsplit_once("::")?;
-    let (file, classes) = scope.split_at(scope.find("::").unwrap_or(scope.len()));
-    let module = file.strip_suffix(".py").unwrap_or(file).replace('/', ".");
-    Some(format!(
-        "{module}{}::{name}{parameters}",
-        classes.replace("::", ".")
-    ))
-}
-
-impl Entry {
-    pub fn key(&self) -> String {
-        self.class.as_ref().map_or_else(
-            || self.name.clone(),
-            |class| format!("{class}::{}", self.name),
-        )
-    }
-
-    /// The file that holds the test, if the report says.
-    pub(super) fn source_file(&self) -> Option<&str> {
-        let is_script = |class: &&str| {
-            class
-                .rsplit_once('.')
-                .is_some_and(|(_, extension)| SCRIPT_EXTENSIONS.contains(&extension))
-        };
-        self.file
-            .as_deref()
-            .or(self.class.as_deref().filter(is_script))
-    }
-
-    fn without_parameters(&self) -> &str {
-        self.name.split(['[', '(', '{']).next().unwrap_or_default()
-    }
+/// What a rule makes of an entry.
+pub(super) struct Candidates {
+    /// What the entry stands for. Entries that stand for different things never share a test.
+    pub identity: String,
+    /// The names that its test may have, the exactest first.
+    pub names: Vec<String>,
 }
 
 impl Rule {
-    /// What the entry stands for under this rule, and the names that its test may have, the exactest first.
-    /// Entries that stand for different things never share a test.
-    pub fn candidates(self, entry: &Entry) -> Option<(String, Vec<String>)> {
-        let (name, key) = (&entry.name, entry.key());
-        let class = entry.class.as_ref();
-        Some(match self {
-            Self::AsWritten => (String::new(), vec![key]),
-            Self::Pytest => (String::new(), class.map(|_| vec![key])?),
-            Self::Go => (
-                key,
-                vec![format!("{}/{name}", class?), format!("{}.{name}", class?)],
-            ),
-            Self::Java => {
-                let (class, method) = (class?, entry.without_parameters());
-                let typed = name
-                    .split('[')
-                    .next()
-                    .unwrap_or_default()
-                    .replace('{', "(")
-                    .replace('}', ")");
-                (
-                    class.clone(),
-                    [method, &typed, name]
-                        .iter()
-                        .rev()
-                        .map(|method| format!("{class}#{method}"))
-                        .collect(),
-                )
+    /// The tests that the entry may belong to, if it has what this rule needs.
+    pub fn candidates(self, entry: &Entry) -> Option<Candidates> {
+        let name = &entry.name;
+        let class = entry.class.as_deref();
+        let candidates = match self {
+            Self::Pytest if class.is_none() => return None,
+            Self::AsWritten | Self::Pytest => Candidates {
+                identity: String::new(),
+                names: vec![entry.key()],
+            },
+            Self::Go => {
+                let package = class?;
+                Candidates {
+                    identity: entry.key(),
+                    names: vec![format!("{package}/{name}"), format!("{package}.{name}")],
+                }
             }
-            // node calls every class `test`, and its titles say nothing of the files that coverage is named by.
-            Self::NameAlone => (
-                key,
-                class
-                    .filter(|class| *class != "test")
-                    .map(|_| vec![name.clone()])?,
-            ),
-            Self::File => {
-                let file = entry.source_file()?.replace('\\', "/");
-                let stem = file.rsplit_once('.').map_or(&*file, |(stem, _)| stem);
-                let bare = stem
-                    .strip_suffix(".test")
-                    .or(stem.strip_suffix(".spec"))
-                    .unwrap_or(stem);
-                let ends = [&*file, stem, bare]
-                    .into_iter()
-                    .flat_map(|path| tails(path.as_bytes()));
-                let names = ends
-                    .map(|end| String::from_utf8_lossy(end).into_owned())
-                    .collect();
-                (file, names)
-            }
-            Self::Function => {
-                let dotted = format!("{}.{}", class?, entry.without_parameters());
-                let starts = [0]
-                    .into_iter()
-                    .chain(dotted.match_indices('.').map(|(dot, _)| dot + 1));
-                let names = starts
-                    .map(|start| dotted[start..].to_owned())
-                    .filter(|end| end.contains('.'))
-                    .collect();
-                (dotted, names)
-            }
-            Self::Flattened => {
-                let whole = if class == Some(name) { name } else { &key };
-                let names = vec![
-                    whole.replace(|c: char| !c.is_ascii_alphanumeric(), "_"),
-                    whole.replace("::", "."),
-                ];
-                (key, names)
-            }
-        })
+            Self::Java => java_method(class?, name),
+            // node calls every class `test`, and its titles say nothing of the files that coverage
+            // is named by.
+            Self::NameAlone if matches!(class, None | Some("test")) => return None,
+            Self::NameAlone => Candidates {
+                identity: entry.key(),
+                names: vec![name.clone()],
+            },
+            Self::File => test_file(entry.source_file()?),
+            Self::Function => python_function(class?, name),
+            Self::Flattened => flattened(entry),
+        };
+        Some(candidates)
     }
 
-    /// A name in this rule's manner for a result that has no coverage, so that its runner can be told to run it.
-    /// `scopes` has the start of the node id for each pytest class name that the coverage shows.
+    /// A name in this rule's manner for a result that has no coverage, so that its runner can be
+    /// told to run it. `scopes` is from [`pytest_scopes`].
     pub fn name_for(self, entry: &Entry, scopes: &HashMap<String, String>) -> String {
         let name = &entry.name;
-        match (self, &entry.class, entry.source_file()) {
-            (Self::Pytest, Some(class), _) => format!("{}::{name}", pytest_scope(class, scopes)),
-            (Self::Go, Some(package), _) => format!("{package}/{name}"),
-            (Self::Java, Some(class), _) => format!("{class}#{}", entry.without_parameters()),
-            (Self::NameAlone, Some(class), _) if class == name => name.clone(),
-            (Self::File, _, Some(file)) => file.to_owned(),
+        match (self, &entry.class) {
+            (Self::Pytest, Some(class)) => format!("{}::{name}", pytest_scope(class, scopes)),
+            (Self::Go, Some(package)) => format!("{package}/{name}"),
+            (Self::Java, Some(class)) => format!("{class}#{}", without_parameters(name)),
+            (Self::NameAlone, Some(class)) if class == name => name.clone(),
+            (Self::File, _) if let Some(file) = entry.source_file() => file.to_owned(),
             _ => entry.key(),
         }
     }
 }
 
-fn pytest_scope(class: &str, scopes: &HashMap<String, String>) -> String {
-    let parts = class.split('.').collect_vec();
-    let known = (1..=parts.len())
-        .rev()
-        .find_map(|length| Some((length, scopes.get(&parts[..length].join("."))?.clone())));
-    let (length, start) = known.unwrap_or_else(|| {
-        // By convention only classes start with a capital.
-        let length = parts
-            .iter()
-            .rposition(|part| !part.starts_with(char::is_uppercase))
-            .map_or(1, |module| module + 1);
-        (length, parts[..length].join("/") + ".py")
-    });
-    [&*start]
-        .into_iter()
-        .chain(parts[length..].iter().copied())
-        .join("::")
+fn without_parameters(name: &str) -> &str {
+    name.split(['[', '(', '{']).next().unwrap_or_default()
 }
 
-/// For [`Rule::name_for`].
+/// For `price{int}[2]`: the class with that, with `price(int)`, and with `price`.
+fn java_method(class: &str, name: &str) -> Candidates {
+    let without_invocation = name.split('[').next().unwrap_or_default();
+    let with_types = without_invocation.replace('{', "(").replace('}', ")");
+    let methods = [name, &with_types, without_parameters(name)];
+    Candidates {
+        identity: class.to_owned(),
+        names: methods
+            .iter()
+            .map(|method| format!("{class}#{method}"))
+            .collect(),
+    }
+}
+
+/// For `a/b.test.js`: that, `a/b.test` and `a/b`, each with and without its folders.
+fn test_file(file: &str) -> Candidates {
+    let file = file.replace('\\', "/");
+    let stem = file
+        .rsplit_once('.')
+        .map_or(file.as_str(), |(stem, _)| stem);
+    let subject = stem
+        .strip_suffix(".test")
+        .or(stem.strip_suffix(".spec"))
+        .unwrap_or(stem);
+
+    let mut names = Vec::new();
+    for path in [file.as_str(), stem, subject] {
+        for tail in tails(path.as_bytes()) {
+            names.push(String::from_utf8_lossy(tail).into_owned());
+        }
+    }
+    Candidates {
+        identity: file,
+        names,
+    }
+}
+
+/// For `test_x[1]` of `tests.test_a`: `tests.test_a.test_x` and `test_a.test_x`. How many packages
+/// coverage.py names depends on how the module was imported.
+fn python_function(class: &str, name: &str) -> Candidates {
+    let dotted = format!("{class}.{}", without_parameters(name));
+
+    let mut names = Vec::new();
+    let mut tail = dotted.as_str();
+    while let Some((_, shorter)) = tail.split_once('.') {
+        names.push(tail.to_owned());
+        tail = shorter;
+    }
+    Candidates {
+        identity: dotted,
+        names,
+    }
+}
+
+/// For `a::b c`: `a__b_c`, as lcov leaves it, and `a.b c`, as a file may be named.
+fn flattened(entry: &Entry) -> Candidates {
+    let key = entry.key();
+    // CTest gives each test its own name for a class.
+    let repeats_name = entry.class.as_ref() == Some(&entry.name);
+    let whole = if repeats_name { &entry.name } else { &key };
+    let names = vec![
+        whole.replace(|c: char| !c.is_ascii_alphanumeric(), "_"),
+        whole.replace("::", "."),
+    ];
+    Candidates {
+        identity: key,
+        names,
+    }
+}
+
+/// The `classname::name` that pytest reports for a node id: `t/a.py::B::c[1]` gives `t.a.B::c[1]`.
+pub(crate) fn pytest_key(node_id: &str) -> Option<String> {
+    let (address, parameters) = node_id.split_at(node_id.find('[').unwrap_or(node_id.len()));
+    let (scope, name) = address.rsplit_once("::")?;
+    let (file, classes) = scope.split_at(scope.find("::").unwrap_or(scope.len()));
+
+    let module = pytest_module(file);
+    let classes = classes.replace("::", ".");
+    Some(format!("{module}{classes}::{name}{parameters}"))
+}
+
+fn pytest_module(file: &str) -> String {
+    file.strip_suffix(".py").unwrap_or(file).replace('/', ".")
+}
+
+/// The file of each module that the node ids among `tests` show.
 pub(super) fn pytest_scopes(tests: &[String]) -> HashMap<String, String> {
-    let files = tests
-        .iter()
-        .filter_map(|test| Some(test.split_once("::")?.0))
-        .dedup();
+    let node_ids = tests.iter().filter_map(|test| test.split_once("::"));
+    let files = node_ids.map(|(file, _)| file).dedup();
     files
-        .map(|file| {
-            (
-                file.strip_suffix(".py").unwrap_or(file).replace('/', "."),
-                file.to_owned(),
-            )
-        })
+        .map(|file| (pytest_module(file), file.to_owned()))
         .collect()
+}
+
+/// The start of a node id for a reported class: `t.a.B` gives `t/a.py::B`.
+///
+/// A dot may stand for a slash, for `::` or for itself. The longest module that `scopes` knows
+/// settles that. Without one, convention does: only classes start with a capital.
+fn pytest_scope(class: &str, scopes: &HashMap<String, String>) -> String {
+    let parts = class.split('.').collect_vec();
+    for length in (1..=parts.len()).rev() {
+        let (module, classes) = parts.split_at(length);
+        if let Some(file) = scopes.get(&module.join(".")) {
+            return node_id(file, classes);
+        }
+    }
+
+    let last_of_module = parts
+        .iter()
+        .rposition(|part| !part.starts_with(char::is_uppercase));
+    let (module, classes) = parts.split_at(last_of_module.unwrap_or(0) + 1);
+    node_id(&format!("{}.py", module.join("/")), classes)
+}
+
+fn node_id(file: &str, classes: &[&str]) -> String {
+    [&[file], classes].concat().join("::")
 }

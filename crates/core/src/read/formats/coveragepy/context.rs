@@ -1,0 +1,112 @@
+//! What the name of a context says: its test, and whether fixtures were running.
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use roaring::{MultiOps, RoaringBitmap};
+
+/// What ctsel's own plugin adds to a test while a fixture that outlives it is set up.
+const SHARED: &str = "|shared";
+
+/// Whose hits a context holds.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'a> {
+    /// Empty at import time.
+    pub test: &'a str,
+    pub phase: Phase<'a>,
+}
+
+/// What a context's lines say beyond its test.
+#[derive(Clone, Copy)]
+pub(super) enum Phase<'a> {
+    /// Nothing.
+    Own,
+    /// Fixtures ran them, and some of those may serve other tests too.
+    Fixtures(FixtureScope<'a>),
+    /// They are known to serve other tests too.
+    Shared,
+}
+
+/// The set-up, or the teardown, of the tests of one class or file.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct FixtureScope<'a> {
+    class_or_file: &'a str,
+    step: &'a str,
+}
+
+impl<'a> Context<'a> {
+    pub const IMPORT: Self = Self {
+        test: "",
+        phase: Phase::Own,
+    };
+
+    /// The context with this name, to which pytest-cov adds the phase after a bar.
+    pub fn named(name: &'a str) -> Self {
+        // A test's own name may hold bars too.
+        let suffixes = ["|setup", "|run", "|teardown", SHARED];
+        let test = suffixes.iter().find_map(|suffix| name.strip_suffix(suffix));
+
+        let phase = if name.ends_with(SHARED) {
+            Phase::Shared
+        } else if let Some(scope) = fixture_scope(name) {
+            Phase::Fixtures(scope)
+        } else {
+            Phase::Own
+        };
+        Self {
+            test: test.unwrap_or(name),
+            phase,
+        }
+    }
+
+    /// The same in a database that is all one test, whose fixtures have no others to serve.
+    pub fn given_to(self, test: &'a str) -> Self {
+        let phase = match self.phase {
+            Phase::Shared => Phase::Shared,
+            Phase::Own | Phase::Fixtures(_) => Phase::Own,
+        };
+        Self { test, phase }
+    }
+}
+
+fn fixture_scope(context: &str) -> Option<FixtureScope<'_>> {
+    let (test, step) = context.rsplit_once('|')?;
+    if step != "setup" && step != "teardown" {
+        return None;
+    }
+    let without_parameters = test.split('[').next()?;
+    let (class_or_file, _function) = without_parameters.rsplit_once("::")?;
+    Some(FixtureScope {
+        class_or_file,
+        step,
+    })
+}
+
+/// The lines of one source file that the fixtures of one test ran.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) struct FixtureRun<'a> {
+    pub scope: FixtureScope<'a>,
+    pub lines: Vec<u32>,
+}
+
+/// Of the lines that fixtures ran in one source file, those that may serve several tests from one
+/// run.
+///
+/// A fixture that each test gets afresh runs again for the next test of the same class or file. So
+/// the answer is the lines that no scope ran twice.
+pub(super) fn lines_run_once(runs: Vec<FixtureRun>) -> RoaringBitmap {
+    let mut seen_by_scope: HashMap<FixtureScope, RoaringBitmap> = HashMap::default();
+    let mut repeated = RoaringBitmap::new();
+
+    // Most runs of a fixture are alike, so equal ones are counted, and handled once.
+    for (run, times) in runs.into_iter().counts() {
+        let lines = RoaringBitmap::from_iter(run.lines);
+        let seen = seen_by_scope.entry(run.scope).or_default();
+        if times > 1 {
+            repeated |= &lines;
+        } else {
+            repeated |= &*seen & &lines;
+        }
+        *seen |= lines;
+    }
+    seen_by_scope.into_values().union() - repeated
+}
