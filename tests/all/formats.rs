@@ -8,7 +8,8 @@ use crate::common::{Dir, Ran, cases, counts, fixture, json_file, section};
 
 #[test]
 fn every_producer_gives_its_counts() {
-    let (dir, cases) = (Dir::new(), cases("producers"));
+    let dir = Dir::new();
+    let cases = cases("producers");
     assert_eq!(cases.len(), 20);
     for case in cases {
         let stats = Ran::of(dir.command("stats --format json").arg(case.join("cov")))
@@ -22,32 +23,29 @@ fn every_producer_gives_its_counts() {
     }
 }
 
+/// The exported records of each test of a producer, without the tests' names.
+fn records_of_each_test(case: &str) -> Vec<String> {
+    let exported = Dir::new().ok(&format!("export @producers/{case}/cov"));
+    let tests = exported.stdout.split("TN:");
+    let mut records: Vec<String> = tests.map(|test| test.lines().skip(1).collect()).collect();
+    records.sort();
+    records
+}
+
 #[test]
 fn llvm_json_gives_the_lines_of_its_lcov() {
-    let lines = |case: &str| {
-        let text = Dir::new()
-            .ok(&format!("export @producers/{case}/cov"))
-            .stdout;
-        let mut tests: Vec<String> = text
-            .split("TN:")
-            .map(|test| test.lines().skip(1).collect())
-            .collect();
-        tests.sort();
-        tests
-    };
-    assert_eq!(lines("rust-llvm-json"), lines("rust-llvm-lcov"));
+    assert_eq!(
+        records_of_each_test("rust-llvm-json"),
+        records_of_each_test("rust-llvm-lcov")
+    );
 }
 
 #[test]
 fn a_database_gives_what_its_lcov_gives() {
     let dir = Dir::new();
-    let [database, lcov] = ["coverage.sqlite.zst", "per-test.info.zst"].map(|file| {
-        dir.ok(&format!(
-            "export @networkx/{file} --results @networkx/junit.xml.zst"
-        ))
-        .stdout
-    });
-    assert!(database == lcov);
+    let database = dir.ok("export @networkx/coverage.sqlite.zst --results @networkx/junit.xml.zst");
+    let lcov = dir.ok("export @networkx/per-test.info.zst --results @networkx/junit.xml.zst");
+    assert!(database.stdout == lcov.stdout);
 }
 
 #[test]
@@ -60,10 +58,8 @@ fn a_cut_file_of_any_format_is_refused() {
         "go126-whole-suite/cov/all.out",
         "coveragepy-sqlite-arcs/cov/coverage.sqlite",
     ] {
-        let (whole, name) = (
-            fs::read(fixture(&format!("producers/{file}"))).unwrap(),
-            file.rsplit('/').next().unwrap(),
-        );
+        let whole = fs::read(fixture(&format!("producers/{file}"))).unwrap();
+        let name = file.rsplit('/').next().unwrap();
         for length in [0, 3, 30, whole.len() / 2, whole.len() - 5] {
             let dir = Dir::with_tests(&[("other", 1, 1, 1.0)]);
             dir.write(&format!("cov/{name}"), &whole[..length])
@@ -81,23 +77,36 @@ fn no_entity_is_loaded() {
         .refuses("stats a.xml", &["a.xml:1:", "entity"]);
 }
 
+/// A test of testwise coverage that passed in 1.5 seconds.
+fn testwise(name: &str, lines: &str) -> serde_json::Value {
+    let file = json!({"fileName": "A.java", "coveredLines": lines});
+    let folder = json!({"path": "src", "files": [file]});
+    json!({"uniformPath": name, "duration": 1.5, "result": "PASSED", "paths": [folder]})
+}
+
 #[test]
 fn testwise_coverage_brings_its_times() {
-    let test = |name, lines| json!({"uniformPath": name, "duration": 1.5, "result": "PASSED", "paths": [{"path": "src", "files": [{"fileName": "A.java", "coveredLines": lines}]}]});
-    let dir = Dir::new();
-    let stats = dir
-        .write(
-            "a.json",
-            json!({"tests": [test("a", "35-37,41"), test("b", "41"), {"uniformPath": "c", "result": "SKIPPED"}]})
-                .to_string(),
-        )
+    let skipped = json!({"uniformPath": "c", "result": "SKIPPED"});
+    let report = json!({"tests": [testwise("a", "35-37,41"), testwise("b", "41"), skipped]});
+    let stats = Dir::new()
+        .write("a.json", report.to_string())
         .json("stats a.json");
-    assert_eq!(
-        (counts(&stats), &stats["seconds"]),
-        ([3, 4, 2], &json!(3.0))
-    );
-    dir.write("a.json", json!({"tests": [test("a", "9-2")]}).to_string())
-        .refuses("stats a.json", &["a.json", "9-2"]);
+    assert_eq!(counts(&stats), [3, 4, 2]);
+    assert_eq!(stats["seconds"], 3.0);
+}
+
+#[test]
+fn damage_and_a_passed_limit_get_different_hints() {
+    for (lines, hint) in [
+        ("9-2", "write the file again"),
+        ("the limit of", "write the file again"),
+        ("1-2000000000", "real coverage stays far below this"),
+    ] {
+        let report = json!({"tests": [testwise("a", lines)]});
+        Dir::new()
+            .write("a.json", report.to_string())
+            .refuses("stats a.json", &["a.json: in the test `a`", hint]);
+    }
 }
 
 #[test]

@@ -1,10 +1,13 @@
+//! lcov tracefiles, in every form that tools write.
+
 use std::io::Write;
 
 use crate::common::{Dir, Ran, cases, counts, json_file, section};
 
 #[test]
 fn every_form_gives_its_expected_answer() {
-    let (dir, cases) = (Dir::new(), cases("lcov"));
+    let dir = Dir::new();
+    let cases = cases("lcov");
     assert!(cases.len() > 40);
     for case in cases {
         let expected = json_file(case.join("expected.json"));
@@ -12,11 +15,8 @@ fn every_form_gives_its_expected_answer() {
         match expected["error"].as_str() {
             Some(file) => ran.exits(2).says(file),
             None => {
-                assert_eq!(
-                    counts(&serde_json::from_str(&ran.exits(0).stdout).unwrap()),
-                    counts(&expected),
-                    "{case:?}"
-                )
+                let stats = serde_json::from_str(&ran.exits(0).stdout).unwrap();
+                assert_eq!(counts(&stats), counts(&expected), "{case:?}");
             }
         }
     }
@@ -24,20 +24,20 @@ fn every_form_gives_its_expected_answer() {
 
 /// Enough text for many chunks, with each test's name given once.
 fn large_tracefile() -> String {
-    let test = |test: u32| {
-        format!(
-            "TN:t{test}\n{}",
-            (0..40)
-                .map(|file| section(&format!("f{file}.c"), test..test + 500))
-                .collect::<String>()
-        )
-    };
-    (1..=12).map(test).collect()
+    let mut text = String::new();
+    for test in 1..=12 {
+        text += &format!("TN:t{test}\n");
+        for file in 0..40 {
+            text += &section(&format!("f{file}.c"), test..test + 500);
+        }
+    }
+    text
 }
 
 #[test]
 fn spelling_and_compression_do_not_matter() {
-    let (dir, text) = (Dir::new(), large_tracefile());
+    let dir = Dir::new();
+    let text = large_tracefile();
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
     gzip.write_all(text.as_bytes()).unwrap();
     let utf16: Vec<u8> = format!("\u{feff}{text}")

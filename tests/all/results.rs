@@ -9,71 +9,59 @@ use crate::common::{Dir, cases, fixture, json_file, section};
 
 fn times(inputs: Inputs) -> ctsel::Result<BTreeMap<String, f64>> {
     let index = inputs.read(&())?.index;
-    let known = index
-        .coverage()
-        .tests()
-        .iter()
-        .zip(index.times())
-        .filter_map(|(test, time)| Some((test.clone(), time?.seconds())));
-    Ok(known.collect())
+    let mut known = BTreeMap::new();
+    for (test, time) in index.coverage().tests().iter().zip(index.times()) {
+        if let Some(time) = time {
+            known.insert(test.clone(), time.seconds());
+        }
+    }
+    Ok(known)
 }
 
-/// Each expected key is made a test, so that the report's own times show.
+/// Each expected key is made a test, so that the report's own times show. `zero` is what a time of
+/// zero in the report stands for.
 fn check_report(case: &Path, report: &str, zero: f64) {
-    let (expected, dir) = (json_file(case.join("expected.json")), Dir::new());
-    let Some(seconds) = expected["seconds"].as_object() else {
-        let error = times(Inputs::default().with_results(case.join(report))).unwrap_err();
-        return assert!(
-            error
-                .to_string()
-                .contains(expected["error"].as_str().unwrap())
-        );
+    let report = case.join(report);
+    let expected = json_file(case.join("expected.json"));
+    let Some(reported) = expected["seconds"].as_object() else {
+        let error = times(Inputs::default().with_results(report)).unwrap_err();
+        let phrase = expected["error"].as_str().unwrap();
+        assert!(error.to_string().contains(phrase), "{error}");
+        return;
     };
+
     let builder = ctsel::CoverageBuilder::default();
-    seconds
-        .keys()
-        .for_each(|test| builder.add(test, [("a.c", [1])]));
-    ctsel::Index::from(builder.finish())
-        .save(dir.path("ctsel.idx"))
-        .unwrap();
-    let rounded = |seconds: f64| {
-        if seconds == 0.0 {
-            zero
-        } else {
-            Micros::from_seconds(seconds).seconds()
-        }
-    };
-    let expected: BTreeMap<_, _> = seconds
-        .iter()
-        .map(|(test, seconds)| (test.clone(), rounded(seconds.as_f64().unwrap())))
-        .collect();
-    assert_eq!(
-        times(Inputs::new([dir.path("ctsel.idx")]).with_results(case.join(report))).unwrap(),
-        expected,
-        "{case:?}"
-    );
+    let mut expected_times = BTreeMap::new();
+    for (test, seconds) in reported {
+        builder.add(test, [("a.c", [1])]);
+        let seconds = match seconds.as_f64().unwrap() {
+            0.0 => zero,
+            seconds => Micros::from_seconds(seconds).seconds(),
+        };
+        expected_times.insert(test.clone(), seconds);
+    }
+
+    let dir = Dir::new();
+    let index = dir.path("ctsel.idx");
+    ctsel::Index::from(builder.finish()).save(&index).unwrap();
+    let read = times(Inputs::new([index]).with_results(report)).unwrap();
+    assert_eq!(read, expected_times, "{case:?}");
 }
 
 #[test]
 fn every_report_holds_its_expected_times() {
     for case in cases("junit").into_iter().chain(cases("producers")) {
-        let is_go = case
-            .file_name()
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .starts_with("go126");
+        let name = case.file_name().unwrap().to_str().unwrap();
+        let is_go = name.starts_with("go126");
         check_report(&case, "report.xml", if is_go { 0.005 } else { 0.0005 });
     }
     check_report(fixture("producers/go126").as_ref(), "go-test.json", 0.005);
 }
 
 fn joined(case: &str, report: &str) -> BTreeMap<String, f64> {
-    times(
-        Inputs::new([fixture(&format!("producers/{case}/cov"))])
-            .with_results(fixture(&format!("producers/{case}/{report}"))),
-    )
-    .unwrap()
+    let coverage = fixture(&format!("producers/{case}/cov"));
+    let report = fixture(&format!("producers/{case}/{report}"));
+    times(Inputs::new([coverage]).with_results(report)).unwrap()
 }
 
 #[test]
@@ -121,7 +109,8 @@ fn each_runner_joins_with_no_option() {
         ("vitest-lcov", "report.xml", "child", 0.002586),
     ] {
         let times = joined(case, report);
-        assert_eq!((times.len(), times[test]), (4, seconds), "{case}");
+        assert_eq!(times.len(), 4, "{case}");
+        assert_eq!(times[test], seconds, "{case}");
     }
     assert_eq!(
         joined("coveragepy-sqlite-test-function", "report.xml")["test_fare.test_child"],

@@ -1,3 +1,5 @@
+//! Tables of times, as people and spreadsheets save them.
+
 use crate::common::Dir;
 
 fn two_tests() -> Dir {
@@ -93,15 +95,17 @@ fn a_name_with_outer_spaces_gets_its_own_time() {
     assert_eq!(dir.json("rank cov --results times.csv")["seconds"], 6.0);
 }
 
+/// CTest's report of a run in which `b` did not run.
+fn not_run(why: &str) -> String {
+    let skipped =
+        format!("<testcase name='b' status='notrun'><skipped message='{why}'/></testcase>");
+    format!("<testsuite><testcase name='a'/>{skipped}</testsuite>")
+}
+
 #[test]
 fn an_audit_sees_a_failure_however_it_is_reported() {
     let dir = Dir::with_tests(&[("a", 1, 2, 1.0), ("b", 1, 1, 1.0)]);
     dir.ok("select cov --format json -o plan.json");
-    let not_run = |why| {
-        format!(
-            "<testsuite><testcase name='a'/><testcase name='b' status='notrun'><skipped message='{why}'/></testcase></testsuite>"
-        )
-    };
     for (report, status) in [
         ("test,seconds,Test Status\na,1,passed\nb,1,failed".into(), 1),
         ("test,seconds,Pass/Fail\na,1,pass\nb,1,fail".into(), 1),
