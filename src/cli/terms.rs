@@ -36,6 +36,7 @@ pub(super) fn name_of(term: Term) -> &'static str {
         Term::Rules => "ctsel.toml",
         Term::RulesExample => "`ctsel matrix check --help`",
         Term::RunCommand => "--run-command",
+        Term::RunnerArgs => "--",
         Term::RunPlan => "`ctsel run`",
         Term::SavePlan => "`ctsel select --format json -o plan.json`",
         Term::SetupTime => "--setup-time",
