@@ -1,31 +1,66 @@
 //! The log that ctsel's own hooks inside a runner write: one JSON object a line.
 
 use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
 
 use ctsel_base::error::{IoContext, Result};
-use ctsel_core::index::{Outcome, Place};
+use ctsel_base::json;
+use ctsel_core::index::Outcome;
 use ctsel_core::read::results::{Entry, time_of};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::{Project, Test, entry, files_in};
+use crate::files::files_in;
+use crate::project::Project;
+use crate::results::{Ran, entry};
+use crate::test::Test;
 
+/// A runner with ctsel's hook inside, ready to start.
+pub(crate) struct HookedCommand {
+    pub command: Command,
+    /// Each of the runner's processes writes a log of its own here.
+    log_folder: PathBuf,
+}
+
+impl HookedCommand {
+    /// Gives the hook a fresh folder for its log.
+    pub fn new(project: &Project, mut command: Command) -> Result<Self> {
+        let log_folder = project.fresh_folder("events")?;
+        command.env("CTSEL_EVENTS", &log_folder);
+        Ok(Self {
+            command,
+            log_folder,
+        })
+    }
+
+    /// What the hook has logged.
+    pub fn log(&self) -> Result<EventLog> {
+        EventLog::read(&self.log_folder)
+    }
+
+    /// How the tests ended, once the runner has ended with `status`.
+    pub fn ran(&self, status: ExitStatus) -> Result<Ran> {
+        Ok(Ran::new(status, self.log()?.entries()))
+    }
+}
+
+/// One line of the log. With neither an outcome nor a notice, it lists a test.
 #[derive(Deserialize)]
-pub(super) struct Event {
+pub(crate) struct Event {
     pub test: String,
     file: Option<String>,
     class: Option<String>,
     seconds: Option<f64>,
-    /// There is none when the test is merely listed.
-    pub outcome: Option<Outcome>,
+    outcome: Option<Outcome>,
+    /// The file with the test's coverage.
     pub coverage: Option<PathBuf>,
-    /// What it says, if it is neither a listing nor an outcome.
-    pub state: Option<State>,
+    notice: Option<Notice>,
 }
 
+/// What an event says about a test, if it is neither a listing nor an outcome.
 #[derive(Clone, Copy, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub(super) enum State {
+pub(crate) enum Notice {
     Started,
     /// The test exists, and the runner's options leave it out.
     Deselected,
@@ -34,57 +69,62 @@ pub(super) enum State {
 }
 
 impl Event {
-    /// The events in the files of a folder. A last line that an interruption cut is passed over.
-    pub fn read_all(folder: &Path) -> Result<Vec<Self>> {
+    /// The test's result, if the event has one.
+    pub fn entry(&self) -> Option<Entry> {
+        let time = self.seconds.and_then(time_of);
+        Some(entry(&self.test, time, self.outcome?))
+    }
+
+    fn is_listing(&self) -> bool {
+        self.outcome.is_none() && self.notice.is_none()
+    }
+
+    fn to_test(&self, project: &Project) -> Test {
+        let file = self.file.as_ref().map(|file| project.relative(file));
+        Test::new(self.test.clone(), vec![self.test.clone()])
+            .in_file(file)
+            .in_class(self.class.clone())
+    }
+}
+
+/// The events of one start of a runner.
+pub(crate) struct EventLog {
+    pub events: Vec<Event>,
+}
+
+impl EventLog {
+    fn read(folder: &Path) -> Result<Self> {
         let mut events = Vec::new();
         for file in files_in(folder)? {
             let log = std::fs::read(&file).in_file(&file)?;
-            for line in log
-                .split_inclusive(|&byte| byte == b'\n')
-                .filter(|line| line.ends_with(b"\n"))
-            {
-                events.push(ctsel_base::json::parse(&file, "log of tests", line)?);
+            for line in log.split_inclusive(|&byte| byte == b'\n') {
+                // An interruption may have cut the last line.
+                if line.ends_with(b"\n") {
+                    events.push(json::parse(&file, "log of tests", line)?);
+                }
             }
         }
-        Ok(events)
+        Ok(Self { events })
     }
 
-    pub fn names(events: &[Self], state: State) -> Vec<&String> {
-        events
+    /// The tests that have this notice, each once.
+    pub fn names_with(&self, notice: Notice) -> Vec<&String> {
+        self.events
             .iter()
-            .filter(|event| event.state == Some(state))
+            .filter(|event| event.notice == Some(notice))
             .map(|event| &event.test)
             .unique()
             .collect()
     }
 
-    /// The tests that the events list.
-    pub fn tests(events: &[Self], project: &Project) -> Vec<Test> {
-        events
-            .iter()
-            .filter(|event| event.outcome.is_none() && event.state.is_none())
-            .map(|event| event.test(project))
-            .collect()
+    /// The tests that are listed.
+    pub fn tests(&self, project: &Project) -> Vec<Test> {
+        let listings = self.events.iter().filter(|event| event.is_listing());
+        listings.map(|event| event.to_test(project)).collect()
     }
 
-    pub fn test(&self, project: &Project) -> Test {
-        let file = self.file.as_ref().map(|file| project.relative(file));
-        Test {
-            name: self.test.clone(),
-            place: Place {
-                runner: String::new(),
-                selector: vec![self.test.clone()],
-                file,
-                class: self.class.clone(),
-            },
-        }
-    }
-
-    pub fn entry(&self) -> Option<Entry> {
-        Some(entry(
-            &self.test,
-            self.seconds.and_then(time_of),
-            self.outcome?,
-        ))
+    /// The results of the tests that ended.
+    pub fn entries(&self) -> Vec<Entry> {
+        self.events.iter().filter_map(Event::entry).collect()
     }
 }

@@ -2,34 +2,54 @@
 const fs = require("node:fs");
 const path = require("node:path");
 
-/** Loads a package that jest itself depends on. */
+/** Loads a package that jest's reporters depend on. Each package on the way is looked up from the one before it. */
 function fromJest(name) {
-  const resolve = (wanted, from) => require.resolve(wanted, { paths: [path.dirname(from)] });
-  const start = fs.realpathSync(process.argv[1]);
-  return require(["jest-cli", "@jest/core", "@jest/reporters", name].reduce((from, next) => resolve(next, from), start));
+  let file = fs.realpathSync(process.argv[1]);
+  for (const dependency of ["jest-cli", "@jest/core", "@jest/reporters", name]) {
+    file = require.resolve(dependency, { paths: [path.dirname(file)] });
+  }
+  return require(file);
 }
 
 /** Coverage in the lines of the source, where a transformer such as ts-jest came before the instrumenter. */
 async function inSourceLines(coverage) {
-  if (!Object.values(coverage).some((file) => file.inputSourceMap)) return coverage;
+  const hasSourceMaps = Object.values(coverage).some((file) => file.inputSourceMap);
+  if (!hasSourceMaps) {
+    return coverage;
+  }
   const map = fromJest("istanbul-lib-coverage").createCoverageMap(coverage);
-  return fromJest("istanbul-lib-source-maps").createSourceMapStore().transformCoverage(map);
+  const sourceMaps = fromJest("istanbul-lib-source-maps").createSourceMapStore();
+  return sourceMaps.transformCoverage(map);
+}
+
+function outcomeOf(result) {
+  if (result.numFailingTests > 0 || result.testExecError) {
+    return "failed";
+  }
+  if (result.skipped) {
+    return "skipped";
+  }
+  const wasRetried = result.testResults.some((test) => test.invocations > 1);
+  return wasRetried ? "flaky" : "passed";
 }
 
 module.exports = class {
   count = 0;
 
   async onTestResult(_, result) {
-    const coverage = path.join(process.env.CTSEL_COVERAGE, `${this.count++}.json`);
+    const coverageFile = path.join(process.env.CTSEL_COVERAGE, `${this.count}.json`);
+    this.count += 1;
+
     // A copy, since jest goes on adding to these objects.
-    fs.writeFileSync(coverage, JSON.stringify(await inSourceLines(JSON.parse(JSON.stringify(result.coverage ?? {})))));
-    const failed = result.numFailingTests > 0 || result.testExecError;
-    const retried = result.testResults.some((test) => test.invocations > 1);
+    const copy = JSON.parse(JSON.stringify(result.coverage ?? {}));
+    const coverage = await inSourceLines(copy);
+    fs.writeFileSync(coverageFile, JSON.stringify(coverage));
+
     const event = {
       test: result.testFilePath,
-      outcome: failed ? "failed" : result.skipped ? "skipped" : retried ? "flaky" : "passed",
+      outcome: outcomeOf(result),
       seconds: (result.perfStats.end - result.perfStats.start) / 1000,
-      coverage,
+      coverage: coverageFile,
     };
     fs.appendFileSync(path.join(process.env.CTSEL_EVENTS, "log"), `${JSON.stringify(event)}\n`);
   }

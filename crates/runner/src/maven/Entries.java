@@ -22,7 +22,10 @@ public final class Entries implements ClassFileTransformer {
     }
 
     public static void note(String method) {
-        if (!ENTERED.contains(method)) ENTERED.add(method);
+        // A look-up takes no lock, and nearly every call is for a method that is there already.
+        if (!ENTERED.contains(method)) {
+            ENTERED.add(method);
+        }
     }
 
     /** The methods since the last call, one a line: its class, a tab, its name and its signature. */
@@ -35,9 +38,12 @@ public final class Entries implements ClassFileTransformer {
         return lines.toString().getBytes(StandardCharsets.UTF_8);
     }
 
+    /** Whether a class is the project's own, and can reach this one through its loader. */
     private static boolean isOwn(ClassLoader loader, ProtectionDomain domain) {
         CodeSource source = domain == null ? null : domain.getCodeSource();
-        if (source == null || !String.valueOf(source.getLocation()).endsWith("/target/classes/")) return false;
+        if (source == null || !String.valueOf(source.getLocation()).endsWith("/target/classes/")) {
+            return false;
+        }
         try {
             return Class.forName(Entries.class.getName(), false, loader) == Entries.class;
         } catch (ClassNotFoundException isolated) {
@@ -47,21 +53,34 @@ public final class Entries implements ClassFileTransformer {
 
     @Override
     public byte[] transform(ClassLoader loader, String type, Class<?> old, ProtectionDomain domain, byte[] bytes) {
-        if (!isOwn(loader, domain)) return null;
+        if (!isOwn(loader, domain)) {
+            return null;
+        }
         ClassWriter writer = new ClassWriter(ClassWriter.COMPUTE_MAXS);
-        new ClassReader(bytes).accept(new ClassVisitor(Opcodes.ASM9, writer) {
-            @Override
-            public MethodVisitor visitMethod(int access, String name, String signature, String generic, String[] thrown) {
-                return new MethodVisitor(Opcodes.ASM9, super.visitMethod(access, name, signature, generic, thrown)) {
-                    @Override
-                    public void visitCode() {
-                        super.visitCode();
-                        visitLdcInsn(type + "\t" + name + signature);
-                        visitMethodInsn(Opcodes.INVOKESTATIC, "ctsel/Entries", "note", "(Ljava/lang/String;)V", false);
-                    }
-                };
-            }
-        }, 0);
+        new ClassReader(bytes).accept(new NotingClass(type, writer), 0);
         return writer.toByteArray();
+    }
+
+    /** Starts each method of a class with a call of {@link #note}. */
+    private static final class NotingClass extends ClassVisitor {
+        private final String type;
+
+        NotingClass(String type, ClassVisitor next) {
+            super(Opcodes.ASM9, next);
+            this.type = type;
+        }
+
+        @Override
+        public MethodVisitor visitMethod(int access, String name, String signature, String generic, String[] thrown) {
+            MethodVisitor method = super.visitMethod(access, name, signature, generic, thrown);
+            return new MethodVisitor(Opcodes.ASM9, method) {
+                @Override
+                public void visitCode() {
+                    super.visitCode();
+                    visitLdcInsn(type + "\t" + name + signature);
+                    visitMethodInsn(Opcodes.INVOKESTATIC, "ctsel/Entries", "note", "(Ljava/lang/String;)V", false);
+                }
+            };
+        }
     }
 }

@@ -7,6 +7,7 @@ import java.nio.file.Paths;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jacoco.agent.AgentJar;
 import org.jacoco.core.analysis.Analyzer;
@@ -14,58 +15,101 @@ import org.jacoco.core.analysis.IClassCoverage;
 import org.jacoco.core.analysis.ICounter;
 import org.jacoco.core.analysis.IMethodCoverage;
 import org.jacoco.core.data.ExecutionData;
+import org.jacoco.core.data.ExecutionDataStore;
 import org.jacoco.core.tools.ExecFileLoader;
 
 /** `agent FILE` writes out JaCoCo's agent. `FOLDER MODULE...` turns each `.exec` file in a folder into lcov. */
 public final class Lines {
+    private static final List<String> LANGUAGES = List.of("java", "kotlin", "scala", "groovy");
+
     public static void main(String[] args) throws IOException {
         if (args[0].equals("agent")) {
             AgentJar.extractTo(new File(args[1]));
             return;
         }
+
         List<String> modules = List.of(args).subList(1, args.length);
+        List<Path> dumps;
         try (Stream<Path> files = Files.list(Paths.get(args[0]))) {
-            List.of(files.filter(file -> file.toString().endsWith(".exec")).toArray(Path[]::new))
-                .parallelStream()
-                .forEach(file -> convert(file, modules));
+            dumps = files.filter(file -> file.toString().endsWith(".exec")).collect(Collectors.toList());
         }
+        dumps.parallelStream().forEach(dump -> convert(dump, modules));
     }
 
+    /** Writes the `.info` file for a `.exec` file, and for the `.entered` file that the agent `Entries` gave. */
     private static void convert(Path exec, List<String> modules) {
-        StringBuilder lcov = new StringBuilder("TN:\n");
         try {
             ExecFileLoader loader = new ExecFileLoader();
             loader.load(exec.toFile());
-            Path entries = Paths.get(exec.toString().replaceAll("exec$", "entered"));
-            Set<String> entered = Set.copyOf(Files.exists(entries) ? Files.readAllLines(entries) : List.of());
-            Set<String> types = new TreeSet<>();
-            entered.forEach(method -> types.add(method.split("\t")[0]));
-            loader.getExecutionDataStore().getContents().stream().filter(ExecutionData::hasHits).forEach(data -> types.add(data.getName()));
-            for (String name : types) {
+            ExecutionDataStore data = loader.getExecutionDataStore();
+            Set<String> entered = enteredMethods(withExtension(exec, "entered"));
+
+            StringBuilder lcov = new StringBuilder("TN:\n");
+            for (String name : classesThatRan(data, entered)) {
                 for (String module : modules) {
                     File compiled = new File(module, "target/classes/" + name + ".class");
                     if (compiled.isFile()) {
-                        new Analyzer(loader.getExecutionDataStore(), type -> write(type, entered, module, lcov)).analyzeAll(compiled);
+                        Analyzer analyzer = new Analyzer(data, type -> writeRecord(type, entered, module, lcov));
+                        analyzer.analyzeAll(compiled);
                     }
                 }
             }
-            Files.writeString(Paths.get(exec.toString().replaceAll("exec$", "info")), lcov);
+            Files.writeString(withExtension(exec, "info"), lcov);
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }
     }
 
-    private static void write(IClassCoverage type, Set<String> entered, String module, StringBuilder lcov) {
+    private static Path withExtension(Path exec, String extension) {
+        return Paths.get(exec.toString().replaceAll("exec$", extension));
+    }
+
+    /** Each is a class, a tab, and a method's name and signature. */
+    private static Set<String> enteredMethods(Path file) throws IOException {
+        if (!Files.exists(file)) {
+            return Set.of();
+        }
+        return Set.copyOf(Files.readAllLines(file));
+    }
+
+    private static Set<String> classesThatRan(ExecutionDataStore data, Set<String> entered) {
+        Set<String> classes = new TreeSet<>();
+        for (String method : entered) {
+            classes.add(method.split("\t")[0]);
+        }
+        for (ExecutionData ofClass : data.getContents()) {
+            if (ofClass.hasHits()) {
+                classes.add(ofClass.getName());
+            }
+        }
+        return classes;
+    }
+
+    private static String sourceOf(IClassCoverage type, String module) {
         String file = type.getPackageName() + "/" + type.getSourceFileName();
-        Stream<File> places = Stream.of("java", "kotlin", "scala", "groovy").map(l -> new File(module, "src/main/" + l + "/" + file));
-        lcov.append("SF:").append(places.filter(File::isFile).findFirst().map(File::getPath).orElse("./" + file)).append('\n');
+        for (String language : LANGUAGES) {
+            File source = new File(module, "src/main/" + language + "/" + file);
+            if (source.isFile()) {
+                return source.getPath();
+            }
+        }
+        return "./" + file;
+    }
+
+    private static void writeRecord(IClassCoverage type, Set<String> entered, String module, StringBuilder lcov) {
+        lcov.append("SF:" + sourceOf(type, module) + "\n");
         for (int line = Math.max(1, type.getFirstLine()); line <= type.getLastLine(); line++) {
             ICounter instructions = type.getLine(line).getInstructionCounter();
-            if (instructions.getTotalCount() > 0) lcov.append("DA:" + line + "," + instructions.getCoveredCount() + "\n");
+            if (instructions.getTotalCount() > 0) {
+                lcov.append("DA:" + line + "," + instructions.getCoveredCount() + "\n");
+            }
         }
+
+        // A method that threw before JaCoCo's first probe has run its first line at least.
         for (IMethodCoverage method : type.getMethods()) {
             boolean isEntered = entered.contains(type.getName() + "\t" + method.getName() + method.getDesc());
-            if (isEntered && method.getFirstLine() > 0 && method.getInstructionCounter().getCoveredCount() == 0) {
+            boolean isUnseen = method.getInstructionCounter().getCoveredCount() == 0;
+            if (isEntered && isUnseen && method.getFirstLine() > 0) {
                 lcov.append("DA:" + method.getFirstLine() + ",1\n");
             }
         }

@@ -5,15 +5,18 @@ use std::process::Command;
 
 use bstr::ByteSlice;
 use ctsel_base::error::{Error, IoContext, Result};
-use ctsel_base::process;
-use ctsel_base::process::Call;
+use ctsel_base::process::{self, Call};
 
-use super::INSTALL;
-use crate::{files_in, llvm};
+use super::invoke::INSTALL;
+use crate::files::{files_in, has_content};
+use crate::llvm;
 
 const INSTALL_LLVM: &str = "run `rustup component add llvm-tools`";
+/// The oldest LLVM that reads the profiles of later ones.
+const OLDEST_LLVM: u32 = 19;
 
 pub(super) struct Tools {
+    /// The target triple of this machine.
     pub host: String,
     profdata: PathBuf,
     cov: PathBuf,
@@ -22,47 +25,24 @@ pub(super) struct Tools {
 impl Tools {
     /// rustup's own tools, or else the system's, if they are recent enough to read rustc's profiles.
     pub fn find() -> Result<Self> {
-        const OLDEST: u32 = 19;
-        let ask = |program: &Path, arg: &str| {
-            Call(Command::new(program).arg(arg), INSTALL)
-                .output("asking for a version")
-                .map(|text| text.to_str_lossy().into_owned())
+        let rustc = Rustc::describe()?;
+        let profdata = rustc.llvm_tool("llvm-profdata");
+        let cov = rustc.llvm_tool("llvm-cov");
+        let cov = cov.filter(|cov| is_at_least(cov, rustc.oldest_usable_llvm()));
+
+        let (Some(profdata), Some(cov)) = (profdata, cov) else {
+            let wanted = format!("llvm-cov {}", rustc.llvm_version);
+            return Err(process::missing(&wanted, INSTALL_LLVM));
         };
-        let (version, sysroot) = (
-            ask(Path::new("rustc"), "-vV")?,
-            ask(Path::new("rustc"), "--print=sysroot")?,
-        );
-        let host = version
-            .lines()
-            .find_map(|line| line.strip_prefix("host: "))
-            .ok_or_else(|| Error::Runner("rustc names no host".into()))?;
-        let major = process::major_version(&version, "LLVM version:").unwrap_or(OLDEST);
-        let [profdata, cov] = ["llvm-profdata", "llvm-cov"].map(|name| {
-            let own = Path::new(sysroot.trim()).join(format!(
-                "lib/rustlib/{host}/bin/{name}{}",
-                std::env::consts::EXE_SUFFIX
-            ));
-            Some(own)
-                .filter(|own| own.is_file())
-                .or_else(|| llvm::tool(name, (OLDEST.min(major)..=major).rev()))
-        });
-        let is_recent = |cov: &PathBuf| {
-            ask(cov, "--version").is_ok_and(|text| {
-                process::major_version(&text, "LLVM version")
-                    .is_none_or(|own| own >= OLDEST.min(major))
-            })
-        };
-        let (profdata, cov) = profdata
-            .zip(cov.filter(is_recent))
-            .ok_or_else(|| process::missing(&format!("llvm-cov {major}"), INSTALL_LLVM))?;
         Ok(Self {
-            host: host.to_owned(),
+            host: rustc.host,
             profdata,
             cov,
         })
     }
 
-    /// Turns the profiles in a folder into lcov. A test that crashed has none.
+    /// Turns the profiles in a folder into an lcov file there. A test that crashed has none.
+    /// `binary` holds the test, and `programs` are the others that it may have started.
     pub fn export(
         &self,
         folder: &Path,
@@ -70,37 +50,85 @@ impl Tools {
         programs: &[PathBuf],
     ) -> Result<Option<PathBuf>> {
         let mut raw = files_in(folder)?;
-        raw.retain(|file| file.metadata().is_ok_and(|file| file.len() > 0));
+        raw.retain(|file| has_content(file));
         if raw.is_empty() {
             return Ok(None);
         }
-        let (merged, lcov) = (folder.join("all.profdata"), folder.join("all.info"));
-        Call(
-            Command::new(&self.profdata)
-                .args(["merge", "-sparse", "-j=1", "-o"])
-                .arg(&merged)
-                .args(&raw),
-            INSTALL_LLVM,
-        )
-        .output("llvm-profdata")?;
+
+        let merged = folder.join("all.profdata");
+        let mut merge = Command::new(&self.profdata);
+        merge.args(["merge", "-sparse", "-j=1"]);
+        merge.arg("-o").arg(&merged).args(&raw);
+        Call::new(&mut merge, INSTALL_LLVM).output("llvm-profdata")?;
+
         let mut export = Command::new(&self.cov);
-        export
-            .args([
-                "export",
-                "-format=lcov",
-                "-j=1",
-                "-skip-functions",
-                "-skip-branches",
-                "-instr-profile",
-            ])
-            .arg(&merged)
-            .arg(binary);
-        // Each program has one profile, so the workspace's other programs matter only if there are several.
-        for program in programs.iter().filter(|_| raw.len() > 1) {
-            export.arg("-object").arg(program);
+        export.args(["export", "-format=lcov", "-j=1"]);
+        export.args(["-skip-functions", "-skip-branches"]);
+        export.arg("-instr-profile").arg(&merged).arg(binary);
+        // Each program has one profile, so the other programs matter only if there are several.
+        if raw.len() > 1 {
+            for program in programs {
+                export.arg("-object").arg(program);
+            }
         }
-        std::fs::write(&lcov, Call(&mut export, INSTALL_LLVM).output("llvm-cov")?)
-            .in_file(&lcov)?;
-        Ok(Some(lcov))
+        let lcov = Call::new(&mut export, INSTALL_LLVM).output("llvm-cov")?;
+
+        let lcov_file = folder.join("all.info");
+        std::fs::write(&lcov_file, lcov).in_file(&lcov_file)?;
+        Ok(Some(lcov_file))
     }
+}
+
+/// What the compiler says about itself.
+struct Rustc {
+    host: String,
+    sysroot: PathBuf,
+    /// The major version of the LLVM inside it.
+    llvm_version: u32,
+}
+
+impl Rustc {
+    fn describe() -> Result<Self> {
+        let version = ask(Path::new("rustc"), "-vV")?;
+        let sysroot = ask(Path::new("rustc"), "--print=sysroot")?;
+
+        let host = version.lines().find_map(|line| line.strip_prefix("host: "));
+        let host = host.ok_or_else(|| Error::Runner("rustc names no host".into()))?;
+        Ok(Self {
+            host: host.to_owned(),
+            sysroot: sysroot.trim().into(),
+            llvm_version: process::major_version(&version, "LLVM version:").unwrap_or(OLDEST_LLVM),
+        })
+    }
+
+    fn oldest_usable_llvm(&self) -> u32 {
+        OLDEST_LLVM.min(self.llvm_version)
+    }
+
+    /// The tool that came with this compiler, or else the system's of the nearest version.
+    fn llvm_tool(&self, name: &str) -> Option<PathBuf> {
+        let suffix = std::env::consts::EXE_SUFFIX;
+        let in_sysroot = format!("lib/rustlib/{}/bin/{name}{suffix}", self.host);
+        let own = self.sysroot.join(in_sysroot);
+        if own.is_file() {
+            return Some(own);
+        }
+        let usable = self.oldest_usable_llvm()..=self.llvm_version;
+        llvm::tool(name, usable.rev())
+    }
+}
+
+/// Whether one of LLVM's tools starts, and names no version below `oldest`.
+fn is_at_least(tool: &Path, oldest: u32) -> bool {
+    let Ok(text) = ask(tool, "--version") else {
+        return false;
+    };
+    process::major_version(&text, "LLVM version").is_none_or(|major| major >= oldest)
+}
+
+fn ask(program: &Path, flag: &str) -> Result<String> {
+    let mut command = Command::new(program);
+    command.arg(flag);
+    let output = Call::new(&mut command, INSTALL).output("asking for a version")?;
+    Ok(output.to_str_lossy().into_owned())
 }

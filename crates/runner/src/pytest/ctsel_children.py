@@ -13,19 +13,32 @@ FOLDER = os.environ.get("CTSEL_CHILDREN", "")
 # These live as long as pytest, and run none of the project's code themselves.
 HELPERS = ("multiprocessing.resource_tracker", "multiprocessing.forkserver")
 
+# The path of this process's note. Its name is the id of pytest's process, a dot, and this one's id.
 note = ""
 has_shared_parent = False
+# In pytest: the notes whose processes are gone.
 ended: set[str] = set()
+
+
+def is_helper() -> bool:
+    """Whether this process was started as one of `multiprocessing`'s own."""
+    command_line = getattr(sys, "orig_argv", [])
+    return any(helper in word for word in command_line for helper in HELPERS)
 
 
 def open_note() -> None:
     """Called in a new process, whether started or forked."""
     global note, has_shared_parent
-    is_helper = not note and any(helper in word for word in getattr(sys, "orig_argv", []) for helper in HELPERS)
-    has_shared_parent, note = has_shared_parent or is_shared(), ""
-    if is_helper and not has_shared_parent:
+    # A forked process still has the note of its parent here.
+    is_new_helper = not note and is_helper()
+    has_shared_parent = has_shared_parent or is_shared()
+    note = ""
+
+    # A helper needs no note. What is forked from it inherits the flag, and gets one.
+    if is_new_helper and not has_shared_parent:
         has_shared_parent = True
         return
+
     with contextlib.suppress(OSError):
         path = os.path.join(FOLDER, f"{os.environ.get('CTSEL_PYTEST')}.{os.getpid()}")
         open(path, "a").close()
@@ -57,9 +70,11 @@ def note_test(test: str) -> None:
     """Called in pytest, after each test."""
     for name in os.listdir(FOLDER):
         owner, _, process = name.partition(".")
-        if owner == str(os.getpid()) and name not in ended:
-            with contextlib.suppress(FileNotFoundError), open(os.path.join(FOLDER, name), "r+") as file:
-                file.seek(0, os.SEEK_END)
-                file.write(json.dumps(test) + "\n")
-            if not is_alive(int(process)):
-                ended.add(name)
+        if owner != str(os.getpid()) or name in ended:
+            continue
+        # Opened for reading too, so that a note which was just removed is not made again.
+        with contextlib.suppress(FileNotFoundError), open(os.path.join(FOLDER, name), "r+") as file:
+            file.seek(0, os.SEEK_END)
+            file.write(json.dumps(test) + "\n")
+        if not is_alive(int(process)):
+            ended.add(name)

@@ -12,6 +12,9 @@ import ctsel_children
 
 # Each switch of context writes to the database, so a cache is watched only for its first misses.
 WATCHED_MISSES = 50
+# A context is a test's name with one of these: for its own lines, and for those that serve other tests too.
+OWN = "|run"
+SHARED = "|shared"
 
 tracer: Any = None
 
@@ -22,6 +25,7 @@ def start(context: str) -> None:
     if tracer is not None:
         tracer.switch_context(context)
         return
+
     import coverage
 
     tracer = coverage.Coverage(
@@ -33,6 +37,19 @@ def start(context: str) -> None:
     tracer.set_option("run:disable_warnings", ["no-data-collected", "already-imported", "trace-changed"])
     tracer.start()
     tracer.switch_context(context)
+
+    stop_at_exit()
+    if hasattr(os, "register_at_fork"):
+        os.register_at_fork(after_in_child=ctsel_children.open_note)
+
+
+def enter(context: str) -> None:
+    """Sends the lines of this process, and of those that it starts, to `context`."""
+    os.environ["CTSEL_TEST"] = context
+    start(context)
+
+
+def stop_at_exit() -> None:
     atexit.register(stop)
     # A forked child, as of `multiprocessing`, leaves without running `atexit`.
     leave = os._exit
@@ -44,8 +61,6 @@ def start(context: str) -> None:
             leave(status)
 
     os._exit = stop_and_leave
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=ctsel_children.open_note)
 
 
 def stop() -> None:
@@ -55,30 +70,39 @@ def stop() -> None:
     # A switch writes what is pending, without the search for unused files that `save` makes.
     tracer.switch_context("")
     tracer.stop()
-    test = os.environ.get("CTSEL_TEST", "")
-    if test.endswith("|run") and ctsel_children.is_shared():
-        data = tracer.get_data()
-        lines = {file: data.lines(file) for file in data.measured_files()}
-        data.set_context(test.removesuffix("|run") + "|shared")
-        data.add_lines(lines)
+
+    context = os.environ.get("CTSEL_TEST", "")
+    if context.endswith(OWN) and ctsel_children.is_shared():
+        copy_all_lines_to(as_shared(context))
     ctsel_children.close_note()
     tracer = None
+
+
+def as_shared(context: str) -> str:
+    return context.removesuffix(OWN) + SHARED
+
+
+def copy_all_lines_to(context: str) -> None:
+    data = tracer.get_data()
+    lines = {file: data.lines(file) for file in data.measured_files()}
+    data.set_context(context)
+    data.add_lines(lines)
 
 
 @contextlib.contextmanager
 def shared() -> Iterator[None]:
     """Marks what runs inside as serving more tests than the one that happens to come first."""
-    test = os.environ.get("CTSEL_TEST", "")
-    if tracer is None or not test.endswith("|run") or threading.current_thread() is not threading.main_thread():
+    context = os.environ.get("CTSEL_TEST", "")
+    is_in_test = tracer is not None and context.endswith(OWN)
+    if not is_in_test or threading.current_thread() is not threading.main_thread():
         yield
         return
-    os.environ["CTSEL_TEST"] = test.removesuffix("|run") + "|shared"
-    start(os.environ["CTSEL_TEST"])
+
+    enter(as_shared(context))
     try:
         yield
     finally:
-        os.environ["CTSEL_TEST"] = test
-        start(test)
+        enter(context)
 
 
 def watch_caches() -> None:
@@ -95,7 +119,8 @@ def watch_caches() -> None:
             with shared() if misses <= WATCHED_MISSES else contextlib.nullcontext():
                 return function(*args, **keywords)
 
-        file = getattr(getattr(function, "__code__", None), "co_filename", "")
+        code = getattr(function, "__code__", None)
+        file = getattr(code, "co_filename", "")
         is_watched = file.startswith(root) and "site-packages" not in file
         return make_cache(on_miss if is_watched else function, *settings)
 

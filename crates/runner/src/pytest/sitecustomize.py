@@ -1,4 +1,4 @@
-"""Books what a Python process runs to the test that started it, and then loads any other `sitecustomize`."""
+"""Counts what a Python process runs for the test that started it, and then loads any other `sitecustomize`."""
 
 import contextlib
 import importlib.machinery
@@ -15,6 +15,7 @@ if "CTSEL_TEST" in os.environ:
         ctsel_trace.start(os.environ["CTSEL_TEST"])
         ctsel_children.open_note()
 
-hidden = importlib.machinery.PathFinder.find_spec(__name__, [p for p in sys.path if p != os.path.dirname(__file__)])
+other_folders = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
+hidden = importlib.machinery.PathFinder.find_spec(__name__, other_folders)
 if hidden and hidden.loader:
     hidden.loader.exec_module(importlib.util.module_from_spec(hidden))

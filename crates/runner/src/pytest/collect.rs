@@ -1,0 +1,155 @@
+//! Records every test in one run of pytest, with a context of coverage.py for each.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use ctsel_base::error::{Error, Result};
+use ctsel_base::process::{Call, is_interrupted};
+use ctsel_base::text::{counted, some_of};
+use ctsel_base::trace::Stage;
+use ctsel_core::index::Outcome;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::invoke::{INSTALL, add_module, choose, leave_no_caches, pytest};
+use crate::collection::Collection;
+use crate::event::{EventLog, HookedCommand, Notice};
+use crate::files::files_in;
+use crate::project::Project;
+use crate::results::entry;
+use crate::stage;
+
+/// Where the Python processes of a run leave what they record.
+struct Folders {
+    coverage: PathBuf,
+    /// For the notes of `ctsel_children.py`.
+    children: PathBuf,
+}
+
+pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> {
+    let folders = Folders {
+        coverage: project.fresh_folder("coverage")?,
+        children: project.fresh_folder("children")?,
+    };
+    run_all(project, collection, &folders)?;
+
+    let _stage = Stage::start(stage::READING_COVERAGE);
+    read_notes(collection, &folders.children)?;
+    read_coverage(collection, &folders.coverage)
+}
+
+/// Runs all tests, and records their results.
+///
+/// A test that takes the interpreter down has failed, and the rest go on in a new one. That repeats
+/// until every test has ended, or pytest stops with no test to blame.
+fn run_all(project: &Project, collection: &Collection, folders: &Folders) -> Result<()> {
+    let _stage = Stage::start(stage::RUNNING);
+    let mut ended = BTreeSet::new();
+
+    loop {
+        let mut hooked = tracing_pytest(project, folders, &ended)?;
+        let status = Call::new(&mut hooked.command, INSTALL).show_progress()?;
+        let log = hooked.log()?;
+
+        // Every start finds the same broken modules.
+        if ended.is_empty() {
+            report_broken_modules(collection, &log);
+        }
+        let listed = log.tests(project);
+        collection.list(&listed);
+        collection.deselected(log.names_with(Notice::Deselected));
+
+        let entries = log.entries();
+        ended.extend(entries.iter().map(|entry| entry.name.clone()));
+        collection.record(entries);
+
+        let crashed = crashed_tests(&log, &ended);
+        for test in &crashed {
+            ended.insert(test.to_string());
+            collection.record([entry(test, None, Outcome::Failed)]);
+        }
+
+        if listed.iter().all(|test| ended.contains(&test.name)) {
+            return Ok(());
+        }
+        if crashed.is_empty() {
+            collection.missed_some(format!("pytest stopped early ({status})"));
+            return Ok(());
+        }
+    }
+}
+
+/// pytest with coverage, for all tests but those that have `ended`.
+fn tracing_pytest(
+    project: &Project,
+    folders: &Folders,
+    ended: &BTreeSet<String>,
+) -> Result<HookedCommand> {
+    let mut hooked = pytest(project, &["pytest", "coverage"])?;
+    add_module(project, "sitecustomize", include_str!("sitecustomize.py"))?;
+    let command = &mut hooked.command;
+
+    command.args(["--continue-on-collection-errors", "--maxfail=0"]);
+    leave_no_caches(project, command);
+    command
+        .env("CTSEL_COVERAGE", &folders.coverage)
+        .env("CTSEL_CHILDREN", &folders.children)
+        .env("CTSEL_ROOT", &project.root);
+    // Only this core of coverage.py can switch contexts.
+    command.env("COVERAGE_CORE", "ctrace");
+
+    if project.settings.reversed {
+        command.env("CTSEL_REVERSED", "1");
+    }
+    if !ended.is_empty() {
+        choose(project, command, &[], &ended.iter().collect_vec())?;
+    }
+    Ok(hooked)
+}
+
+fn report_broken_modules(collection: &Collection, log: &EventLog) {
+    let broken = log.names_with(Notice::Broken);
+    if !broken.is_empty() {
+        collection.missed_some(format!(
+            "pytest could not load {}: {}",
+            counted(broken.len(), "module"),
+            some_of(broken)
+        ));
+    }
+}
+
+/// The tests that started and never ended. After an interruption, that is not their fault.
+fn crashed_tests<'a>(log: &'a EventLog, ended: &BTreeSet<String>) -> Vec<&'a String> {
+    if is_interrupted() {
+        return Vec::new();
+    }
+    let mut started = log.names_with(Notice::Started);
+    started.retain(|test| !ended.contains(*test));
+    started
+}
+
+/// A note that is left belongs to a process that never wrote its lines. It names the tests that the
+/// process served, as one JSON string a line.
+fn read_notes(collection: &Collection, folder: &Path) -> Result<()> {
+    for file in files_in(folder)? {
+        // A process that is still running may remove its note at any moment.
+        if let Ok(note) = std::fs::read(file) {
+            let tests = serde_json::Deserializer::from_slice(&note).into_iter();
+            collection.lost_lines(tests.map_while(Result::ok));
+        }
+    }
+    Ok(())
+}
+
+fn read_coverage(collection: &Collection, folder: &Path) -> Result<()> {
+    let errors: Vec<Error> = files_in(folder)?
+        .par_iter()
+        .filter_map(|file| collection.read(file).err())
+        .collect();
+
+    // A process that a test killed may have left half a file.
+    for error in errors {
+        collection.missed_some(format!("some coverage is lost: {error}"));
+    }
+    Ok(())
+}

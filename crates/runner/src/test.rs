@@ -1,0 +1,34 @@
+//! A test as its runner lists it.
+
+use ctsel_core::index::Place;
+
+/// A test that the runner has, whether or not an index or a plan knows it.
+#[derive(Debug, Clone)]
+pub(crate) struct Test {
+    pub name: String,
+    /// Its `runner` is filled in when it goes into an index.
+    pub place: Place,
+}
+
+impl Test {
+    /// `selector` is what the runner needs to run the test. Each runner gives it its own meaning.
+    pub fn new(name: String, selector: Vec<String>) -> Self {
+        let place = Place {
+            selector,
+            ..Place::default()
+        };
+        Self { name, place }
+    }
+
+    /// Sets its source file, as the index names it.
+    pub fn in_file(mut self, file: Option<String>) -> Self {
+        self.place.file = file;
+        self
+    }
+
+    /// Sets its class, module or package.
+    pub fn in_class(mut self, class: Option<String>) -> Self {
+        self.place.class = class;
+        self
+    }
+}

@@ -1,0 +1,35 @@
+//! vitest, by test file. It merges coverage before any hook sees it, so collecting gives each file
+//! a run of its own.
+
+mod collect;
+mod invoke;
+mod list;
+mod run;
+
+use ctsel_base::error::Result;
+
+use crate::collection::Collection;
+use crate::project::Project;
+use crate::results::Ran;
+use crate::runner::Runner;
+use crate::test::Test;
+
+pub(crate) struct Vitest;
+
+impl Runner for Vitest {
+    fn stored_name(&self) -> &'static str {
+        "vitest"
+    }
+
+    fn list(&self, project: &Project) -> Result<Vec<Test>> {
+        list::list(project)
+    }
+
+    fn run(&self, project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran> {
+        run::run(project, chosen, listed)
+    }
+
+    fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {
+        collect::collect(project, collection)
+    }
+}
