@@ -1,6 +1,5 @@
 //! Tells the tests' own source from the product's, by each ecosystem's conventions.
 
-use bstr::ByteSlice;
 use ctsel_base::path;
 use itertools::Itertools;
 
@@ -57,25 +56,24 @@ impl TestCode {
 
     /// For each file of the index, whether it is test code. What lies above the project's root has no say.
     pub fn files_of(&self, index: &Index) -> Vec<bool> {
-        let paths = || {
-            index
-                .coverage()
-                .files()
-                .iter()
-                .map(|file| file.path().as_bytes())
-        };
-        let roots = path::projects(paths())
-            .into_iter()
-            .map(|(root, _)| root)
-            .collect_vec();
-        let relative = |file| {
-            roots
-                .iter()
-                .rev()
-                .find_map(|root| path::below(file, root).filter(|_| path::is_absolute(file)))
-        };
-        paths()
-            .map(|file| self.matches(relative(file).unwrap_or(file)))
+        let paths = index
+            .coverage()
+            .files()
+            .iter()
+            .map(|file| file.path().as_bytes());
+        let projects = path::projects(paths.clone());
+        let roots = projects.into_iter().map(|(root, _)| root).collect_vec();
+        paths
+            .map(|file| self.matches(below_its_root(file, &roots)))
             .collect()
     }
+}
+
+/// An absolute path from the last of the roots that holds it. Any other path stays as it is.
+fn below_its_root<'a>(file: &'a [u8], roots: &[&[u8]]) -> &'a [u8] {
+    if !path::is_absolute(file) {
+        return file;
+    }
+    let below = roots.iter().rev().find_map(|root| path::below(file, root));
+    below.unwrap_or(file)
 }
