@@ -17,7 +17,9 @@
 //! - [`Filters`] say which lines count. [`Stats`], [`TestExplanation`], [`LineExplanation`] and [`html_report`]
 //!   show what the coverage means.
 //! - [`select_changed`] selects for a [`Change`], and [`Audit`] holds plans against full runs.
-//! - [`Index::update`] folds in a new run. [`Scheduler`] writes job definitions.
+//! - [`Index::stamp`] settles which commit a run is of, and [`Index::update`] folds it in. A [`LockedIndex`] does that
+//!   in a file that others update too.
+//! - [`Scheduler`] writes job definitions.
 //! - [`config`] selects for a change of configuration.
 //! - [`matrix`] makes covering arrays, and gates a release on the configurations that passed.
 //! - [`data`] makes test rows for SQL pipelines.
@@ -35,8 +37,8 @@ pub use ctsel_config as config;
 pub use ctsel_core::change::{Change, Rules};
 pub use ctsel_core::cluster::{Job, Scheduler};
 pub use ctsel_core::index::{
-    Coverage, CoverageBuilder, GroupId, GroupSet, Index, LAST_LINE, Outcome, Run, SourceFile,
-    SourcePath, TestId, Update,
+    Coverage, CoverageBuilder, GroupId, GroupSet, Index, LAST_LINE, LockedIndex, Outcome, Run,
+    SourceFile, SourcePath, Stamp, TestId, UncommittedEdits, Update, UpdateNote, Updated,
 };
 pub use ctsel_core::plan::{
     ChangeReport, Comparison, ConfigReport, MOST_SHARDS, Move, Objective, Plan, PlannedTest, Reason,

@@ -16,7 +16,7 @@ use super::{Cause, Change, Impact, Rules};
 use crate::index::{Index, TestId};
 use crate::patterns::globs::{FileGlobs, matching_tests};
 use crate::patterns::test_code::TestCode;
-use crate::vcs::diff::FileChange;
+use crate::vcs::edits::FileChange;
 
 const DOCS: &[&str] = &[
     "*.{md,rst,adoc}",

@@ -13,7 +13,7 @@ use roaring::RoaringBitmap;
 use super::outline::{Holder, Outline, has_extension, indent};
 use super::{Cause, CauseId, GroupImpact, Impact, misfit};
 use crate::index::{GroupId, Index, Run, SourceFile};
-use crate::vcs::diff::{Edit, FileChange};
+use crate::vcs::edits::{Edit, FileChange};
 
 const AT_IMPORT: &str = "runs at import";
 const ONCE: &str = "runs once for all tests of a process";

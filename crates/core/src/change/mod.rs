@@ -6,27 +6,48 @@ mod lines;
 mod outline;
 
 use std::collections::BTreeMap;
+use std::fmt;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 use ctsel_base::error::{Error, Result};
 use ctsel_base::open::read_bytes;
+use ctsel_base::term::Term;
 pub use impact::{Cause, CauseId, GroupImpact, Impact};
 
 use crate::index::Index;
 use crate::index::relocate::bytes_of;
-use crate::vcs::between;
-use crate::vcs::diff::{self, FileChange};
+use crate::vcs::diff;
+use crate::vcs::edits::FileChange;
 use crate::vcs::git::Git;
 
 /// What to make of changed files that the coverage does not know.
 #[derive(Debug, Clone, Default, serde::Deserialize)]
 #[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
 pub struct Rules {
     /// Globs of files whose changes affect no test.
     pub ignore: Vec<String>,
     /// For a glob of files, the names or globs of the tests that depend on them.
     pub tests: BTreeMap<String, Vec<String>>,
+}
+
+/// Something that the reader of a plan should know about its change.
+#[derive(Debug, Clone)]
+pub(crate) enum ChangeNote {
+    /// The index names no commit, so its coverage is taken to be of this revision.
+    CommitAssumed { revision: String },
+}
+
+impl fmt::Display for ChangeNote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self::CommitAssumed { revision } = self;
+        write!(
+            f,
+            "the coverage names no commit, and is taken to be of {revision}; {} records one",
+            Term::RecordCommit
+        )
+    }
 }
 
 /// Changes to the source that an index's coverage was recorded on.
@@ -40,7 +61,7 @@ pub struct Change {
     name: PathBuf,
     /// Where the project's files are, if that is known.
     root: Option<PathBuf>,
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<ChangeNote>,
 }
 
 impl Change {
@@ -134,16 +155,16 @@ impl Change {
             ..Self::default()
         };
         if recorded.is_none() {
-            change.notes.push(format!(
-                "the coverage names no commit, and is taken to be of {revision}; `ctsel index --commit` records one"
-            ));
+            change.notes.push(ChangeNote::CommitAssumed {
+                revision: revision.to_owned(),
+            });
         }
         let recorded = recorded.unwrap_or_else(|| base.clone());
-        change.files = between(&git, &recorded, None)?;
+        change.files = git.changes(&recorded, None)?;
         if recorded != base {
             // Coverage that is newer than the base holds part of the change already.
             let in_branch = git.changed_files(&base)?;
-            change.undone = between(&git, &recorded, Some(&base))?;
+            change.undone = git.changes(&recorded, Some(&base))?;
             change.undone.retain(|file| {
                 file.old
                     .iter()
@@ -182,7 +203,10 @@ impl Change {
 }
 
 fn misfit(diff: &Path, line: u64, cause: String) -> Error {
-    let hint = "the diff was probably made against another version than the coverage; use --since, or record the coverage again";
+    let hint = format!(
+        "the diff was probably made against another version than the coverage; use {}, or record the coverage again",
+        Term::Since
+    );
     Error::input(
         diff,
         format!("the diff does not fit the index: {cause}"),

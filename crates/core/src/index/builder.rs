@@ -1,50 +1,79 @@
-//! Gathers hits from many threads. Memory follows the result: at most a few batches of raw hits are held at once.
+//! Gathers hits from many threads.
+//!
+//! Hits wait until there is a batch of 64 tests. The thread that completes a batch slices it, and
+//! splits the shared partition by the slices. So memory follows the result: at most a few batches
+//! of raw hits are held at once.
 
 use bstr::BString;
-use ctsel_base::path::LAST_LINE;
 use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashSet};
 use indexmap::{IndexMap, IndexSet};
 use parking_lot::Mutex;
+use xxhash_rust::xxh3::xxh3_64;
 
 use super::coverage::{Coverage, Run, SourceFile};
 use super::ids::GroupId;
 use super::marks::Lines;
-use super::partition::{BATCH, Partition, Slicer, Word, ones};
+use super::partition::Partition;
 use super::relocate::Relocation;
+use super::slicer::{BATCH, PAGE, Slicer, TestHits, Word};
 use super::source_path::SourcePath;
+use super::words::ones;
 
 /// Tests held back from a batch, because more of their hits may still be on the way.
 const STRAGGLERS: usize = 4;
 /// A batch goes early once it holds this many words.
 const MOST_PENDING_WORDS: usize = 1 << 22;
-/// Pages below this are found in a table, the others in a map.
-const TABLED_PAGES: u32 = 1 << 10;
-const UNKNOWN: u32 = u32::MAX;
+/// Stands in a table for an id that is not known yet.
+pub(super) const UNKNOWN: u32 = u32::MAX;
 
-#[derive(Default)]
-struct Places {
-    files: IndexSet<BString, RandomState>,
-    /// A file, and the line number divided by 64.
-    pages: IndexSet<(u32, u32), RandomState>,
+/// 64 neighbouring lines of a file.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct Page {
+    pub file: u32,
+    /// The number of its first line, divided by 64.
+    pub number: u32,
 }
 
+/// A page of a known file.
+#[derive(Clone, Copy)]
+struct FilePage {
+    first_line: u32,
+    id: u32,
+}
+
+/// The files and pages so far. The id of each is its place, which depends on the threads' timing.
+#[derive(Default)]
+struct Ids {
+    files: IndexSet<BString, RandomState>,
+    pages: IndexSet<Page, RandomState>,
+}
+
+/// The hits that wait for a batch.
 #[derive(Default)]
 struct Pending {
-    tests: IndexMap<String, Vec<Vec<Word>>, RandomState>,
+    tests: IndexMap<String, TestHits, RandomState>,
     words: usize,
     /// A hash of each name so far.
     seen: HashSet<u64>,
 }
 
-/// What one thread remembers, so that it rarely needs a lock.
+/// Up to 64 tests, each with its hits.
+struct Batch {
+    names: Vec<String>,
+    hits: Vec<TestHits>,
+}
+
+/// What one writer remembers, so that it rarely needs a lock. The next writer inherits it.
 #[derive(Default)]
-struct Desk {
-    /// Paths as the input spells them.
-    files: HashMap<Vec<u8>, u32>,
-    pages: Vec<Vec<u32>>,
-    missed: Vec<u64>,
-    slicer: Slicer,
+pub(super) struct WriterCache {
+    /// The id for each path, as the input spells it.
+    pub files: HashMap<Vec<u8>, u32>,
+    /// For each file's id, the ids of its pages, by their numbers.
+    pub pages: Vec<Vec<u32>>,
+    /// For each page's id, the lines that were listed and not hit.
+    pub missed: Vec<u64>,
+    pub slicer: Slicer,
 }
 
 /// Builds [`Coverage`] from hits that arrive in any order, on any thread.
@@ -58,10 +87,10 @@ struct Desk {
 #[derive(Default)]
 pub struct CoverageBuilder {
     pub(crate) relocation: Relocation,
-    places: Mutex<Places>,
+    ids: Mutex<Ids>,
     pending: Mutex<Pending>,
     partition: Mutex<Partition>,
-    idle_desks: Mutex<Vec<Desk>>,
+    pub(super) idle_caches: Mutex<Vec<WriterCache>>,
 }
 
 impl CoverageBuilder {
@@ -72,247 +101,172 @@ impl CoverageBuilder {
         }
     }
 
-    /// Records that `test` hit these lines of these files. Line 0 and lines past [`LAST_LINE`] are left out.
-    pub fn add<P: AsRef<[u8]>, L: IntoIterator<Item = u32>>(
-        &self,
-        test: &str,
-        files: impl IntoIterator<Item = (P, L)>,
-    ) {
-        let mut writer = self.writer();
-        for (path, lines) in files {
-            writer.open_file(path.as_ref());
-            lines
-                .into_iter()
-                .filter(|&line| line <= LAST_LINE)
-                .for_each(|line| writer.line(line, true));
-        }
-        writer.submit_as(test);
-    }
-
-    /// The coverage of everything that was added.
-    pub fn finish(self) -> Coverage {
-        self.finish_with_missed().0
-    }
-
     pub(crate) fn tests_so_far(&self) -> usize {
         self.pending.lock().seen.len()
     }
 
-    pub fn writer(&self) -> Writer<'_> {
-        let desk = self.idle_desks.lock().pop().unwrap_or_default();
-        Writer {
-            builder: self,
-            desk,
-            file: 0,
-            page: 0,
-            hit: 0,
-            listed: 0,
-            words: Vec::new(),
+    /// The id of the file that an input spells so.
+    pub(super) fn file_id(&self, spelling: &[u8]) -> u32 {
+        let path = self.relocation.apply(spelling);
+        let (id, _) = self.ids.lock().files.insert_full(path);
+        id as u32
+    }
+
+    pub(super) fn file_path(&self, id: u32) -> BString {
+        self.ids.lock().files[id as usize].clone()
+    }
+
+    pub(super) fn page_id(&self, page: Page) -> u32 {
+        let (id, _) = self.ids.lock().pages.insert_full(page);
+        id as u32
+    }
+
+    /// Takes some hits of a test. If they complete a batch, this thread works it in.
+    pub(super) fn submit(&self, test: &str, words: Vec<Word>, slicer: &mut Slicer) {
+        let mut pending = self.pending.lock();
+        pending.add(test, words);
+        if pending.is_full() {
+            let batch = pending.take_batch();
+            drop(pending);
+            self.absorb(batch, slicer);
         }
     }
 
-    fn absorb(&self, batch: Vec<(String, Vec<Vec<Word>>)>, slicer: &mut Slicer) {
-        let (names, words): (Vec<_>, Vec<_>) = batch.into_iter().unzip();
-        let pages = self.places.lock().pages.len();
-        let slices = slicer.slice(&words, pages);
-        drop(words);
-        self.partition.lock().refine(names, &slices, pages);
+    fn absorb(&self, batch: Batch, slicer: &mut Slicer) {
+        let pages = self.ids.lock().pages.len();
+        let slices = slicer.slice(&batch.hits, pages);
+        // The raw hits go before the wait for the lock.
+        drop(batch.hits);
+        self.partition.lock().refine(batch.names, &slices, pages);
+    }
+
+    /// The coverage of everything that was added.
+    pub fn finish(self) -> Coverage {
+        let (coverage, _) = self.finish_with_missed();
+        coverage
     }
 
     /// Also returns the lines that some input listed as missed.
     pub(crate) fn finish_with_missed(self) -> (Coverage, Lines) {
-        let mut desks = std::mem::take(&mut *self.idle_desks.lock());
-        let mut slicer = desks
+        let mut caches = std::mem::take(&mut *self.idle_caches.lock());
+        let slicer = caches
             .first_mut()
-            .map(|desk| std::mem::take(&mut desk.slicer))
-            .unwrap_or_default();
-        let mut rest: Vec<_> = self.pending.lock().tests.drain(..).collect();
-        while !rest.is_empty() {
-            self.absorb(
-                rest.split_off(rest.len().saturating_sub(BATCH)),
-                &mut slicer,
-            );
-        }
-        let all_missed: Vec<Vec<u64>> = desks.into_iter().map(|desk| desk.missed).collect();
-        drop(slicer);
+            .map(|cache| std::mem::take(&mut cache.slicer));
+        self.absorb_the_rest(slicer.unwrap_or_default());
+        let missed_by_writer: Vec<Vec<u64>> =
+            caches.into_iter().map(|cache| cache.missed).collect();
 
-        let (places, partition) = (self.places.into_inner(), self.partition.into_inner());
-        let mut pages_of = vec![Vec::new(); places.files.len()];
-        for (id, &(file, page)) in (0u32..).zip(&places.pages) {
-            pages_of[file as usize].push((page, id));
-        }
-        let mut sorted: Vec<_> = places.files.into_iter().zip(pages_of).collect();
-        sorted.sort_unstable();
-
+        let partition = self.partition.into_inner();
+        let mut numbering = GroupNumbering::new(partition.class_count());
         let mut missed = Lines::default();
-        let mut group_of = vec![UNKNOWN; partition.class_count()];
-        let mut groups = Vec::new();
         let mut files = Vec::new();
-        for (path, mut pages) in sorted {
-            pages.sort_unstable();
-            let mut file = SourceFile {
-                path: SourcePath::new(path),
-                runs: Vec::new(),
-            };
-            for &(page, id) in &pages {
-                for (offset, class) in partition.lines(id) {
-                    let group = &mut group_of[class as usize];
-                    if *group == UNKNOWN {
-                        *group = groups.len() as u32;
-                        groups.push(class);
-                    }
-                    file.push(Run {
-                        start: page * 64 + offset,
-                        end: page * 64 + offset + 1,
-                        group: GroupId(*group),
-                    });
+        for (path, pages) in self.ids.into_inner().into_sorted_files() {
+            missed.add(&path, missed_lines(&pages, &missed_by_writer));
+            let mut file = SourceFile::new(SourcePath::new(path));
+            for page in &pages {
+                for line in partition.lines(page.id) {
+                    let group = numbering.group_of(line.class);
+                    file.push(Run::of_line(page.first_line + line.offset, group));
                 }
             }
-            let missed_lines = pages.iter().flat_map(|&(page, id)| {
-                let lines = all_missed
-                    .iter()
-                    .filter_map(|missed| missed.get(id as usize))
-                    .fold(0, |a, b| a | b);
-                ones(lines).map(move |offset| page * 64 + offset)
-            });
-            missed.add(&file.path, missed_lines);
             files.push(file);
         }
+
+        let columns = partition.into_columns(&numbering.classes);
         (
-            Coverage::assemble(files, partition.into_columns(&groups), groups.len()),
+            Coverage::assemble(files, columns, numbering.classes.len()),
             missed,
         )
     }
-}
 
-/// One thread's way into a builder: open a file, give its lines, and in the end name the test.
-pub struct Writer<'a> {
-    builder: &'a CoverageBuilder,
-    desk: Desk,
-    file: u32,
-    page: u32,
-    hit: u64,
-    listed: u64,
-    words: Vec<Word>,
-}
-
-impl Writer<'_> {
-    pub fn open_file(&mut self, path: &[u8]) {
-        self.close_page();
-        self.file = self.desk.files.get(path).copied().unwrap_or_else(|| {
-            let relocated = self.builder.relocation.apply(path);
-            let id = self.builder.places.lock().files.insert_full(relocated).0;
-            self.desk.files.insert(path.to_owned(), id as u32);
-            self.desk
-                .pages
-                .resize(self.desk.pages.len().max(id + 1), Vec::new());
-            id as u32
-        });
-    }
-
-    /// The open file's path, as the index will have it.
-    pub fn file_path(&self) -> BString {
-        self.builder.places.lock().files[self.file as usize].clone()
-    }
-
-    #[inline(always)]
-    pub fn line(&mut self, line: u32, hit: bool) {
-        if line / 64 != self.page {
-            self.close_page();
-            self.page = line / 64;
+    fn absorb_the_rest(&self, mut slicer: Slicer) {
+        let mut pending = self.pending.lock();
+        while !pending.tests.is_empty() {
+            self.absorb(pending.take_batch(), &mut slicer);
         }
-        self.listed |= 1 << (line % 64);
-        self.hit |= u64::from(hit) << (line % 64);
-    }
-
-    fn close_page(&mut self) {
-        // Lines count from 1.
-        let real = !u64::from(self.page == 0);
-        let (hit, listed) = (
-            std::mem::take(&mut self.hit) & real,
-            std::mem::take(&mut self.listed) & real,
-        );
-        if listed == 0 {
-            return;
-        }
-        let page = match self.desk.pages[self.file as usize].get(self.page as usize) {
-            Some(&id) if id != UNKNOWN => id,
-            _ => self.look_up_page(),
-        };
-        if hit != 0 {
-            self.words.push(Word { page, lines: hit });
-        }
-        if listed != hit {
-            let missed = &mut self.desk.missed;
-            missed.resize(missed.len().max(page as usize + 1), 0);
-            missed[page as usize] |= listed & !hit;
-        }
-    }
-
-    #[cold]
-    fn look_up_page(&mut self) -> u32 {
-        let id = self
-            .builder
-            .places
-            .lock()
-            .pages
-            .insert_full((self.file, self.page))
-            .0 as u32;
-        if self.page < TABLED_PAGES {
-            let table = &mut self.desk.pages[self.file as usize];
-            table.resize(table.len().max(self.page as usize + 1), UNKNOWN);
-            table[self.page as usize] = id;
-        }
-        id
-    }
-
-    /// The hits since the last call, for a test that is named later.
-    pub fn take(&mut self) -> Vec<Word> {
-        self.close_page();
-        let words = self.words.clone();
-        self.words.clear();
-        words
-    }
-
-    /// Books the hits since the last call to `test`.
-    pub fn submit_as(&mut self, test: &str) {
-        let words = self.take();
-        self.submit(test, words);
-    }
-
-    pub fn submit(&mut self, test: &str, words: Vec<Word>) {
-        let mut pending = self.builder.pending.lock();
-        pending.words += words.len();
-        pending
-            .seen
-            .insert(xxhash_rust::xxh3::xxh3_64(test.as_bytes()));
-        pending
-            .tests
-            .entry(test.to_owned())
-            .or_default()
-            .push(words);
-        if pending.tests.len() < BATCH + STRAGGLERS && pending.words < MOST_PENDING_WORDS {
-            return;
-        }
-        let size = pending.tests.len().min(BATCH);
-        let batch: Vec<_> = pending.tests.drain(..size).collect();
-        pending.words = pending.tests.values().flatten().map(Vec::len).sum();
-        drop(pending);
-        self.builder.absorb(batch, &mut self.desk.slicer);
     }
 }
 
-impl Drop for Writer<'_> {
-    fn drop(&mut self) {
-        self.builder
-            .idle_desks
-            .lock()
-            .push(std::mem::take(&mut self.desk));
+impl Pending {
+    fn add(&mut self, test: &str, words: Vec<Word>) {
+        self.words += words.len();
+        self.seen.insert(xxh3_64(test.as_bytes()));
+        self.tests.entry(test.to_owned()).or_default().push(words);
     }
+
+    fn is_full(&self) -> bool {
+        self.tests.len() >= BATCH + STRAGGLERS || self.words >= MOST_PENDING_WORDS
+    }
+
+    /// The tests that have waited longest.
+    fn take_batch(&mut self) -> Batch {
+        let size = self.tests.len().min(BATCH);
+        let (names, hits) = self.tests.drain(..size).unzip();
+        self.words = self.tests.values().flatten().map(Vec::len).sum();
+        Batch { names, hits }
+    }
+}
+
+impl Ids {
+    /// Each path with its pages, both in an order that does not depend on the threads' timing.
+    fn into_sorted_files(self) -> Vec<(BString, Vec<FilePage>)> {
+        let mut pages_of = vec![Vec::new(); self.files.len()];
+        for (id, page) in (0..).zip(&self.pages) {
+            let first_line = page.number * PAGE;
+            pages_of[page.file as usize].push(FilePage { first_line, id });
+        }
+        for pages in &mut pages_of {
+            pages.sort_unstable_by_key(|page| page.first_line);
+        }
+
+        let mut files: Vec<_> = self.files.into_iter().zip(pages_of).collect();
+        files.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        files
+    }
+}
+
+/// Makes groups of the classes that hold lines, in the order in which they are first asked for.
+struct GroupNumbering {
+    /// For each class, its group.
+    groups: Vec<u32>,
+    /// For each group, its class.
+    classes: Vec<u32>,
+}
+
+impl GroupNumbering {
+    fn new(class_count: usize) -> Self {
+        Self {
+            groups: vec![UNKNOWN; class_count],
+            classes: Vec::new(),
+        }
+    }
+
+    #[inline]
+    fn group_of(&mut self, class: u32) -> GroupId {
+        let group = &mut self.groups[class as usize];
+        if *group == UNKNOWN {
+            *group = self.classes.len() as u32;
+            self.classes.push(class);
+        }
+        GroupId(*group)
+    }
+}
+
+/// The lines of these pages that any writer saw listed and not hit.
+fn missed_lines(pages: &[FilePage], by_writer: &[Vec<u64>]) -> impl Iterator<Item = u32> {
+    pages.iter().flat_map(move |page| {
+        let words = by_writer
+            .iter()
+            .filter_map(|missed| missed.get(page.id as usize));
+        let lines = words.fold(0, |all, lines| all | lines);
+        ones(lines).map(|offset| page.first_line + offset)
+    })
 }
 
 #[cfg(test)]
 mod tests {
+    use ctsel_base::path::LAST_LINE;
+
     use super::super::samples::{hits, random_hits};
     use super::*;
 
@@ -340,13 +294,13 @@ mod tests {
         ] {
             writer.open_file(b"f");
             writer.line(1, true);
-            missed.into_iter().for_each(|line| writer.line(line, false));
+            for line in missed {
+                writer.line(line, false);
+            }
             writer.submit_as("a");
         }
-        assert_eq!(
-            builder.finish_with_missed().1.of(b"f"),
-            Some(&[2, 3, 130, 200].into())
-        );
+        let (_, missed) = builder.finish_with_missed();
+        assert_eq!(missed.of(b"f"), Some(&[2, 3, 130, 200].into()));
     }
 
     #[test]
@@ -367,16 +321,5 @@ mod tests {
         );
         builder.pending.lock().words = MOST_PENDING_WORDS - 4;
         assert_eq!([70, 71].map(waiting), [7, 0]);
-    }
-
-    #[test]
-    fn a_far_line_takes_no_table_of_pages() {
-        let builder = CoverageBuilder::default();
-        let mut writer = builder.writer();
-        writer.open_file(b"f");
-        [64, 64 * TABLED_PAGES, LAST_LINE, 1]
-            .into_iter()
-            .for_each(|line| writer.line(line, true));
-        assert_eq!((writer.take().len(), writer.desk.pages[0].len()), (4, 2));
     }
 }

@@ -1,8 +1,12 @@
 //! Which tests hit which lines, as groups of lines that exactly the same tests hit.
 
+use std::mem::take;
+use std::ops::Range;
+
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
+use super::bitmaps::bitmap_of_sorted;
 use super::ids::{GroupId, TestId};
 use super::source_path::SourcePath;
 
@@ -17,6 +21,24 @@ pub struct Run {
     pub group: GroupId,
 }
 
+impl Run {
+    /// A run of one line.
+    #[inline]
+    pub(super) fn of_line(line: u32, group: GroupId) -> Self {
+        Self {
+            start: line,
+            end: line + 1,
+            group,
+        }
+    }
+
+    /// The numbers of its lines.
+    #[inline]
+    pub fn lines(&self) -> Range<u32> {
+        self.start..self.end
+    }
+}
+
 /// A source file that some test hits.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct SourceFile {
@@ -25,6 +47,14 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
+    /// A file with no runs yet.
+    pub(super) fn new(path: SourcePath) -> Self {
+        Self {
+            path,
+            runs: Vec::new(),
+        }
+    }
+
     /// The path, with forward slashes.
     pub fn path(&self) -> &SourcePath {
         &self.path
@@ -35,7 +65,12 @@ impl SourceFile {
         &self.runs
     }
 
-    /// Adds a run after the others.
+    /// The numbers of the lines that are hit.
+    pub(super) fn lines(&self) -> RoaringBitmap {
+        self.runs.iter().flat_map(Run::lines).collect()
+    }
+
+    /// Adds a run after the others, or lengthens the last one.
     pub(crate) fn push(&mut self, run: Run) {
         match self.runs.last_mut() {
             Some(last) if last.end == run.start && last.group == run.group => last.end = run.end,
@@ -77,12 +112,20 @@ impl<'a> GroupSet<'a> {
     }
 }
 
+/// A test with the numbers of its groups, while a coverage is taken apart or put together.
+#[derive(Clone)]
+pub(super) struct Column {
+    pub name: String,
+    pub groups: RoaringBitmap,
+}
+
 /// Per-test line coverage.
 ///
 /// Tests and files are sorted by name, and groups are numbered in the order of their first lines. So equal coverage
 /// is equal in every byte, however it was put together.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Coverage {
+    #[doc(hidden)]
     pub tests: Vec<String>,
     pub(crate) files: Vec<SourceFile>,
     /// For each test, the groups that it hits.
@@ -121,10 +164,10 @@ impl Coverage {
 
     /// The file with this path.
     pub fn file(&self, path: &[u8]) -> Option<&SourceFile> {
-        self.files
-            .binary_search_by(|file| file.path.as_bytes().cmp(path))
-            .ok()
-            .map(|at| &self.files[at])
+        let place = self
+            .files
+            .binary_search_by(|file| file.path.as_bytes().cmp(path));
+        Some(&self.files[place.ok()?])
     }
 
     /// The groups that a test hits.
@@ -161,69 +204,55 @@ impl Coverage {
         })
     }
 
+    /// Whether there is a test of this name that hits some line.
+    pub(super) fn has_lines(&self, name: &str) -> bool {
+        self.test_id(name)
+            .is_some_and(|test| !self.groups_of(test).is_empty())
+    }
+
     /// Adds tests that hit nothing. Names that are here already are left as they are.
+    #[doc(hidden)]
     pub fn add_tests<'a>(&mut self, names: impl IntoIterator<Item = &'a String>) {
-        let new = names
-            .into_iter()
-            .filter(|name| self.test_id(name).is_none());
-        let mut columns: Vec<_> = new
-            .map(|name| (name.clone(), RoaringBitmap::new()))
-            .collect();
+        let mut columns = Vec::new();
+        for name in names {
+            if self.test_id(name).is_none() {
+                columns.push(Column {
+                    name: name.clone(),
+                    groups: RoaringBitmap::new(),
+                });
+            }
+        }
         if !columns.is_empty() {
             columns.extend(self.take_columns());
             self.set_columns(columns);
         }
     }
 
-    pub(super) fn take_columns(&mut self) -> impl Iterator<Item = (String, RoaringBitmap)> + use<> {
-        std::mem::take(&mut self.tests)
-            .into_iter()
-            .zip(std::mem::take(&mut self.groups_of))
+    /// Takes out all tests, in the order of their names.
+    pub(super) fn take_columns(&mut self) -> impl Iterator<Item = Column> + use<> {
+        let names = take(&mut self.tests).into_iter();
+        names
+            .zip(take(&mut self.groups_of))
+            .map(|(name, groups)| Column { name, groups })
     }
 
     /// Sorts the columns by name and unites those of one test.
-    pub(super) fn set_columns(&mut self, mut columns: Vec<(String, RoaringBitmap)>) {
-        columns.par_sort_by(|a, b| a.0.cmp(&b.0));
+    pub(super) fn set_columns(&mut self, mut columns: Vec<Column>) {
+        columns.par_sort_by(|a, b| a.name.cmp(&b.name));
         columns.dedup_by(|later, first| {
-            let same = later.0 == first.0;
-            if same {
-                first.1 = bitmap_of_sorted(&Vec::from_iter(&first.1 | &later.1));
+            let is_same_test = later.name == first.name;
+            if is_same_test {
+                // Built anew, so that equal sets have equal bytes.
+                let united = Vec::from_iter(&first.groups | &later.groups);
+                first.groups = bitmap_of_sorted(&united);
             }
-            same
+            is_same_test
         });
-        (self.tests, self.groups_of) = columns.into_iter().unzip();
+        (self.tests, self.groups_of) = columns
+            .into_iter()
+            .map(|column| (column.name, column.groups))
+            .unzip();
     }
-}
-
-/// Builds a bitmap through plain bits where it is dense, which is several times quicker than pushing each id.
-pub(super) fn bitmap_of_sorted(ids: &[u32]) -> RoaringBitmap {
-    match ids.last() {
-        Some(&last) if is_dense(ids.len(), last as usize) => {
-            bitmap_through_bits(ids, last as usize + 1)
-        }
-        _ => RoaringBitmap::from_sorted_iter(ids.iter().copied()).expect("the ids are sorted"),
-    }
-}
-
-/// Builds a bitmap from distinct ids below `limit`, in any order.
-pub(super) fn bitmap_of(ids: &mut [u32], limit: usize) -> RoaringBitmap {
-    if is_dense(ids.len(), limit) {
-        return bitmap_through_bits(ids, limit);
-    }
-    ids.sort_unstable();
-    bitmap_of_sorted(ids)
-}
-
-fn is_dense(count: usize, limit: usize) -> bool {
-    count > limit / 128
-}
-
-fn bitmap_through_bits(ids: &[u32], limit: usize) -> RoaringBitmap {
-    let mut bits = vec![0u8; limit.div_ceil(8)];
-    for &id in ids {
-        bits[id as usize / 8] |= 1 << (id % 8);
-    }
-    RoaringBitmap::from_lsb0_bytes(0, &bits)
 }
 
 #[test]
@@ -234,9 +263,7 @@ fn neighbouring_lines_of_one_group_are_one_run() {
         end,
         group: GroupId(group),
     });
-    assert_eq!(
-        (coverage.files()[0].runs(), coverage.sharing()),
-        (&runs[..], &[1, 2][..])
-    );
+    assert_eq!(coverage.files()[0].runs(), runs);
+    assert_eq!(coverage.sharing(), [1, 2]);
     assert_eq!(coverage.group_sizes(), [4, 2]);
 }

@@ -13,54 +13,75 @@ const KEPT_RUNS: usize = 30;
 const RECENT_RUNS: usize = 10;
 
 /// How a test ended. Where a run names a test twice, the later variant here wins.
+// serde is for JSON only: the index file has its own type. The numbers go into a run's digest.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     /// It did not run.
-    Skipped,
+    Skipped = 0,
     /// It passed, or the report does not say.
-    Passed,
+    Passed = 1,
     /// It failed, and passed on a retry.
-    Flaky,
+    Flaky = 2,
     /// It failed or was cut short.
-    Failed,
+    Failed = 3,
 }
 
-/// One call's worth of reports.
-#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+impl Outcome {
+    /// Whether the test passed in the end, and so ran all its code.
+    pub(super) fn is_pass(self) -> bool {
+        matches!(self, Self::Passed | Self::Flaky)
+    }
+}
+
+/// One call's worth of reports. Runs sort from oldest to newest.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RunInfo {
     /// Seconds since 1970, where the reports say.
     pub timestamp: Option<u64>,
     /// For a run with no timestamp of its own, how many updates came between it and the last that had one.
     pub sequence: u32,
+    /// A digest of its timestamp and its results.
     pub digest: u64,
+    /// The commit that it ran on, if that is known.
     pub commit: Option<String>,
+}
+
+/// What tells one run from another.
+#[derive(PartialEq, Eq)]
+pub(super) struct RunIdentity<'a> {
+    pub digest: u64,
+    pub commit: Option<&'a str>,
 }
 
 impl RunInfo {
     /// Equal results are one run if they have a timestamp of their own, or else if they are of one commit.
-    pub fn identity(&self) -> (u64, Option<&String>) {
-        (
-            self.digest,
-            self.commit
-                .as_ref()
-                .filter(|_| self.timestamp.is_none() || self.sequence > 0),
-        )
+    pub(super) fn identity(&self) -> RunIdentity<'_> {
+        let has_own_timestamp = self.timestamp.is_some() && self.sequence == 0;
+        RunIdentity {
+            digest: self.digest,
+            commit: self.commit.as_deref().filter(|_| !has_own_timestamp),
+        }
     }
 }
 
 /// What one report says about one test.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Observation {
+    /// A place in [`History::runs`].
     pub run: u32,
+    /// How long the test took, if the report says.
     pub time: Option<Micros>,
+    /// How it ended.
     pub outcome: Outcome,
 }
 
-/// The runs from oldest to newest, and each test's observations in that order.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+/// The runs so far, and what they saw of each test.
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct History {
+    /// The runs, from oldest to newest.
     pub runs: Vec<RunInfo>,
+    /// Each test's observations, in the order of the runs.
     pub tests: BTreeMap<String, Vec<Observation>>,
 }
 
@@ -73,11 +94,8 @@ pub struct Record {
     pub flaky_runs: u32,
     /// Its other failures: 1 for one in its last run, and half as much for each run since.
     pub recent_failures: f64,
+    /// Whether it failed the last time that it ran.
     pub failed_last: bool,
-}
-
-fn by_run(observations: &[Observation]) -> impl DoubleEndedIterator<Item = &[Observation]> {
-    observations.chunk_by(|a, b| a.run == b.run)
 }
 
 impl History {
@@ -88,44 +106,55 @@ impl History {
     ) -> Self {
         let mut digest = Xxh3Default::new();
         digest.update(&timestamp.unwrap_or_default().to_le_bytes());
-        for (name, seen) in &mut tests {
-            seen.sort_unstable();
+        for (name, observations) in &mut tests {
+            observations.sort_unstable();
             digest.update(name.as_bytes());
-            for seen in seen {
+            for seen in observations {
                 digest.update(&seen.time.unwrap_or_default().0.to_le_bytes());
                 digest.update(&[seen.outcome as u8]);
             }
         }
+
+        let run = RunInfo {
+            timestamp,
+            digest: digest.digest(),
+            ..RunInfo::default()
+        };
         Self {
-            runs: vec![RunInfo {
-                timestamp,
-                digest: digest.digest(),
-                ..RunInfo::default()
-            }],
+            runs: vec![run],
             tests,
         }
     }
 
-    pub fn place_of(&self, run: &RunInfo) -> Option<usize> {
+    /// The place of a run among these, if it is one of them.
+    pub(super) fn place_of(&self, run: &RunInfo) -> Option<usize> {
         self.runs
             .iter()
             .position(|own| own.identity() == run.identity())
     }
 
-    pub fn has_all_of(&self, other: &Self) -> bool {
+    pub(super) fn has_all_of(&self, other: &Self) -> bool {
         other.runs.iter().all(|run| self.place_of(run).is_some())
     }
 
-    pub fn latest(&self) -> Option<(Option<u64>, u32)> {
-        self.runs.last().map(|run| (run.timestamp, run.sequence))
+    pub(super) fn latest_timestamp(&self) -> Option<u64> {
+        self.runs.last()?.timestamp
     }
 
-    /// Puts the runs that have no timestamp after all of `earlier`.
+    /// The place of the last run that names this test.
+    pub(super) fn last_run_of(&self, test: &str) -> Option<usize> {
+        Some(self.tests.get(test)?.last()?.run as usize)
+    }
+
+    /// If these runs have no timestamp, puts them after all of `earlier`.
     pub fn date_after(&mut self, earlier: &Self) {
-        if let (Some((timestamp, sequence)), Some((None, _))) = (earlier.latest(), self.latest()) {
-            self.runs.iter_mut().for_each(|run| {
-                (run.timestamp, run.sequence) = (timestamp, run.sequence + sequence + 1)
-            });
+        if let Some(last) = earlier.runs.last()
+            && self.latest_timestamp().is_none()
+        {
+            for run in &mut self.runs {
+                run.timestamp = last.timestamp;
+                run.sequence += last.sequence + 1;
+            }
         }
     }
 
@@ -135,108 +164,134 @@ impl History {
             *self = other;
             return;
         }
-        let mut runs = self.runs.clone();
-        let places = other.runs.iter().map(|run| {
-            self.place_of(run).unwrap_or_else(|| {
-                runs.push(run.clone());
-                runs.len() - 1
-            })
-        });
-        let places = places.collect_vec();
-        for (test, observations) in other.tests {
+        self.append(other);
+        self.keep_latest_observations();
+        self.renumber_runs();
+    }
+
+    /// Adds what is new in `other` at the ends of the lists, which leaves them out of order.
+    fn append(&mut self, other: Self) {
+        let mut places = Vec::new();
+        let mut new_runs = Vec::new();
+        for run in other.runs {
+            if let Some(place) = self.place_of(&run) {
+                places.push(place);
+            } else {
+                places.push(self.runs.len() + new_runs.len());
+                new_runs.push(run);
+            }
+        }
+        self.runs.extend(new_runs);
+
+        for (test, mut observations) in other.tests {
             let own = self.tests.entry(test).or_default();
-            let moved = observations.into_iter().map(|seen| Observation {
-                run: places[seen.run as usize] as u32,
-                ..seen
-            });
-            let new = moved
-                .filter(|seen| own.iter().all(|known| known.run != seen.run))
-                .collect_vec();
-            own.extend(new);
+            for seen in &mut observations {
+                seen.run = places[seen.run as usize] as u32;
+            }
+            observations.retain(|seen| own.iter().all(|known| known.run != seen.run));
+            own.extend(observations);
         }
-        let mut is_used = vec![false; runs.len()];
-        for own in self.tests.values_mut() {
-            own.sort_by_key(|seen| (&runs[seen.run as usize], *seen));
-            own.drain(
-                ..by_run(own)
-                    .rev()
-                    .skip(KEPT_RUNS)
-                    .map(<[_]>::len)
-                    .sum::<usize>(),
-            );
-            own.iter()
-                .for_each(|seen| is_used[seen.run as usize] = true);
+    }
+
+    /// Sorts each test's observations by the age of their runs, and drops the oldest.
+    fn keep_latest_observations(&mut self) {
+        for observations in self.tests.values_mut() {
+            observations.sort_by_key(|seen| (&self.runs[seen.run as usize], *seen));
+            let too_old: usize = latest_runs_first(observations)
+                .skip(KEPT_RUNS)
+                .map(<[_]>::len)
+                .sum();
+            observations.drain(..too_old);
         }
-        let order = is_used
-            .into_iter()
-            .positions(|is_used| is_used)
-            .sorted_by_key(|&run| &runs[run])
+    }
+
+    /// Drops the runs that no observation is of, and sorts the others by age.
+    fn renumber_runs(&mut self) {
+        let mut is_used = vec![false; self.runs.len()];
+        for seen in self.tests.values().flatten() {
+            is_used[seen.run as usize] = true;
+        }
+        let mut order = (0..self.runs.len())
+            .filter(|&run| is_used[run])
             .collect_vec();
-        let mut numbers = vec![0; runs.len()];
-        order
-            .iter()
-            .zip(0..)
-            .for_each(|(&run, number)| numbers[run] = number);
-        self.tests
-            .values_mut()
-            .flatten()
-            .for_each(|seen| seen.run = numbers[seen.run as usize]);
-        self.runs = order.into_iter().map(|run| runs[run].clone()).collect();
+        order.sort_by_key(|&run| &self.runs[run]);
+
+        let mut numbers = vec![0; self.runs.len()];
+        for (number, &run) in (0..).zip(&order) {
+            numbers[run] = number;
+        }
+        for seen in self.tests.values_mut().flatten() {
+            seen.run = numbers[seen.run as usize];
+        }
+        self.runs = order
+            .into_iter()
+            .map(|run| self.runs[run].clone())
+            .collect();
     }
 
     /// The median over the recent runs, each of which counts with the median of its reports.
     pub fn time(observations: &[Observation]) -> Option<Micros> {
-        median(
-            by_run(observations)
-                .rev()
-                .filter_map(|run| median(run.iter().filter_map(|seen| seen.time)))
-                .take(RECENT_RUNS),
-        )
+        let times = latest_runs_first(observations)
+            .filter_map(|run| median(run.iter().filter_map(|seen| seen.time)));
+        median(times.take(RECENT_RUNS))
     }
 
+    /// What one test's observations come to. Each run counts with its worst report.
     pub fn record(&self, observations: &[Observation]) -> Record {
-        let commit = |seen: &Observation| self.runs[seen.run as usize].commit.as_ref();
-        let passed_alike = |failure: &Observation| {
-            let is_alike = |seen: &&Observation| {
-                seen.run == failure.run || commit(seen).is_some() && commit(seen) == commit(failure)
-            };
-            observations
-                .iter()
-                .filter(is_alike)
-                .any(|seen| matches!(seen.outcome, Outcome::Passed | Outcome::Flaky))
-        };
-        let worst = by_run(observations)
-            .rev()
-            .filter_map(|run| run.iter().max_by_key(|seen| seen.outcome));
+        let worst_of_each_run = latest_runs_first(observations)
+            .filter_map(|run| run.iter().max_by_key(|seen| seen.outcome))
+            .filter(|seen| seen.outcome != Outcome::Skipped);
+
         let mut record = Record::default();
-        for (age, seen) in worst
-            .filter(|seen| seen.outcome != Outcome::Skipped)
-            .enumerate()
-        {
+        for (age, seen) in worst_of_each_run.enumerate() {
+            let failed = seen.outcome == Outcome::Failed;
+            let is_flaky = seen.outcome == Outcome::Flaky
+                || (failed && self.passed_on_same_code(seen, observations));
+
             record.runs += 1;
-            record.failed_last |= age == 0 && seen.outcome == Outcome::Failed;
-            if seen.outcome == Outcome::Flaky
-                || seen.outcome == Outcome::Failed && passed_alike(seen)
-            {
+            if age == 0 {
+                record.failed_last = failed;
+            }
+            if is_flaky {
                 record.flaky_runs += 1;
-            } else if seen.outcome == Outcome::Failed && age < RECENT_RUNS {
+            } else if failed && age < RECENT_RUNS {
                 record.recent_failures += 1.0 / f64::from(1 << age);
             }
         }
         record
     }
+
+    /// Whether the test passed in the run of this failure, or in another run of its commit.
+    fn passed_on_same_code(&self, failure: &Observation, observations: &[Observation]) -> bool {
+        let commit = &self.runs[failure.run as usize].commit;
+        observations
+            .iter()
+            .filter(|seen| seen.outcome.is_pass())
+            .any(|seen| {
+                let is_same_commit =
+                    commit.is_some() && self.runs[seen.run as usize].commit == *commit;
+                seen.run == failure.run || is_same_commit
+            })
+    }
+}
+
+/// One test's observations, run by run.
+fn latest_runs_first(observations: &[Observation]) -> impl Iterator<Item = &[Observation]> {
+    observations.chunk_by(|a, b| a.run == b.run).rev()
 }
 
 fn median(times: impl Iterator<Item = Micros>) -> Option<Micros> {
+    // One time is the common case, and needs no list.
     let mut times = times.peekable();
     let first = times.next()?;
     if times.peek().is_none() {
         return Some(first);
     }
+
     let times: Vec<Micros> = times.chain([first]).sorted().collect();
-    Some(Micros(
-        (times[(times.len() - 1) / 2].0 + times[times.len() / 2].0).div_ceil(2),
-    ))
+    let lower = times[(times.len() - 1) / 2];
+    let upper = times[times.len() / 2];
+    Some(Micros((lower.0 + upper.0).div_ceil(2)))
 }
 
 #[cfg(test)]
@@ -346,10 +401,8 @@ mod tests {
             [are_one(Some(5), 0), are_one(Some(5), 1), are_one(None, 0)],
             [true, false, false]
         );
-        let (mut known, other) = (
-            History::of(Some(1), &[("t", Passed)]),
-            History::of(Some(1), &[("t", Failed)]),
-        );
+        let mut known = History::of(Some(1), &[("t", Passed)]);
+        let other = History::of(Some(1), &[("t", Failed)]);
         assert!(!known.has_all_of(&other));
         known.merge(other.clone());
         let before = known.clone();
@@ -366,12 +419,14 @@ mod tests {
             }],
             ..History::default()
         };
-        let (mut first, mut second) = (undated(2), undated(5));
+        let mut first = undated(2);
         first.date_after(&History::of(Some(9), &[]));
+        assert_eq!(first.latest_timestamp(), Some(9));
+        assert_eq!(first.runs[0].sequence, 3);
+
+        let mut second = undated(5);
         second.date_after(&first);
-        assert_eq!(
-            [first.latest(), second.latest()],
-            [Some((Some(9), 3)), Some((Some(9), 9))]
-        );
+        assert_eq!(second.latest_timestamp(), Some(9));
+        assert_eq!(second.runs[0].sequence, 9);
     }
 }

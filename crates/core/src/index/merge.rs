@@ -1,4 +1,10 @@
 //! Lays two sets of line groups over each other.
+//!
+//! A line has a group on the left, on the right, or on both sides. Each such pair of groups becomes
+//! a new group, and each test's bitmap is rewritten in the new groups. The tests of the two sides
+//! can then be compared or united by plain set algebra, without a visit to any line.
+
+use std::mem::take;
 
 use bstr::BString;
 use foldhash::HashMap;
@@ -6,7 +12,8 @@ use itertools::{EitherOrBoth, Itertools};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
 
-use super::coverage::{Coverage, Run, SourceFile, bitmap_of};
+use super::bitmaps::bitmap_of;
+use super::coverage::{Column, Coverage, Run, SourceFile};
 use super::ids::GroupId;
 use super::source_path::SourcePath;
 
@@ -14,84 +21,162 @@ use super::source_path::SourcePath;
 pub(super) struct Overlay {
     files: Vec<SourceFile>,
     groups: usize,
-    sides: [Vec<(String, RoaringBitmap)>; 2],
+    left: Vec<Column>,
+    right: Vec<Column>,
+}
+
+/// The groups that a line has on the two sides.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Pair {
+    left: Option<GroupId>,
+    right: Option<GroupId>,
+}
+
+/// Gives each pair a new group.
+struct Pairing {
+    groups: HashMap<Pair, GroupId>,
+    /// For each group of the left side, the new groups that it falls into.
+    left_parts: Vec<Vec<u32>>,
+    /// The same for the right side.
+    right_parts: Vec<Vec<u32>>,
 }
 
 impl Overlay {
-    pub fn new(mut left: Coverage, mut right: Coverage) -> Self {
-        let mut pairs = HashMap::default();
-        // For each side and each of its groups, the new groups that it falls into.
-        let mut parts = [&left, &right].map(|side| vec![Vec::new(); side.sharing.len()]);
+    pub fn new(left: Coverage, right: Coverage) -> Self {
+        let mut pairing = Pairing {
+            groups: HashMap::default(),
+            left_parts: vec![Vec::new(); left.sharing.len()],
+            right_parts: vec![Vec::new(); right.sharing.len()],
+        };
+
         let mut files = Vec::new();
         for sides in left
             .files
             .iter()
             .merge_join_by(&right.files, |a, b| a.path.cmp(&b.path))
         {
-            let (EitherOrBoth::Both(any, _) | EitherOrBoth::Left(any) | EitherOrBoth::Right(any)) =
-                sides;
-            let mut file = SourceFile {
-                path: any.path.clone(),
-                runs: Vec::new(),
-            };
-            let (own, theirs) = sides
+            let mut file = SourceFile::new(sides.into_left().path.clone());
+            let (left_runs, right_runs) = sides
                 .map_any(SourceFile::runs, SourceFile::runs)
                 .or_default();
-            overlay([own, theirs], |start, end, groups| {
-                let next = pairs.len() as u32;
-                let group = *pairs.entry(groups).or_insert_with(|| {
-                    for (parts, old) in parts.iter_mut().zip(groups) {
-                        old.inspect(|&old| parts[old as usize].push(next));
-                    }
-                    next
-                });
-                file.push(Run {
-                    start,
-                    end,
-                    group: GroupId(group),
-                });
-            });
+            pairing.overlay_runs(left_runs, right_runs, &mut file);
             files.push(file);
         }
-        let [own, theirs] = parts;
-        let sides = [(&mut left, own), (&mut right, theirs)].map(|(side, parts)| {
-            side.groups_of
-                .par_iter_mut()
-                .for_each_init(Vec::new, |ids, hit| {
-                    *hit = split(hit, &parts, pairs.len(), ids)
-                });
-            side.take_columns().collect()
-        });
+
+        let groups = pairing.groups.len();
         Self {
             files,
-            groups: pairs.len(),
-            sides,
+            groups,
+            left: split_columns(left, pairing.left_parts, groups),
+            right: split_columns(right, pairing.right_parts, groups),
         }
     }
 
     /// The coverage in which each test hits what `combine` makes of its groups on the two sides.
+    /// A test for which it gives `None` is left out.
     pub fn assemble(
         &self,
         combine: impl Fn(&str, EitherOrBoth<&RoaringBitmap>) -> Option<RoaringBitmap> + Sync,
     ) -> Coverage {
-        let tests = self.sides[0]
+        let tests = self
+            .left
             .iter()
-            .merge_join_by(&self.sides[1], |a, b| a.0.cmp(&b.0))
+            .merge_join_by(&self.right, |a, b| a.name.cmp(&b.name))
             .collect_vec();
-        let columns = tests.into_par_iter().filter_map(|sides| {
-            let name = &sides.into_left().0;
-            Some((
-                name.clone(),
-                combine(name, sides.map_any(|left| &left.1, |right| &right.1))?,
-            ))
-        });
-        let columns: Vec<_> = columns.collect();
+        let columns: Vec<Column> = tests
+            .into_par_iter()
+            .filter_map(|sides| {
+                let name = &sides.into_left().name;
+                let groups = combine(
+                    name,
+                    sides.map_any(|left| &left.groups, |right| &right.groups),
+                )?;
+                Some(Column {
+                    name: name.clone(),
+                    groups,
+                })
+            })
+            .collect();
         if columns.is_empty() {
-            Coverage::default()
-        } else {
-            Coverage::assemble(self.files.clone(), columns, self.groups)
+            return Coverage::default();
+        }
+        Coverage::assemble(self.files.clone(), columns, self.groups)
+    }
+}
+
+impl Pairing {
+    /// Walks the runs of both sides together, and gives `file` a run for every stretch of lines
+    /// over which neither side changes its group.
+    fn overlay_runs(&mut self, mut left: &[Run], mut right: &[Run], file: &mut SourceFile) {
+        let mut end = 0;
+        loop {
+            let heads = left.first().into_iter().chain(right.first());
+            let Some(first) = heads.clone().map(|run| run.start).min() else {
+                return;
+            };
+            let start = first.max(end);
+            end = heads
+                .map(|run| next_change(run, start))
+                .fold(u32::MAX, u32::min);
+
+            let group = self.group_of(Pair {
+                left: group_at(left, start),
+                right: group_at(right, start),
+            });
+            file.push(Run { start, end, group });
+            left = after(left, end);
+            right = after(right, end);
         }
     }
+
+    fn group_of(&mut self, pair: Pair) -> GroupId {
+        let next = GroupId::new(self.groups.len());
+        *self.groups.entry(pair).or_insert_with(|| {
+            if let Some(old) = pair.left {
+                self.left_parts[old.index()].push(next.0);
+            }
+            if let Some(old) = pair.right {
+                self.right_parts[old.index()].push(next.0);
+            }
+            next
+        })
+    }
+}
+
+/// The next line after `line` at which a run starts or ends.
+fn next_change(run: &Run, line: u32) -> u32 {
+    if run.start > line { run.start } else { run.end }
+}
+
+/// The group of `line`, where no run ends before it.
+fn group_at(runs: &[Run], line: u32) -> Option<GroupId> {
+    let run = runs.first()?;
+    (run.start <= line).then_some(run.group)
+}
+
+/// The runs, less a first one that ends at `line`.
+fn after(runs: &[Run], line: u32) -> &[Run] {
+    match runs {
+        [first, rest @ ..] if first.end == line => rest,
+        _ => runs,
+    }
+}
+
+/// The tests of one side, with each old group replaced by its parts. Those are all below `limit`.
+fn split_columns(mut side: Coverage, parts: Vec<Vec<u32>>, limit: usize) -> Vec<Column> {
+    side.groups_of
+        .par_iter_mut()
+        .for_each_init(Vec::new, |ids, hit| {
+            ids.clear();
+            // A bitmap's `for_each` runs a container at a time, which a `for` loop cannot.
+            hit.iter().for_each(|group| {
+                for &part in &parts[group as usize] {
+                    ids.push(part);
+                }
+            });
+            *hit = bitmap_of(ids, limit);
+        });
+    side.take_columns().collect()
 }
 
 impl Coverage {
@@ -103,90 +188,54 @@ impl Coverage {
         if other.tests.is_empty() {
             return self;
         }
-        let Overlay {
-            files,
-            groups,
-            sides: [mut columns, more],
-        } = Overlay::new(self, other);
-        columns.extend(more);
-        Self::assemble(files, columns, groups)
+        let overlay = Overlay::new(self, other);
+        let mut columns = overlay.left;
+        columns.extend(overlay.right);
+        Self::assemble(overlay.files, columns, overlay.groups)
     }
 
     /// Keeps only some tests and some files.
-    pub fn retain(&mut self, test: impl Fn(&str) -> bool, file: impl Fn(&[u8]) -> bool) {
-        let columns = self.take_columns().filter(|(name, _)| test(name)).collect();
-        self.files.retain(|own| file(&own.path));
-        *self = Self::assemble(std::mem::take(&mut self.files), columns, self.sharing.len());
+    #[doc(hidden)]
+    pub fn retain(
+        &mut self,
+        keeps_test: impl Fn(&str) -> bool,
+        keeps_file: impl Fn(&[u8]) -> bool,
+    ) {
+        let columns = self
+            .take_columns()
+            .filter(|column| keeps_test(&column.name))
+            .collect();
+        self.files.retain(|file| keeps_file(&file.path));
+        *self = Self::assemble(take(&mut self.files), columns, self.sharing.len());
     }
 
-    /// Files that come to have one name are laid over each other.
+    /// Gives each file a new path. Files that come to have the same one become one file.
+    ///
+    /// The first file of each path goes into the first layer, the second into the second, and so
+    /// on. Each layer is then a coverage of its own, and they are merged.
     pub(super) fn with_renamed_files(mut self, rename: impl Fn(&[u8]) -> BString) -> Self {
-        let renamed = std::mem::take(&mut self.files)
-            .into_iter()
-            .map(|file| SourceFile {
-                path: SourcePath::new(rename(&file.path)),
-                ..file
-            });
+        let mut files = take(&mut self.files);
+        for file in &mut files {
+            file.path = SourcePath::new(rename(&file.path));
+        }
+        files.sort_by(|a, b| a.path.cmp(&b.path));
+
         let mut layers = vec![Vec::new()];
-        for (_, namesakes) in &renamed
-            .sorted_by(|a, b| a.path.cmp(&b.path))
-            .chunk_by(|file| file.path.clone())
-        {
+        for (_, namesakes) in &files.into_iter().chunk_by(|file| file.path.clone()) {
             for (layer, file) in namesakes.enumerate() {
-                layers.resize(layers.len().max(layer + 1), Vec::new());
+                if layer == layers.len() {
+                    layers.push(Vec::new());
+                }
                 layers[layer].push(file);
             }
         }
+
         let columns = self.take_columns().collect_vec();
-        let layers = layers
+        layers
             .into_iter()
-            .map(|files| Self::assemble(files, columns.clone(), self.sharing.len()));
-        layers.tree_reduce(Self::merge).unwrap_or_default()
-    }
-}
-
-fn split(
-    hit: &RoaringBitmap,
-    parts: &[Vec<u32>],
-    limit: usize,
-    ids: &mut Vec<u32>,
-) -> RoaringBitmap {
-    ids.clear();
-    hit.iter().for_each(|group| {
-        parts[group as usize]
-            .iter()
-            .for_each(|&part| ids.push(part))
-    });
-    bitmap_of(ids, limit)
-}
-
-/// Calls `stretch` for every range of lines over which neither side changes its group.
-fn overlay(mut sides: [&[Run]; 2], mut stretch: impl FnMut(u32, u32, [Option<u32>; 2])) {
-    let mut line = 0;
-    while let Some(first) = sides
-        .iter()
-        .filter_map(|runs| runs.first())
-        .map(|run| run.start)
-        .min()
-    {
-        line = line.max(first);
-        let heads = sides.map(|runs| runs.first());
-        let changes = heads
-            .iter()
-            .flatten()
-            .map(|run| if run.start > line { run.start } else { run.end });
-        let end = changes.min().unwrap_or(line);
-        stretch(
-            line,
-            end,
-            heads.map(|run| run.filter(|run| run.start <= line).map(|run| run.group.0)),
-        );
-        line = end;
-        for runs in &mut sides {
-            if runs.first().is_some_and(|run| run.end == end) {
-                *runs = &runs[1..];
-            }
-        }
+            .map(|files| Self::assemble(files, columns.clone(), self.sharing.len()))
+            .tree_reduce(Self::merge)
+            .unwrap_or_default()
     }
 }
 
@@ -198,16 +247,18 @@ mod tests {
     /// Equal coverage is equal in its groups and their numbers too, however it came about.
     fn for_pairs(check: impl Fn(Hits, Hits)) {
         let mut rng = fastrand::Rng::with_seed(1);
-        (0..20).for_each(|tests| check(random_hits(&mut rng, tests), random_hits(&mut rng, tests)));
+        for tests in 0..20 {
+            check(random_hits(&mut rng, tests), random_hits(&mut rng, tests));
+        }
     }
 
     #[test]
     fn a_merge_has_the_hits_of_both() {
         for_pairs(|mut own, other| {
             let merged = Coverage::of(&own).merge(Coverage::of(&other));
-            other
-                .into_iter()
-                .for_each(|(test, lines)| own.entry(test).or_default().extend(lines));
+            for (test, lines) in other {
+                own.entry(test).or_default().extend(lines);
+            }
             assert_eq!(merged, Coverage::of(&own));
         });
     }
@@ -218,8 +269,9 @@ mod tests {
             let mut coverage = Coverage::of(&own);
             coverage.retain(|test| other.contains_key(test), |file| file != b"f1");
             own.retain(|test, _| other.contains_key(test));
-            own.values_mut()
-                .for_each(|lines| lines.retain(|(file, _)| file != "f1"));
+            for lines in own.values_mut() {
+                lines.retain(|(file, _)| file != "f1");
+            }
             assert_eq!(coverage, Coverage::of(&own));
         });
     }

@@ -1,124 +1,63 @@
-//! Exact grouping: classes of lines are split, 64 tests at a time, until each holds the lines of one set of tests.
+//! Exact grouping: classes of lines are split, 64 tests at a time, until each holds the lines of
+//! one set of tests.
 //!
-//! Lines live in pages of 64, so one word holds what a test hit in a page. A class is a node in a tree: its parent
-//! is the class that it was split from, and its mask says which tests of one batch hit it.
+//! A class is a node in a tree. Its parent is the class that it was split from, and its mask says
+//! which tests of one batch hit it. So the way from a class to the root names all its tests, and
+//! no list of tests is kept for any line.
 
 use foldhash::HashMap;
 use rayon::prelude::*;
-use roaring::RoaringBitmap;
 
-use super::coverage::bitmap_of_sorted;
+use super::bitmaps::bitmap_of_sorted;
+use super::coverage::Column;
+use super::slicer::{PAGE, Slice};
+use super::words::ones;
 
-/// The tests in a batch: one for each bit of a mask.
-pub(super) const BATCH: usize = 64;
+/// The root of the tree: the class of lines that no test has hit.
 const UNHIT: u32 = 0;
-
-/// Some lines of one page.
-#[derive(Clone, Copy, Default)]
-pub struct Word {
-    pub page: u32,
-    pub lines: u64,
-}
-
-/// Lines of one page that the same tests of a batch hit.
-pub(super) struct Slice {
-    page: u32,
-    lines: u64,
-    tests: u64,
-}
-
-/// The positions of a word's set bits, lowest first.
-pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = u32> {
-    std::iter::from_fn(move || {
-        (word != 0).then(|| {
-            let bit = word.trailing_zeros();
-            word &= word - 1;
-            bit
-        })
-    })
-}
-
-/// Turns the words of up to 64 tests into slices. It keeps its buffers between batches.
-#[derive(Default)]
-pub(super) struct Slicer {
-    cursor: Vec<u32>,
-    lines: Vec<u64>,
-    tests: Vec<u8>,
-}
-
-impl Slicer {
-    pub fn slice(&mut self, batch: &[Vec<Vec<Word>>], pages: usize) -> Vec<Slice> {
-        let touched = self.sort_by_page(batch, pages);
-        let mut slices = Vec::new();
-        let mut start = 0;
-        for page in touched {
-            let end = std::mem::take(&mut self.cursor[page as usize]) as usize;
-            let (lines, tests) = (&self.lines[start..end], &self.tests[start..end]);
-            let mut left = lines.iter().fold(0, |all, lines| all | lines);
-            while left != 0 {
-                // Take the first line that is left, with every line that the same tests hit.
-                let line = left.trailing_zeros();
-                let mut slice = Slice {
-                    page,
-                    lines: left,
-                    tests: 0,
-                };
-                for (&lines, &test) in lines.iter().zip(tests) {
-                    let hit = lines >> line & 1;
-                    slice.tests |= hit << test;
-                    slice.lines &= lines ^ hit.wrapping_sub(1);
-                }
-                left &= !slice.lines;
-                slices.push(slice);
-            }
-            start = end;
-        }
-        slices
-    }
-
-    /// A counting sort that visits only the pages in use. It leaves each page's cursor at the end of its words.
-    fn sort_by_page(&mut self, batch: &[Vec<Vec<Word>>], pages: usize) -> Vec<u32> {
-        self.cursor.resize(pages, 0);
-        let mut touched = Vec::new();
-        for word in batch.iter().flatten().flatten() {
-            let count = &mut self.cursor[word.page as usize];
-            if *count == 0 {
-                touched.push(word.page);
-            }
-            *count += 1;
-        }
-        let mut total = 0;
-        for &page in &touched {
-            total += std::mem::replace(&mut self.cursor[page as usize], total);
-        }
-        self.lines.resize(total as usize, 0);
-        self.tests.resize(total as usize, 0);
-        for (test, parts) in batch.iter().enumerate() {
-            for word in parts.iter().flatten() {
-                let at = &mut self.cursor[word.page as usize];
-                self.lines[*at as usize] = word.lines;
-                self.tests[*at as usize] = test as u8;
-                *at += 1;
-            }
-        }
-        touched
-    }
-}
 
 #[derive(Clone, Copy)]
 struct Class {
     parent: u32,
     batch: u32,
+    /// A bit for each test of that batch that hits the class.
     tests: u64,
+}
+
+/// The lines of one page that are of one class.
+#[derive(Clone, Copy)]
+struct Part {
+    lines: u64,
+    class: u32,
+}
+
+/// A line that some test hits.
+pub(super) struct ClassedLine {
+    /// Its place in its page.
+    pub offset: u32,
+    pub class: u32,
+}
+
+/// A group on its way to the root, and the class that it has reached.
+#[derive(Clone, Copy)]
+struct Climber {
+    group: u32,
+    class: u32,
+}
+
+struct ClassTree {
+    classes: Vec<Class>,
+    /// The classes that the current batch has made, by their parent and their tests.
+    children: HashMap<(u32, u64), u32>,
 }
 
 /// The class of every line that has been hit so far.
 pub(super) struct Partition {
     /// For each page, its lines by class.
-    pages: Vec<Vec<(u64, u32)>>,
-    classes: Vec<Class>,
+    pages: Vec<Vec<Part>>,
+    tree: ClassTree,
+    /// The names of each batch's tests.
     batches: Vec<Vec<String>>,
-    children: HashMap<(u32, u64), u32>,
 }
 
 impl Default for Partition {
@@ -130,42 +69,59 @@ impl Default for Partition {
         };
         Self {
             pages: Vec::new(),
-            classes: vec![root],
+            tree: ClassTree {
+                classes: vec![root],
+                children: HashMap::default(),
+            },
             batches: Vec::new(),
-            children: HashMap::default(),
         }
+    }
+}
+
+impl ClassTree {
+    /// The class for the lines of `parent` that just these tests of the current batch hit.
+    #[inline]
+    fn child(&mut self, parent: u32, batch: u32, tests: u64) -> u32 {
+        *self.children.entry((parent, tests)).or_insert_with(|| {
+            self.classes.push(Class {
+                parent,
+                batch,
+                tests,
+            });
+            self.classes.len() as u32 - 1
+        })
     }
 }
 
 impl Partition {
     /// Splits every class by what the tests `names` hit.
+    ///
+    /// Where a slice meets a part of its page, the lines that they share move to a child of the
+    /// part's class. What is left of the slice was not hit before.
     pub fn refine(&mut self, names: Vec<String>, slices: &[Slice], pages: usize) {
         let batch = self.batches.len() as u32;
         self.batches.push(names);
         self.pages.resize(pages.max(self.pages.len()), Vec::new());
-        self.children.clear();
-        let mut child = |parent: u32, tests: u64| {
-            *self.children.entry((parent, tests)).or_insert_with(|| {
-                self.classes.push(Class {
-                    parent,
-                    batch,
-                    tests,
-                });
-                self.classes.len() as u32 - 1
-            })
-        };
+        self.tree.children.clear();
+
         for slice in slices {
             let parts = &mut self.pages[slice.page as usize];
             let mut left = slice.lines;
             for at in 0..parts.len() {
-                let (lines, class) = parts[at];
+                let Part { lines, class } = parts[at];
                 let both = lines & left;
                 if both == 0 {
                     continue;
                 }
-                parts[at] = (both, child(class, slice.tests));
+                parts[at] = Part {
+                    lines: both,
+                    class: self.tree.child(class, batch, slice.tests),
+                };
                 if both != lines {
-                    parts.push((lines & !both, class));
+                    parts.push(Part {
+                        lines: lines & !both,
+                        class,
+                    });
                 }
                 left &= !both;
                 if left == 0 {
@@ -173,58 +129,84 @@ impl Partition {
                 }
             }
             if left != 0 {
-                parts.push((left, child(UNHIT, slice.tests)));
+                let class = self.tree.child(UNHIT, batch, slice.tests);
+                parts.push(Part { lines: left, class });
             }
         }
     }
 
     pub fn class_count(&self) -> usize {
-        self.classes.len()
+        self.tree.classes.len()
     }
 
-    /// The class of each line of a page that has one, in line order.
-    pub fn lines(&self, page: u32) -> impl Iterator<Item = (u32, u32)> {
-        let mut class_of = [UNHIT; 64];
+    /// The lines of a page that are hit, in order.
+    pub fn lines(&self, page: u32) -> impl Iterator<Item = ClassedLine> {
+        let mut class_of = [UNHIT; PAGE as usize];
         let mut hit = 0;
-        for &(lines, class) in self.pages.get(page as usize).into_iter().flatten() {
-            hit |= lines;
-            ones(lines).for_each(|line| class_of[line as usize] = class);
+        for part in self.pages.get(page as usize).into_iter().flatten() {
+            hit |= part.lines;
+            for offset in ones(part.lines) {
+                class_of[offset as usize] = part.class;
+            }
         }
-        ones(hit).map(move |line| (line, class_of[line as usize]))
+        ones(hit).map(move |offset| ClassedLine {
+            offset,
+            class: class_of[offset as usize],
+        })
     }
 
-    /// The groups that each test hit, where group `g` is the class `groups[g]`. A name may come more than once.
-    pub fn into_columns(self, groups: &[u32]) -> Vec<(String, RoaringBitmap)> {
-        let Self {
-            classes, batches, ..
-        } = self;
-        // Every group climbs the tree. The latest batch goes first, so that only one step of each is held at a time.
-        let mut waiting = vec![Vec::new(); batches.len()];
-        for (group, &class) in groups.iter().enumerate() {
-            waiting[classes[class as usize].batch as usize].push((group as u32, class));
+    /// The groups that each test hit, where group `g` is the class `groups[g]`. A name may come
+    /// more than once.
+    ///
+    /// Every group climbs from its class to the root, and each class on the way gives its tests of
+    /// one batch. The latest batch goes first, so a group waits at only one batch at a time. The
+    /// climb is on one thread, and the others make the bitmaps of the batches that it has passed.
+    pub fn into_columns(self, groups: &[u32]) -> Vec<Column> {
+        let classes = self.tree.classes;
+        let batch_of = |class: u32| classes[class as usize].batch as usize;
+
+        let mut waiting = vec![Vec::new(); self.batches.len()];
+        for (group, &class) in (0..).zip(groups) {
+            waiting[batch_of(class)].push(Climber { group, class });
         }
-        let steps = batches.into_iter().enumerate().rev().map(|(batch, names)| {
-            let members: Vec<(u32, u32)> = std::mem::take(&mut waiting[batch]);
-            for &(group, class) in &members {
+
+        let latest_first = self.batches.into_iter().enumerate().rev();
+        let steps = latest_first.map(|(batch, names)| {
+            let climbers = std::mem::take(&mut waiting[batch]);
+            for &Climber { group, class } in &climbers {
                 let parent = classes[class as usize].parent;
                 if parent != UNHIT {
-                    waiting[classes[parent as usize].batch as usize].push((group, parent));
+                    waiting[batch_of(parent)].push(Climber {
+                        group,
+                        class: parent,
+                    });
                 }
             }
-            (names, members)
+            (names, climbers)
         });
-        let columns = steps.par_bridge().flat_map_iter(|(names, mut members)| {
-            // A stable sort is the quicker here, since the members arrive in sorted stretches.
-            members.sort_by_key(|&(group, _)| group);
-            let mut hit = vec![Vec::new(); names.len()];
-            for (group, class) in members {
-                ones(classes[class as usize].tests).for_each(|test| hit[test as usize].push(group));
-            }
-            names
-                .into_iter()
-                .zip(hit)
-                .map(|(name, groups)| (name, bitmap_of_sorted(&groups)))
-        });
-        columns.collect()
+        steps
+            .par_bridge()
+            .flat_map_iter(|(names, climbers)| columns_of_batch(names, climbers, &classes))
+            .collect()
     }
+}
+
+fn columns_of_batch(
+    names: Vec<String>,
+    mut climbers: Vec<Climber>,
+    classes: &[Class],
+) -> impl Iterator<Item = Column> + use<> {
+    // A stable sort is the quicker here, since the groups arrive in sorted stretches.
+    climbers.sort_by_key(|climber| climber.group);
+
+    let mut hit = vec![Vec::new(); names.len()];
+    for Climber { group, class } in climbers {
+        for test in ones(classes[class as usize].tests) {
+            hit[test as usize].push(group);
+        }
+    }
+    names.into_iter().zip(hit).map(|(name, groups)| Column {
+        name,
+        groups: bitmap_of_sorted(&groups),
+    })
 }

@@ -27,130 +27,152 @@ const FOREIGN: &[&str] = &[
     "/_deps/",
 ];
 
+/// Turns the paths of an input into those of the index.
+///
+/// A path loses the longest known prefix: the root, the Go module, or one that the user gave. If it
+/// has none and is absolute, it may lie in another checkout, and is looked for in this one.
 #[derive(Debug, Clone, Default)]
 pub struct Relocation {
     root: Option<PathBuf>,
     /// Folders, and what replaces them.
     prefixes: foldhash::HashMap<BString, BString>,
+    /// The prefixes that the user gave.
     stripped: Vec<String>,
-    /// The other checkouts that paths were found in.
+    /// The other checkouts that paths were found in. Clones share them.
     checkouts: Arc<Mutex<BTreeSet<String>>>,
 }
 
+/// A path of this machine, as an index spells it.
 pub fn bytes_of(path: &Path) -> BString {
     fold(path.as_os_str().as_encoded_bytes())
 }
 
 impl Relocation {
+    /// For the project at `root`, with further prefixes to strip.
     pub fn new(root: Option<&Path>, stripped: &[String]) -> Self {
         let mut relocation = Self {
             root: root.map(Path::to_owned),
             stripped: stripped.to_vec(),
             ..Self::default()
         };
-        let spellings = root
-            .into_iter()
-            .flat_map(|root| [std::path::absolute(root), root.canonicalize()])
-            .flatten();
-        for prefix in spellings
-            .map(|root| bytes_of(&root))
-            .chain(stripped.iter().map(|prefix| fold(prefix.as_bytes())))
-        {
-            relocation.replace(&prefix, b"");
+        for prefix in stripped {
+            relocation.replace(&fold(prefix.as_bytes()), b"");
         }
-        // Go names files by import path.
-        let go_mod = root
-            .and_then(|root| std::fs::read(root.join("go.mod")).ok())
-            .unwrap_or_default();
-        if let Some(module) = go_mod
-            .lines()
-            .find_map(|line| line.strip_prefix(b"module ")?.fields().next())
-        {
-            relocation.replace(module, b"");
+
+        if let Some(root) = root {
+            let spellings = [std::path::absolute(root), root.canonicalize()];
+            for spelling in spellings.into_iter().flatten() {
+                relocation.replace(&bytes_of(&spelling), b"");
+            }
+            // Go names files by import path.
+            if let Some(module) = go_module(root) {
+                relocation.replace(&module, b"");
+            }
         }
         relocation
     }
 
     /// The paths in an index were relocated when it was built, so only what the user strips applies again.
     pub fn for_indexes(&self) -> Option<Self> {
-        (!self.stripped.is_empty()).then(|| Self::new(None, &self.stripped))
+        if self.stripped.is_empty() {
+            return None;
+        }
+        Some(Self::new(None, &self.stripped))
     }
 
+    /// The other checkouts that paths were found in so far.
     pub fn checkouts(&self) -> BTreeSet<String> {
         self.checkouts.lock().clone()
     }
 
     /// Whether the project has this file.
     pub fn holds(&self, relative: &[u8]) -> bool {
-        self.root
-            .as_ref()
-            .zip(relative.to_path().ok())
-            .is_some_and(|(root, file)| root.join(file).is_file())
+        match (&self.root, relative.to_path()) {
+            (Some(root), Ok(file)) => root.join(file).is_file(),
+            _ => false,
+        }
     }
 
+    /// Says that paths in the folder `prefix` lie in the project's folder `with`.
     pub fn replace(&mut self, prefix: &[u8], with: &[u8]) {
         self.prefixes.insert(prefix.into(), with.into());
     }
 
+    /// The index's path for one that an input names.
     pub fn apply(&self, raw: &[u8]) -> BString {
         let path = fold(raw);
-        let longest_first = memchr::memrchr_iter(b'/', &path);
-        let replaced = longest_first.into_iter().find_map(|slash| {
-            Some(
-                [
-                    b"./",
-                    &self.prefixes.get(path[..slash.max(1)].as_bstr())?[..],
-                    &path[slash..],
-                ]
-                .concat(),
-            )
-        });
-        replaced
-            .map(|path| fold(&path))
-            .or_else(|| self.in_other_checkout(&path).map(BString::from))
-            .unwrap_or(path)
+        if let Some(replaced) = self.with_prefix_replaced(&path) {
+            return replaced;
+        }
+        match self.in_other_checkout(&path) {
+            Some(tail) => tail.into(),
+            None => path,
+        }
+    }
+
+    fn with_prefix_replaced(&self, path: &[u8]) -> Option<BString> {
+        // The longest folder comes first. That of `/a.c` is `/`.
+        for slash in memchr::memrchr_iter(b'/', path) {
+            let folder = &path[..slash.max(1)];
+            if let Some(replacement) = self.prefixes.get(folder.as_bstr()) {
+                return Some(fold(&[b"./", &replacement[..], &path[slash..]].concat()));
+            }
+        }
+        None
     }
 
     /// The longest end of an absolute path that is a file of this project.
     fn in_other_checkout<'a>(&self, path: &'a [u8]) -> Option<&'a [u8]> {
-        let root = self.root.as_ref().filter(|_| is_absolute(path))?;
-        let tail = tails(path).skip(1).find(|tail| self.holds(tail))?;
-        let checkout = &path[..path.len() - tail.len()];
-        // A file of this machine that lies outside the project is another file, unless it lies in a copy of the project.
-        let is_copy =
-            || path.to_path().is_ok_and(|path| !path.exists()) || shares_layout(root, checkout);
-        if FOREIGN.iter().any(|folder| checkout.contains_str(folder)) || !is_copy() {
+        let root = self.root.as_ref()?;
+        if !is_absolute(path) {
             return None;
         }
-        self.checkouts.lock().extend(
-            checkout
-                .to_str()
-                .ok()
-                .filter(|checkout| checkout.len() > 1)
-                .map(|checkout| checkout.trim_end_matches('/').to_owned()),
-        );
+        let tail = tails(path).skip(1).find(|tail| self.holds(tail))?;
+        let checkout = &path[..path.len() - tail.len()];
+        if FOREIGN.iter().any(|folder| checkout.contains_str(folder)) {
+            return None;
+        }
+
+        // A file of this machine that lies outside the project is another file, unless it lies in
+        // a copy of the project.
+        let is_of_other_machine = path.to_path().is_ok_and(|path| !path.exists());
+        if !is_of_other_machine && !shares_layout(root, checkout) {
+            return None;
+        }
+
+        if let Ok(checkout) = checkout.to_str()
+            && checkout.len() > 1
+        {
+            let checkout = checkout.trim_end_matches('/').to_owned();
+            self.checkouts.lock().insert(checkout);
+        }
         Some(tail)
     }
 }
 
+fn go_module(root: &Path) -> Option<Vec<u8>> {
+    let go_mod = std::fs::read(root.join("go.mod")).ok()?;
+    let module = go_mod
+        .lines()
+        .find_map(|line| line.strip_prefix(b"module ")?.fields().next())?;
+    Some(module.to_vec())
+}
+
 /// Whether most of what stands at the top of `checkout` stands in `root` too.
 fn shares_layout(root: &Path, checkout: &[u8]) -> bool {
-    let entries = checkout
-        .to_path()
-        .into_iter()
-        .flat_map(std::fs::read_dir)
-        .flatten()
-        .flatten();
-    entries
-        .map(|entry| {
-            if root.join(entry.file_name()).exists() {
-                1
-            } else {
-                -1
-            }
-        })
-        .sum::<i64>()
-        > 0
+    let Ok(Ok(entries)) = checkout.to_path().map(std::fs::read_dir) else {
+        return false;
+    };
+    let mut shared = 0;
+    let mut others = 0;
+    for entry in entries.flatten() {
+        if root.join(entry.file_name()).exists() {
+            shared += 1;
+        } else {
+            others += 1;
+        }
+    }
+    shared > others
 }
 
 #[cfg(test)]
@@ -204,8 +226,8 @@ mod tests {
             "other/x.c",
         ];
         let (folder, relocation) = project(&files);
-        let [copy, other] =
-            ["copy/a.c", "other/a.c"].map(|file| bytes_of(&folder.path().join(file)));
+        let copy = bytes_of(&folder.path().join("copy/a.c"));
+        let other = bytes_of(&folder.path().join("other/a.c"));
         assert_eq!(
             [relocation.apply(&copy), relocation.apply(&other)],
             ["a.c".into(), other]

@@ -7,26 +7,27 @@ use fastrand::Rng;
 use itertools::Itertools;
 
 use super::history::{History, Observation};
-use super::{Coverage, CoverageBuilder, Index, Outcome};
+use super::{Coverage, CoverageBuilder, Index, Outcome, Run};
 
 /// Each test's files and lines.
 pub(super) type Hits = BTreeMap<String, BTreeSet<(String, u32)>>;
 
 /// Some of the first `tests` tests, each with a few stretches of lines.
 pub(super) fn random_hits(rng: &mut Rng, tests: usize) -> Hits {
-    let lines = |rng: &mut Rng| {
-        let (file, start) = (format!("f{}", rng.u8(..3)), rng.u32(1..150));
-        (start..start + rng.u32(1..30)).map(move |line| (file.clone(), line))
-    };
-    let test = |test| {
-        rng.bool().then(|| {
-            (
-                format!("t{test}"),
-                (0..rng.u8(..4)).flat_map(|_| lines(rng)).collect(),
-            )
-        })
-    };
-    (0..tests).filter_map(test).collect()
+    let mut hits = Hits::new();
+    for test in 0..tests {
+        if !rng.bool() {
+            continue;
+        }
+        let lines = hits.entry(format!("t{test}")).or_default();
+        for _ in 0..rng.u8(..4) {
+            let file = format!("f{}", rng.u8(..3));
+            let start = rng.u32(1..150);
+            let end = start + rng.u32(1..30);
+            lines.extend((start..end).map(|line| (file.clone(), line)));
+        }
+    }
+    hits
 }
 
 /// Tests with their lines of the file `f`.
@@ -49,26 +50,22 @@ pub(super) fn names<const N: usize>(names: [&str; N]) -> BTreeSet<String> {
 impl Coverage {
     pub(super) fn of(hits: &Hits) -> Self {
         let builder = CoverageBuilder::default();
-        hits.iter()
-            .for_each(|(test, lines)| builder.add(test, lines.iter().cloned().into_group_map()));
+        for (test, lines) in hits {
+            builder.add(test, lines.iter().cloned().into_group_map());
+        }
         builder.finish()
     }
 
     pub(super) fn hits(&self) -> Hits {
-        let lines = |test| {
-            let runs = self
-                .lines_of(test)
-                .flat_map(|(file, runs)| runs.into_iter().map(move |run| (file, run)));
-            runs.flat_map(|(file, run)| {
-                (run.start..run.end).map(move |line| (file.to_string(), line))
-            })
-            .collect()
-        };
-        self.tests
-            .iter()
-            .enumerate()
-            .map(|(at, test)| (test.clone(), lines(super::TestId::new(at))))
-            .collect()
+        let mut hits = Hits::new();
+        for test in self.test_ids() {
+            let lines = hits.entry(self.name(test).to_owned()).or_default();
+            for (file, runs) in self.lines_of(test) {
+                let numbers = runs.iter().flat_map(Run::lines);
+                lines.extend(numbers.map(|line| (file.to_string(), line)));
+            }
+        }
+        hits
     }
 }
 

@@ -1,22 +1,29 @@
 //! Folds a new run into an index.
+//!
+//! First each test of the run gets a role, from its outcome and from what the index has of it.
+//! Then, if the run is of other source, the older side is carried to the newer. Last, the two
+//! coverages are laid over each other, and each test takes the lines that its role calls for.
 
 use std::collections::BTreeSet;
+use std::mem::take;
 use std::path::Path;
 
-use ctsel_base::text::{counted, some_of};
 use itertools::EitherOrBoth::{Both, Left, Right};
-use itertools::Itertools;
-use roaring::RoaringBitmap;
 
-use super::history::History;
+use super::coverage::Coverage;
+use super::history::{History, Outcome, RunInfo};
 use super::merge::Overlay;
-use super::{Coverage, Index, Outcome, store};
+use super::model::Index;
+use super::notes::UpdateNote;
+use super::origin::Origin;
+use super::store::run_digest;
 
 /// How many runs are remembered, so that one given twice counts once.
 const REMEMBERED_RUNS: usize = 1000;
 
 /// How to fold in a run.
 #[derive(Debug, Clone, Copy, Default)]
+#[non_exhaustive]
 pub struct Update<'a> {
     /// The project's root, where git is asked what changed between two commits.
     pub root: Option<&'a Path>,
@@ -24,235 +31,256 @@ pub struct Update<'a> {
     pub all_tests: Option<&'a BTreeSet<String>>,
 }
 
-/// What a run means for the coverage of the tests that it recorded.
+/// The tests that a run recorded, by what becomes of their coverage.
 #[derive(Default)]
-struct Fates {
+struct Roles {
+    /// They take their coverage from the run.
     refreshed: BTreeSet<String>,
-    /// Those of them that ran to their end on the same source before.
+    /// Those of them that ran to their end on the same source before. They keep what both runs hit.
     repeated: BTreeSet<String>,
+    /// They failed or were skipped, and keep their coverage.
     cut_short: BTreeSet<String>,
-    /// The index has coverage from a later run.
+    /// The index has their coverage from a later run, and keeps that.
     outdated: BTreeSet<String>,
 }
 
-fn has_lines(coverage: &Coverage, test: &str) -> bool {
-    coverage
-        .test_id(test)
-        .is_some_and(|test| !coverage.groups_of(test).is_empty())
-}
-
 impl Index {
-    /// Refreshes the tests that `run` has and keeps the others. Returns what happened, in words.
+    /// Refreshes the tests that `run` has and keeps the others. Returns what happened.
     ///
-    /// A test that failed or was skipped keeps its coverage. Where both runs are of one commit, a test keeps the lines
-    /// that both hit, and the rest count as unstable. Otherwise lines are carried across the diff to the later commit.
-    pub fn update(&mut self, mut run: Self, update: Update) -> Vec<String> {
-        let mut notes = Vec::new();
-        // Only results tell one run from another with the same coverage.
-        let (last_run, digest) = (run.history.runs.last().cloned(), store::run_digest(&run));
+    /// A test that failed or was skipped keeps its coverage. Where both runs are of one commit, a
+    /// test keeps the lines that both hit, and the rest count as unstable. Otherwise lines are
+    /// carried across the diff to the later commit.
+    pub fn update(&mut self, run: Self, update: Update) -> Vec<UpdateNote> {
         if self.origin.applied.is_empty() {
-            self.origin.applied.push(store::run_digest(self));
-            let dates = self.history.tests.iter().filter_map(|(test, seen)| {
-                Some((
-                    test.clone(),
-                    self.history.runs[seen.last()?.run as usize].timestamp?,
-                ))
-            });
-            self.origin.recorded_at = dates.collect();
+            self.prepare_for_updates();
         }
-        if last_run.is_some()
-            && (self.origin.applied.contains(&digest)
-                || run.coverage.files.is_empty() && self.history.has_all_of(&run.history))
-        {
-            notes.push(
-                "this run is in the index already: its results, timestamp and commit are those of an earlier one"
-                    .into(),
-            );
+
+        let mut notes = Vec::new();
+        let last_run = run.history.runs.last().cloned();
+        let digest = run_digest(&run);
+        if self.has_run(&run, digest) {
+            notes.push(UpdateNote::KnownRun);
         } else {
-            self.origin.applied.push(digest);
-            self.origin
-                .applied
-                .drain(..self.origin.applied.len().saturating_sub(REMEMBERED_RUNS));
-            let mut history = std::mem::take(&mut run.history);
-            self.origin.places.append(&mut run.origin.places);
-            if !run.coverage.files.is_empty() {
-                self.fold_in(run, &history, update.root, &mut notes);
-            }
-            history.date_after(&self.history);
-            self.add_history(history);
+            self.origin.remember_run(digest);
+            self.fold_in(run, update.root, &mut notes);
         }
-        if let Some(all) = update.all_tests {
-            let place = last_run
-                .and_then(|run| self.history.place_of(&run))
-                .unwrap_or(usize::MAX);
-            let is_newer = |test: &str| {
-                self.history
-                    .tests
-                    .get(test)
-                    .and_then(|seen| seen.last())
-                    .is_some_and(|last| last.run as usize > place)
-            };
-            let retired = self
-                .coverage
-                .tests
-                .iter()
-                .filter(|test| !all.contains(*test) && !is_newer(test))
-                .cloned()
-                .collect_vec();
+
+        if let Some(all_tests) = update.all_tests {
+            let retired = self.tests_to_retire(all_tests, last_run.as_ref());
             if !retired.is_empty() {
-                notes.push(format!(
-                    "{} retired: {}",
-                    counted(retired.len(), "test"),
-                    some_of(&retired)
-                ));
-                self.retain_tests(|test| {
-                    retired
-                        .binary_search_by(|other| other.as_str().cmp(test))
-                        .is_err()
-                });
+                self.retain_tests(|test| !retired.contains(test));
+                notes.push(UpdateNote::Retired(retired));
             }
         }
         notes
     }
 
-    fn fates(&self, run: &Self, history: &History, is_same_source: bool) -> Fates {
-        let (mut fates, date) = (
-            Fates::default(),
-            history.latest().and_then(|(timestamp, _)| timestamp),
-        );
-        for test in run
-            .coverage
-            .tests
-            .iter()
-            .filter(|test| !run.origin.unrecorded.contains(*test))
-        {
-            let outcome = history
-                .tests
-                .get(test)
-                .into_iter()
-                .flatten()
-                .map(|seen| seen.outcome)
-                .max();
-            let is_known = has_lines(&self.coverage, test);
-            let fate = match () {
-                () if is_known && matches!(outcome, Some(Outcome::Failed | Outcome::Skipped)) => {
-                    &mut fates.cut_short
-                }
-                () if is_same_source
-                    && self.origin.confirmed.contains(test)
-                    && has_lines(&run.coverage, test) =>
-                {
-                    &mut fates.repeated
-                }
-                () if is_known
-                    && date.is_some()
-                    && self.origin.recorded_at.get(test).copied() > date =>
-                {
-                    &mut fates.outdated
-                }
-                () => &mut fates.refreshed,
-            };
-            fate.insert(test.clone());
-        }
-        fates.refreshed.extend(fates.repeated.iter().cloned());
-        fates
+    /// Before the first update, the index is itself one run. Records which, and when it was.
+    fn prepare_for_updates(&mut self) {
+        self.origin.applied.push(run_digest(self));
+
+        let dates = self.history.tests.iter().filter_map(|(test, seen)| {
+            let last_run = &self.history.runs[seen.last()?.run as usize];
+            Some((test.clone(), last_run.timestamp?))
+        });
+        self.origin.recorded_at = dates.collect();
     }
 
-    fn fold_in(
-        &mut self,
-        mut run: Self,
-        history: &History,
-        root: Option<&Path>,
-        notes: &mut Vec<String>,
-    ) {
-        let is_clean = self.origin.edited.is_empty() && run.origin.edited.is_empty();
-        let is_same_source =
-            run.origin.commit.is_some() && self.origin.commit == run.origin.commit && is_clean;
-        let Fates {
-            refreshed,
-            repeated,
-            cut_short,
-            outdated,
-        } = self.fates(&run, history, is_same_source);
-        let date = history.latest().and_then(|(timestamp, _)| timestamp);
-        let mut stale = BTreeSet::new();
-        if !is_same_source
-            && date.is_some()
-            && self.origin.recorded_at.values().max().copied() > date
-        {
-            // A run that comes late must not take the index back to its commit.
-            stale = &run.carry_to(self, root, notes) & &refreshed;
-            run.origin.confirmed.clear();
-        } else if !is_same_source {
-            stale = &self.carry_to(&run, root, notes) - &refreshed;
-            (self.origin.commit, self.origin.edited) = (
-                run.origin.commit.take(),
-                std::mem::take(&mut run.origin.edited),
-            );
-            self.origin.confirmed.clear();
+    fn has_run(&self, run: &Self, digest: u64) -> bool {
+        // Only results tell one run from another with the same coverage.
+        if run.history.runs.is_empty() {
+            return false;
         }
-        notes.push(format!("{} refreshed", counted(refreshed.len(), "test")));
-        for (tests, what) in [
-            (
-                &cut_short,
-                "failed or skipped, and kept their earlier coverage",
-            ),
-            (&outdated, "kept the coverage of a later run"),
-            (&stale, "now stale, as code that they ran has changed"),
-        ] {
-            notes.extend((!tests.is_empty()).then(|| {
-                format!(
-                    "{} {what}: {}",
-                    counted(tests.len(), "test"),
-                    some_of(tests)
-                )
-            }));
+        let has_only_results = run.coverage.files.is_empty();
+        self.origin.applied.contains(&digest)
+            || (has_only_results && self.history.has_all_of(&run.history))
+    }
+
+    /// The tests that the list lacks, but for those that came after the list's run.
+    fn tests_to_retire(
+        &self,
+        listed: &BTreeSet<String>,
+        run: Option<&RunInfo>,
+    ) -> BTreeSet<String> {
+        let place = run.and_then(|run| self.history.place_of(run));
+        let mut retired = BTreeSet::new();
+        for test in &self.coverage.tests {
+            let is_newer = place.is_some() && self.history.last_run_of(test) > place;
+            if !listed.contains(test) && !is_newer {
+                retired.insert(test.clone());
+            }
+        }
+        retired
+    }
+
+    fn fold_in(&mut self, mut run: Self, root: Option<&Path>, notes: &mut Vec<UpdateNote>) {
+        self.origin.places.append(&mut run.origin.places);
+
+        if !run.coverage.files.is_empty() {
+            let roles = self.roles_in(&run);
+            let stale = self.align_sources(&mut run, &roles, root, notes);
+            roles.describe(&stale, notes);
+
+            self.take_lines(run.coverage, run.unstable, &roles);
+            self.marks.merge(run.marks);
+            self.origin.update_trust(&run.origin, &roles, stale);
+            if let Some(date) = run.history.latest_timestamp() {
+                self.origin.record_date(roles.refreshed, date);
+            }
         }
 
-        let overlay = Overlay::new(std::mem::take(&mut self.coverage), run.coverage);
+        run.history.date_after(&self.history);
+        self.add_history(run.history);
+    }
+
+    fn roles_in(&self, run: &Self) -> Roles {
+        let is_same_source = self.origin.is_same_source(&run.origin);
+        let date = run.history.latest_timestamp();
+
+        let mut roles = Roles::default();
+        for test in &run.coverage.tests {
+            if run.origin.unrecorded.contains(test) {
+                continue;
+            }
+            let is_known = self.coverage.has_lines(test);
+            let is_repeat = is_same_source
+                && self.origin.confirmed.contains(test)
+                && run.coverage.has_lines(test);
+
+            if is_known && was_cut_short(test, &run.history) {
+                roles.cut_short.insert(test.clone());
+            } else if is_repeat {
+                roles.repeated.insert(test.clone());
+                roles.refreshed.insert(test.clone());
+            } else if is_known && is_later(self.origin.recorded_at.get(test), date) {
+                roles.outdated.insert(test.clone());
+            } else {
+                roles.refreshed.insert(test.clone());
+            }
+        }
+        roles
+    }
+
+    /// Brings the index and the run to the line numbers of the later one. Returns the tests that
+    /// this leaves stale.
+    fn align_sources(
+        &mut self,
+        run: &mut Self,
+        roles: &Roles,
+        root: Option<&Path>,
+        notes: &mut Vec<UpdateNote>,
+    ) -> BTreeSet<String> {
+        if self.origin.is_same_source(&run.origin) {
+            return BTreeSet::new();
+        }
+
+        // A run that comes late must not take the index back to its commit.
+        let own_date = self.origin.recorded_at.values().max();
+        if is_later(own_date, run.history.latest_timestamp()) {
+            let not_carried = run.carry_to(self, root, notes);
+            run.origin.confirmed.clear();
+            return &not_carried & &roles.refreshed;
+        }
+
+        let not_carried = self.carry_to(run, root, notes);
+        self.origin.commit = run.origin.commit.take();
+        self.origin.edited = take(&mut run.origin.edited);
+        self.origin.confirmed.clear();
+        &not_carried - &roles.refreshed
+    }
+
+    /// Gives each test the lines that its role calls for, and adds those in doubt to the unstable.
+    fn take_lines(&mut self, coverage: Coverage, unstable: Coverage, roles: &Roles) {
+        let overlay = Overlay::new(take(&mut self.coverage), coverage);
         self.coverage = overlay.assemble(|test, sides| {
             Some(match sides {
-                Both(old, new) if repeated.contains(test) => old & new,
-                Both(_, new) if refreshed.contains(test) => new.clone(),
+                Both(old, new) if roles.repeated.contains(test) => old & new,
+                Both(_, new) if roles.refreshed.contains(test) => new.clone(),
                 Both(only, _) | Left(only) | Right(only) => only.clone(),
             })
         });
-        let differing = overlay.assemble(|test, sides| {
-            let lines: Option<RoaringBitmap> = match sides {
-                Both(old, new) if repeated.contains(test) => Some(old ^ new),
-                Both(old, new) if cut_short.contains(test) => Some(new - old),
-                _ => None,
-            };
-            lines.filter(|lines| !lines.is_empty())
-        });
-        self.unstable.retain(
-            |test| repeated.contains(test) || !refreshed.contains(test),
-            |_| true,
-        );
-        self.unstable = std::mem::take(&mut self.unstable)
-            .merge(differing)
-            .merge(run.unstable);
-        self.marks.merge(run.marks);
 
-        let origin = &mut self.origin;
-        origin.stale =
-            &(&origin.stale - &refreshed) | &(&stale | &(&run.origin.stale & &refreshed));
-        origin.confirmed.extend(&run.origin.confirmed & &refreshed);
-        origin.unrecorded = &(&origin.unrecorded - &refreshed) - &cut_short;
-        if let Some(date) = date {
-            refreshed.into_iter().for_each(|test| {
-                _ = origin
-                    .recorded_at
-                    .entry(test)
-                    .and_modify(|known| *known = date.max(*known))
-                    .or_insert(date)
-            });
+        let in_doubt = overlay.assemble(|test, sides| {
+            let groups = match sides {
+                Both(old, new) if roles.repeated.contains(test) => old ^ new,
+                Both(old, new) if roles.cut_short.contains(test) => new - old,
+                _ => return None,
+            };
+            (!groups.is_empty()).then_some(groups)
+        });
+        self.unstable
+            .retain(|test| !roles.starts_afresh(test), |_| true);
+        self.unstable = take(&mut self.unstable).merge(in_doubt).merge(unstable);
+    }
+}
+
+fn was_cut_short(test: &str, history: &History) -> bool {
+    let observations = history.tests.get(test).into_iter().flatten();
+    let worst = observations.map(|seen| seen.outcome).max();
+    matches!(worst, Some(Outcome::Failed | Outcome::Skipped))
+}
+
+/// Whether both dates are known, and the index's is after the run's.
+fn is_later(own: Option<&u64>, run: Option<u64>) -> bool {
+    own.zip(run).is_some_and(|(&own, run)| own > run)
+}
+
+impl Roles {
+    /// Whether nothing of the test's earlier coverage stays.
+    fn starts_afresh(&self, test: &str) -> bool {
+        self.refreshed.contains(test) && !self.repeated.contains(test)
+    }
+
+    fn describe(&self, stale: &BTreeSet<String>, notes: &mut Vec<UpdateNote>) {
+        notes.push(UpdateNote::Refreshed(self.refreshed.len()));
+        if !self.cut_short.is_empty() {
+            notes.push(UpdateNote::CutShort(self.cut_short.clone()));
+        }
+        if !self.outdated.is_empty() {
+            notes.push(UpdateNote::Outdated(self.outdated.clone()));
+        }
+        if !stale.is_empty() {
+            notes.push(UpdateNote::Stale(stale.clone()));
+        }
+    }
+}
+
+impl Origin {
+    fn is_same_source(&self, other: &Self) -> bool {
+        let is_clean = self.edited.is_empty() && other.edited.is_empty();
+        is_clean && self.commit.is_some() && self.commit == other.commit
+    }
+
+    fn remember_run(&mut self, digest: u64) {
+        self.applied.push(digest);
+        let too_old = self.applied.len().saturating_sub(REMEMBERED_RUNS);
+        self.applied.drain(..too_old);
+    }
+
+    /// A refreshed test is as stale or as confirmed as the run says. `stale` are those that
+    /// could not be carried.
+    fn update_trust(&mut self, run: &Self, roles: &Roles, stale: BTreeSet<String>) {
+        self.stale.retain(|test| !roles.refreshed.contains(test));
+        self.stale.extend(&run.stale & &roles.refreshed);
+        self.stale.extend(stale);
+
+        self.confirmed.extend(&run.confirmed & &roles.refreshed);
+        self.unrecorded
+            .retain(|test| !roles.refreshed.contains(test) && !roles.cut_short.contains(test));
+    }
+
+    fn record_date(&mut self, tests: BTreeSet<String>, date: u64) {
+        for test in tests {
+            let known = self.recorded_at.entry(test).or_insert(date);
+            *known = date.max(*known);
         }
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::super::samples::{hits, names};
     use super::Outcome::*;
     use super::*;
@@ -405,7 +433,10 @@ mod tests {
             },
         );
         assert_eq!(index.coverage.tests, ["listed", "newer"]);
-        assert_eq!(notes.last().unwrap(), "2 tests retired: gone, old");
+        assert_eq!(
+            notes.last().unwrap().to_string(),
+            "2 tests retired: gone, old"
+        );
     }
 
     #[test]
@@ -431,7 +462,7 @@ mod tests {
         let mut index = cut_short.clone();
         let notes = index.update(dated(4, &[("a", &[1, 2])]).at("one"), Update::default());
         assert_eq!(
-            notes,
+            notes.iter().map(ToString::to_string).collect_vec(),
             [
                 "0 tests refreshed",
                 "1 test kept the coverage of a later run: a"

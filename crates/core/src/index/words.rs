@@ -1,44 +1,64 @@
-//! A roaring bitmap as 64-bit words. The crate hands out members one by one only, which takes longer than a greedy
-//! solve; its portable format (<https://github.com/RoaringBitmap/RoaringFormatSpec>) has the words as they are.
+//! Sets of numbers as 64-bit words.
 
 use roaring::RoaringBitmap;
 
-/// The format's first four bytes when no container holds runs.
+/// The portable format's first four bytes when no container holds runs.
 const WITHOUT_RUNS: [u8; 4] = 12346u32.to_le_bytes();
 /// A container with more members than this is a bitset; the others are sorted lists.
 const LONGEST_LIST: usize = 4096;
 const WORDS_PER_CONTAINER: usize = 1024;
 
-/// Calls `visit` with members divided by 64 and bits for the remainders, in rising order. A place may come again.
+/// The positions of a word's set bits, lowest first.
+pub(crate) fn ones(mut word: u64) -> impl Iterator<Item = u32> {
+    std::iter::from_fn(move || {
+        if word == 0 {
+            return None;
+        }
+        let bit = word.trailing_zeros();
+        word &= word - 1;
+        Some(bit)
+    })
+}
+
+/// Calls `visit` with members divided by 64 and bits for the remainders, in rising order. A place
+/// may come again.
+///
+/// The roaring crate hands out members only one by one, which takes longer than a greedy solve.
+/// Its [portable format](https://github.com/RoaringBitmap/RoaringFormatSpec) has the words as they
+/// are: after a cookie and the number of containers come each container's key and size, then each
+/// one's offset, and then their bodies.
 pub(crate) fn each_word(bitmap: &RoaringBitmap, mut visit: impl FnMut(u32, u64)) {
     let mut bytes = Vec::with_capacity(bitmap.serialized_size());
     bitmap
         .serialize_into(&mut bytes)
         .expect("memory takes any bitmap");
-    let quads = bytes.as_chunks::<4>().0;
+    let (quads, _) = bytes.as_chunks::<4>();
     if quads[0] != WITHOUT_RUNS {
-        return bitmap
-            .iter()
-            .for_each(|member| visit(member / 64, 1 << (member % 64)));
+        for member in bitmap {
+            visit(member / 64, 1 << (member % 64));
+        }
+        return;
     }
+
     let containers = u32::from_le_bytes(quads[1]) as usize;
-    for (&[key_low, key_high, low, high], offset) in quads[2..][..containers]
-        .iter()
-        .zip(&quads[2 + containers..])
-    {
-        let first = u32::from(u16::from_le_bytes([key_low, key_high])) * WORDS_PER_CONTAINER as u32;
-        let members = usize::from(u16::from_le_bytes([low, high])) + 1;
-        let body = &bytes[u32::from_le_bytes(*offset) as usize..];
+    let (headers, offsets) = quads[2..].split_at(containers);
+    for (&[key_low, key_high, size_low, size_high], &offset) in headers.iter().zip(offsets) {
+        let key = u16::from_le_bytes([key_low, key_high]);
+        let first_place = u32::from(key) * WORDS_PER_CONTAINER as u32;
+        let members = usize::from(u16::from_le_bytes([size_low, size_high])) + 1;
+        let body = &bytes[u32::from_le_bytes(offset) as usize..];
+
         if members > LONGEST_LIST {
-            let words = &body.as_chunks().0[..WORDS_PER_CONTAINER];
-            (first..)
-                .zip(words)
-                .for_each(|(place, &word)| visit(place, u64::from_le_bytes(word)));
+            let (words, _) = body.as_chunks();
+            for (place, &word) in (first_place..).zip(&words[..WORDS_PER_CONTAINER]) {
+                visit(place, u64::from_le_bytes(word));
+            }
         } else {
-            let list = body.as_chunks().0[..members]
-                .iter()
-                .map(|&member| u16::from_le_bytes(member));
-            list.for_each(|member| visit(first + u32::from(member / 64), 1 << (member % 64)));
+            let (list, _) = body.as_chunks();
+            for &member in &list[..members] {
+                let member = u16::from_le_bytes(member);
+                visit(first_place + u32::from(member / 64), 1 << (member % 64));
+            }
         }
     }
 }
@@ -60,7 +80,7 @@ mod tests {
         for bitmap in [RoaringBitmap::new(), plain, with_runs] {
             let mut members = Vec::new();
             each_word(&bitmap, |place, word| {
-                members.extend(crate::index::ones(word).map(|bit| place * 64 + bit))
+                members.extend(ones(word).map(|bit| place * 64 + bit))
             });
             assert_eq!(members, Vec::from_iter(&bitmap));
         }

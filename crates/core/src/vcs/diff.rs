@@ -1,168 +1,23 @@
-//! A unified diff as edits to numbered lines.
+//! Reads a unified diff.
+//!
+//! diffy does the parsing. It passes over what it does not know, and a change that went unnoticed
+//! would select too few tests. So every hunk header must be accounted for, and the lines that only
+//! name a file are read here.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::collections::VecDeque;
 use std::path::Path;
 
 use bstr::{BString, ByteSlice};
 use ctsel_base::error::{Error, Result};
-use ctsel_base::path::LAST_LINE;
-use ctsel_base::{path, text};
+use ctsel_base::path::{LAST_LINE, fold};
+use ctsel_base::text::line_at;
 use diffy::patch_set::{FileMode, FileOperation, FilePatch, ParseOptions, PatchSet};
-use diffy::{Hunk, Line};
+use diffy::{Hunk, HunkRange, Line};
+
+use super::edits::{Edit, FileChange, Opaque};
 
 const REWRITE: &str =
     "write it again with `git diff` or `diff -u`; it may have been cut short or edited";
-
-/// Neighbouring lines that were removed, and those that took their place.
-#[derive(Debug, Clone)]
-pub(crate) struct Edit {
-    /// If this is empty, the new lines stand before the old line `start`.
-    pub old: Range<u32>,
-    pub new_start: u32,
-    pub added: Vec<BString>,
-    /// Where the diff has it.
-    pub diff_line: u64,
-}
-
-#[derive(Debug, Clone, Default)]
-pub(crate) struct FileChange {
-    /// There is none for a new file.
-    pub old: Option<BString>,
-    /// There is none for a deleted file.
-    pub new: Option<BString>,
-    pub edits: Vec<Edit>,
-    /// The old lines that are known, without their line ends.
-    pub old_lines: BTreeMap<u32, BString>,
-    /// Whether all of them are.
-    pub is_whole: bool,
-    /// What changed that has no lines, in words.
-    pub opaque: Option<&'static str>,
-    pub changes_mode: bool,
-}
-
-impl Edit {
-    pub fn new_lines(&self) -> Range<u32> {
-        self.new_start..self.new_start + self.added.len() as u32
-    }
-}
-
-impl FileChange {
-    pub fn path(&self) -> &BString {
-        self.old
-            .as_ref()
-            .or(self.new.as_ref())
-            .expect("a change has one side at least")
-    }
-
-    /// The new number of an old line that is still there.
-    pub fn moved(&self, line: u32) -> Option<u32> {
-        let passed = self.edits.partition_point(|edit| edit.old.start <= line);
-        self.edits[..passed].last().map_or(Some(line), |edit| {
-            Some(line.checked_sub(edit.old.end)? + edit.new_lines().end)
-        })
-    }
-
-    /// Takes the whole old text from a file that is the old or the new version. The error is the first line of the old
-    /// version that differs from the diff's.
-    pub fn complete_from(&mut self, content: &[u8]) -> Result<(), u32> {
-        let lines: Vec<&[u8]> = content.lines().map(<[u8]>::trim_ascii_end).collect();
-        let has = |number: u32, text: &BString| lines.get(number as usize - 1) == Some(&&text[..]);
-        let misfit = self
-            .old_lines
-            .iter()
-            .find(|(number, text)| !has(**number, text))
-            .map(|(number, _)| *number);
-        let mut added = self
-            .edits
-            .iter()
-            .flat_map(|edit| edit.new_lines().zip(&edit.added));
-        let kept = || {
-            self.old_lines
-                .iter()
-                .all(|(&number, text)| self.moved(number).is_none_or(|number| has(number, text)))
-        };
-        let is_new = added.all(|(number, text)| has(number, text)) && kept();
-        let place = |old: u32| {
-            if misfit.is_none() {
-                Some(old)
-            } else {
-                self.moved(old)
-            }
-        };
-        if let (Some(line), false) = (misfit, is_new) {
-            return Err(line);
-        }
-        let still_there = (1..)
-            .filter_map(|old| Some((old, place(old)?)))
-            .map_while(|(old, now)| Some((old, (*lines.get(now as usize - 1)?).into())));
-        let still_there: Vec<(u32, BString)> = still_there.collect();
-        self.old_lines.extend(still_there);
-        self.is_whole = true;
-        Ok(())
-    }
-
-    fn add_hunk(&mut self, hunk: &Hunk<[u8]>, diff_line: u64) -> Option<()> {
-        // An empty range names the line before it.
-        let first = |range: diffy::HunkRange| {
-            let start = range
-                .start()
-                .checked_add(range.is_empty().into())
-                .filter(|&start| start > 0)?;
-            (start.checked_add(range.len())? <= LAST_LINE as usize).then_some(start as u32)
-        };
-        let (mut old, mut new, mut is_open) =
-            (first(hunk.old_range())?, first(hunk.new_range())?, false);
-        if self.edits.last().is_some_and(|edit| edit.old.end > old) {
-            return None;
-        }
-        for line in hunk.lines() {
-            let (Line::Context(text) | Line::Delete(text) | Line::Insert(text)) = line;
-            let text = BString::from(text.trim_ascii_end());
-            if !matches!(line, Line::Context(_)) && !is_open {
-                self.edits.push(Edit {
-                    old: old..old,
-                    new_start: new,
-                    added: Vec::new(),
-                    diff_line,
-                });
-            }
-            is_open = !matches!(line, Line::Context(_));
-            match line {
-                Line::Insert(_) => self.edits.last_mut()?.added.push(text),
-                _ => drop(self.old_lines.insert(old, text)),
-            }
-            old += u32::from(!matches!(line, Line::Insert(_)));
-            new += u32::from(!matches!(line, Line::Delete(_)));
-            if is_open {
-                self.edits.last_mut()?.old.end = old;
-            }
-        }
-        Some(())
-    }
-}
-
-fn sides(operation: &FileOperation<[u8]>) -> (Option<BString>, Option<BString>) {
-    // `diff -u` puts a time after a tab.
-    let clean =
-        |name: &[u8]| path::fold(name.split_str("\t").next().unwrap_or(name).trim_ascii_end());
-    let without = |side: &[u8], name: &[u8]| Some(clean(name.strip_prefix(side).unwrap_or(name)));
-    match operation {
-        FileOperation::Create(name) => (None, without(b"b/", name)),
-        FileOperation::Delete(name) => (without(b"a/", name), None),
-        FileOperation::Copy { to, .. } => (None, Some(clean(to))),
-        FileOperation::Rename { from, to } => (Some(clean(from)), Some(clean(to))),
-        FileOperation::Modify { original, modified } => {
-            let (old, new) = (clean(original), clean(modified));
-            // Two folders were compared, or else a file with its copy.
-            let name = match (old.split_once_str("/"), new.split_once_str("/")) {
-                (Some((a, rest)), Some((b, same))) if a != b && rest == same => rest.into(),
-                _ => new,
-            };
-            (Some(name.clone()), Some(name))
-        }
-    }
-}
 
 /// Reads a diff, whose name is for errors.
 pub(crate) fn parse(name: &Path, bytes: &[u8]) -> Result<Vec<FileChange>> {
@@ -170,119 +25,246 @@ pub(crate) fn parse(name: &Path, bytes: &[u8]) -> Result<Vec<FileChange>> {
         return Ok(Vec::new());
     }
     let text = bytes.replace("\r\n", "\n");
-    let fault = |line: u64, cause: &str| Error::input(name, cause, REWRITE).at_line(line);
-    let last_line = || text::line_at(&text, text.len() - 1);
-    if !text.ends_with(b"\n")
-        && !text
-            .lines()
-            .next_back()
-            .is_some_and(|line| line.starts_with(b"\\"))
-    {
-        return Err(fault(
-            last_line(),
-            "the diff is cut short, or has lost the newline after its last line",
-        ));
-    }
+    let mut reader = DiffReader::new(name, &text);
+    reader.expect_whole_last_line()?;
+
     let is_git = text.lines().any(|line| line.starts_with(b"diff --git "));
-    let mut hunk_lines = text
-        .lines()
-        .zip(1..)
-        .filter(|(line, _)| line.starts_with(b"@@"))
-        .map(|(_, number)| number);
+    let options = if is_git {
+        ParseOptions::gitdiff()
+    } else {
+        ParseOptions::unidiff()
+    };
     let mut changes = Vec::new();
-    for patch in PatchSet::parse_bytes(
-        &text,
-        if is_git {
-            ParseOptions::gitdiff()
-        } else {
-            ParseOptions::unidiff()
-        },
-    ) {
-        let patch: FilePatch<[u8]> = patch.map_err(|error| {
-            let reason = error.to_string();
-            let line = hunk_lines.clone().next().unwrap_or_else(last_line);
-            fault(
-                line,
-                &format!(
-                    "the diff is cut short or damaged from here on: {}",
-                    reason.rsplit(": ").next().unwrap_or_default()
-                ),
-            )
-        })?;
-        let (old, new) = sides(patch.operation());
-        let modes = [patch.old_mode(), patch.new_mode()];
-        let mut change = FileChange {
-            old,
-            new,
-            changes_mode: modes[0].zip(modes[1]).is_some_and(|(old, new)| old != new),
-            ..FileChange::default()
-        };
-        for hunk in patch
-            .patch()
-            .as_text()
-            .map(diffy::Patch::hunks)
-            .unwrap_or_default()
-        {
-            let line = hunk_lines.next().unwrap_or_default();
-            change
-                .add_hunk(hunk, line)
-                .ok_or_else(|| fault(line, "the hunk's line numbers make no sense"))?;
+    for patch in PatchSet::parse_bytes(&text, options) {
+        let patch = patch.map_err(|error| reader.damaged(&error.to_string()))?;
+        changes.push(reader.read_file(&patch)?);
+    }
+    reader.expect_no_more_hunks()?;
+
+    if !is_git {
+        changes.extend(text.lines().filter_map(only_named_file));
+    }
+    changes.extend(text.lines().filter_map(named_submodule));
+    Ok(changes)
+}
+
+/// Keeps track of the place in the diff, which diffy does not tell.
+struct DiffReader<'a> {
+    name: &'a Path,
+    text: &'a [u8],
+    /// The line numbers of the hunk headers that are still to come.
+    hunk_lines: VecDeque<u64>,
+}
+
+impl<'a> DiffReader<'a> {
+    fn new(name: &'a Path, text: &'a [u8]) -> Self {
+        let hunk_lines = (1..)
+            .zip(text.lines())
+            .filter(|(_, line)| line.starts_with(b"@@"))
+            .map(|(number, _)| number)
+            .collect();
+        Self {
+            name,
+            text,
+            hunk_lines,
         }
-        let is_submodule = modes.contains(&Some(&FileMode::Gitlink))
-            || change
-                .old_lines
-                .values()
-                .any(|line| line.starts_with(b"Subproject commit "));
-        change.opaque = is_submodule
-            .then_some("a submodule")
-            .or(patch.patch().is_binary().then_some("a binary file"));
-        if change.old == change.new
+    }
+
+    fn read_file(&mut self, patch: &FilePatch<[u8]>) -> Result<FileChange> {
+        let mut change = with_paths_of(patch.operation());
+        if let (Some(old), Some(new)) = (patch.old_mode(), patch.new_mode()) {
+            change.changes_mode = old != new;
+        }
+
+        let hunks = patch.patch().as_text().map(diffy::Patch::hunks);
+        for hunk in hunks.unwrap_or_default() {
+            let line = self.hunk_lines.pop_front().unwrap_or_default();
+            add_hunk(&mut change, hunk, line)
+                .ok_or_else(|| self.fault(line, "the hunk's line numbers make no sense"))?;
+        }
+
+        if is_submodule(patch, &change) {
+            change.opaque = Some(Opaque::Submodule);
+        } else if patch.patch().is_binary() {
+            change.opaque = Some(Opaque::Binary);
+        }
+
+        let changes_nothing = change.old == change.new
             && change.edits.is_empty()
             && change.opaque.is_none()
-            && !change.changes_mode
-        {
-            return Err(fault(
-                hunk_lines.next().unwrap_or_else(last_line),
-                &format!(
-                    "the diff is cut short: it names {} and has no hunk for it",
-                    change.path()
-                ),
-            ));
+            && !change.changes_mode;
+        if changes_nothing {
+            let path = change.path();
+            let cause = format!("the diff is cut short: it names {path} and has no hunk for it");
+            return Err(self.fault(self.next_place(), &cause));
         }
-        changes.push(change);
+        Ok(change)
     }
-    if let Some(line) = hunk_lines.next() {
-        return Err(fault(
-            line,
-            "this hunk belongs to no file, or the hunk before it is longer than its header says",
-        ));
+
+    fn expect_whole_last_line(&self) -> Result<()> {
+        // `\ No newline at end of file` may itself lack one.
+        let last = self.text.lines().next_back().unwrap_or_default();
+        if self.text.ends_with(b"\n") || last.starts_with(b"\\") {
+            return Ok(());
+        }
+        let cause = "the diff is cut short, or has lost the newline after its last line";
+        Err(self.fault(self.last_line(), cause))
     }
-    // What the parser passes over must not go unnoticed.
-    for line in text.lines().filter(|_| !is_git) {
-        let binary = line.strip_prefix(b"Binary files ").and_then(|rest| {
-            rest.strip_suffix(b" differ")?
-                .rsplit_str(" and ")
-                .next()
-                .map(BString::from)
-        });
-        let alone = line
-            .strip_prefix(b"Only in ")
-            .map(|rest| rest.replacen(": ", "/", 1).into());
-        changes.extend(binary.or(alone).map(|path| FileChange {
-            new: Some(path),
-            opaque: Some("a file that the diff has no lines for"),
-            ..FileChange::default()
-        }));
+
+    fn expect_no_more_hunks(&self) -> Result<()> {
+        let Some(&line) = self.hunk_lines.front() else {
+            return Ok(());
+        };
+        let cause =
+            "this hunk belongs to no file, or the hunk before it is longer than its header says";
+        Err(self.fault(line, cause))
     }
-    for line in text
-        .lines()
-        .filter_map(|line| line.strip_prefix(b"Submodule "))
+
+    /// The error for a message of diffy's, of which only the last part helps.
+    fn damaged(&self, message: &str) -> Error {
+        let reason = message.rsplit(": ").next().unwrap_or_default();
+        let cause = format!("the diff is cut short or damaged from here on: {reason}");
+        self.fault(self.next_place(), &cause)
+    }
+
+    fn fault(&self, line: u64, cause: &str) -> Error {
+        Error::input(self.name, cause, REWRITE).at_line(line)
+    }
+
+    /// The line of the next hunk, or else the last line.
+    fn next_place(&self) -> u64 {
+        self.hunk_lines
+            .front()
+            .copied()
+            .unwrap_or_else(|| self.last_line())
+    }
+
+    fn last_line(&self) -> u64 {
+        line_at(self.text, self.text.len() - 1)
+    }
+}
+
+/// Adds an edit for each stretch of removed and added lines. Fails if the hunk's line numbers are
+/// out of range, or before those of the last edit.
+fn add_hunk(change: &mut FileChange, hunk: &Hunk<[u8]>, diff_line: u64) -> Option<()> {
+    let mut old = first_line(hunk.old_range())?;
+    let mut new = first_line(hunk.new_range())?;
+    if change.edits.last().is_some_and(|edit| edit.old.end > old) {
+        return None;
+    }
+
+    let is_context = |line: &Line<[u8]>| matches!(line, Line::Context(_));
+    for stretch in hunk.lines().chunk_by(|a, b| is_context(a) == is_context(b)) {
+        let mut edit = Edit {
+            old: old..old,
+            new_start: new,
+            added: Vec::new(),
+            diff_line,
+        };
+        for line in stretch {
+            match line {
+                Line::Context(text) => {
+                    change.old_lines.insert(old, text.trim_ascii_end().into());
+                    old += 1;
+                    new += 1;
+                }
+                Line::Delete(text) => {
+                    change.old_lines.insert(old, text.trim_ascii_end().into());
+                    old += 1;
+                }
+                Line::Insert(text) => {
+                    edit.added.push(text.trim_ascii_end().into());
+                    new += 1;
+                }
+            }
+        }
+        if !is_context(&stretch[0]) {
+            edit.old.end = old;
+            change.edits.push(edit);
+        }
+    }
+    Some(())
+}
+
+fn first_line(range: HunkRange) -> Option<u32> {
+    // An empty range names the line before it.
+    let start = range.start().checked_add(range.is_empty().into())?;
+    let end = start.checked_add(range.len())?;
+    (start > 0 && end <= LAST_LINE as usize).then_some(start as u32)
+}
+
+fn is_submodule(patch: &FilePatch<[u8]>, change: &FileChange) -> bool {
+    let modes = [patch.old_mode(), patch.new_mode()];
+    let mut old_lines = change.old_lines.values();
+    modes.contains(&Some(&FileMode::Gitlink))
+        || old_lines.any(|line| line.starts_with(b"Subproject commit "))
+}
+
+/// A change that has its paths, and nothing else yet.
+fn with_paths_of(operation: &FileOperation<[u8]>) -> FileChange {
+    let mut change = FileChange::default();
+    match operation {
+        FileOperation::Create(name) => {
+            change.new = Some(clean_path(name.strip_prefix(b"b/").unwrap_or(name)));
+        }
+        FileOperation::Delete(name) => {
+            change.old = Some(clean_path(name.strip_prefix(b"a/").unwrap_or(name)));
+        }
+        FileOperation::Copy { to, .. } => change.new = Some(clean_path(to)),
+        FileOperation::Rename { from, to } => {
+            change.old = Some(clean_path(from));
+            change.new = Some(clean_path(to));
+        }
+        FileOperation::Modify { original, modified } => {
+            let path = common_path(&clean_path(original), &clean_path(modified));
+            change.old = Some(path.clone());
+            change.new = Some(path);
+        }
+    }
+    change
+}
+
+fn clean_path(name: &[u8]) -> BString {
+    // `diff -u` puts a time after a tab.
+    let path = name.split_str("\t").next().unwrap_or(name);
+    fold(path.trim_ascii_end())
+}
+
+/// The file's own path, where two folders were compared, or else a file with its copy.
+fn common_path(old: &[u8], new: &[u8]) -> BString {
+    if let Some((old_folder, old_rest)) = old.split_once_str("/")
+        && let Some((new_folder, new_rest)) = new.split_once_str("/")
+        && old_folder != new_folder
+        && old_rest == new_rest
     {
-        changes.push(FileChange {
-            new: line.fields().next().map(BString::from).or(Some("?".into())),
-            opaque: Some("a submodule"),
-            ..FileChange::default()
-        });
+        return new_rest.into();
     }
-    Ok(changes)
+    new.into()
+}
+
+/// The file of a line such as `Only in new: a.c` or `Binary files a and b differ`.
+fn only_named_file(line: &[u8]) -> Option<FileChange> {
+    let path = if let Some(rest) = line.strip_prefix(b"Only in ") {
+        rest.replacen(": ", "/", 1)
+    } else {
+        let both = line
+            .strip_prefix(b"Binary files ")?
+            .strip_suffix(b" differ")?;
+        both.rsplit_str(" and ").next()?.to_vec()
+    };
+    Some(opaque_change(&path, Opaque::OnlyNamed))
+}
+
+/// The submodule of a line such as `Submodule lib 1a2b..3c4d:`.
+fn named_submodule(line: &[u8]) -> Option<FileChange> {
+    let path = line.strip_prefix(b"Submodule ")?.fields().next();
+    Some(opaque_change(path.unwrap_or(b"?"), Opaque::Submodule))
+}
+
+fn opaque_change(path: &[u8], what: Opaque) -> FileChange {
+    FileChange {
+        new: Some(path.into()),
+        opaque: Some(what),
+        ..FileChange::default()
+    }
 }
