@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use ctsel::{Change, Inputs, Options, Rules};
+use ctsel::{Change, Inputs, Micros, Options, Rules};
 use serde_json::{Value, json};
 
 use crate::common::{Dir, fixture, section};
@@ -220,49 +220,82 @@ fn a_cut_diff_or_one_for_another_version_is_refused() {
 }
 
 #[test]
-fn no_mutant_of_a_real_project_escapes() {
-    for (project, times) in [("click", "durations.csv"), ("jinja2", "durations.csv.zst")] {
-        let inputs = Inputs::new([fixture(&format!("{project}/per-test.info.zst"))])
-            .with_results(fixture(&format!("{project}/{times}")));
-        let (index, dir) = (inputs.read(&()).unwrap().index, Dir::new());
-        let mutants = zstd::decode_all(
-            std::fs::File::open(fixture(&format!("{project}/mutants.jsonl.zst"))).unwrap(),
+fn a_negated_pattern_takes_a_file_back_from_those_ignored() {
+    let dir = project();
+    dir.write(
+        "ctsel.toml",
+        "[change]\nignore = [\"*.json\", \"!prices.json\"]\n",
+    );
+    for (file, tests) in [("other.json", 0), ("prices.json", 4)] {
+        dir.write(
+            "d.diff",
+            format!("--- a/{file}\n+++ b/{file}\n@@ -1 +1 @@\n-1\n+2\n"),
+        );
+        let plan = dir.json("select --diff d.diff");
+        assert_eq!(plan["tests"].as_array().unwrap().len(), tests, "{file}");
+    }
+}
+
+/// A fault that was seeded into a real project.
+#[derive(serde::Deserialize)]
+struct Mutant {
+    id: String,
+    diff: String,
+    failing: BTreeSet<String>,
+    import_time: bool,
+    line_hit_at_import: bool,
+}
+
+fn mutants_of(project: &str) -> Vec<Mutant> {
+    let file = std::fs::File::open(fixture(&format!("{project}/mutants.jsonl.zst"))).unwrap();
+    let text = zstd::decode_all(file).unwrap();
+    let mutants = serde_json::Deserializer::from_slice(&text).into_iter();
+    mutants.map(Result::unwrap).collect()
+}
+
+/// Checks that no mutant of the project escapes. Returns the mean share of the suite's time that
+/// is selected for a mutant that does not run at import.
+fn mean_share_for_mutants(project: &str, times: &str) -> f64 {
+    let inputs = Inputs::new([fixture(&format!("{project}/per-test.info.zst"))])
+        .with_results(fixture(&format!("{project}/{times}")));
+    let index = inputs.read(&()).unwrap().index;
+    let whole_time: Micros = index.times().into_iter().flatten().sum();
+    let mutants = mutants_of(project);
+    assert_eq!(mutants.len(), 60);
+
+    let dir = Dir::new();
+    let mut shares = Vec::new();
+    for mutant in mutants {
+        dir.write("d.diff", &mutant.diff);
+        let change = Change::from_diff(dir.path("d.diff"), &index, None).unwrap();
+        let plan = ctsel::select_changed(
+            &index,
+            &change,
+            &Rules::default(),
+            None,
+            &Options::default(),
         )
         .unwrap();
-        let mutants: Vec<Value> = serde_json::Deserializer::from_slice(&mutants)
-            .into_iter()
-            .map(Result::unwrap)
-            .collect();
-        assert_eq!(mutants.len(), 60);
-        for mutant in mutants {
-            let change = Change::from_diff(
-                dir.write("d.diff", mutant["diff"].as_str().unwrap())
-                    .path("d.diff"),
-                &index,
-                None,
-            )
-            .unwrap();
-            let plan = ctsel::select_changed(
-                &index,
-                &change,
-                &Rules::default(),
-                None,
-                &Options::default(),
-            )
-            .unwrap();
-            let failing: BTreeSet<&str> = mutant["failing"]
-                .as_array()
-                .unwrap()
-                .iter()
-                .map(|test| test.as_str().unwrap())
-                .collect();
-            assert!(
-                failing.is_empty() || plan.tests.iter().any(|test| failing.contains(&*test.name)),
-                "{}",
-                mutant["id"]
-            );
+
+        let is_caught = plan
+            .tests
+            .iter()
+            .any(|test| mutant.failing.contains(&test.name));
+        assert!(is_caught || mutant.failing.is_empty(), "{}", mutant.id);
+        if !mutant.import_time && !mutant.line_hit_at_import {
+            shares.push(plan.time.0 as f64 / whole_time.0 as f64);
         }
     }
+    shares.iter().sum::<f64>() / shares.len() as f64
+}
+
+#[test]
+fn no_mutant_of_a_real_project_escapes_and_most_of_the_time_is_saved() {
+    let click = mean_share_for_mutants("click", "durations.csv");
+    let jinja2 = mean_share_for_mutants("jinja2", "durations.csv.zst");
+    // docs/performance.md reports 23.9%.
+    let mean = (click + jinja2) / 2.0;
+    assert!(mean < 0.25, "click takes {click}, and jinja2 {jinja2}");
 }
 
 #[test]

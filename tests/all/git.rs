@@ -22,11 +22,9 @@ fn repository() -> Dir {
     let dir = Dir::new();
     dir.write("m \u{e9}.py", source([1, 1, 1]))
         .write(".gitignore", "cov\n*.idx\nclone\n");
-    [("a", 2), ("b", 6), ("c", 10)]
-        .into_iter()
-        .for_each(|(test, line)| {
-            _ = dir.write(&format!("cov/{test}.info"), section("m \u{e9}.py", [line]))
-        });
+    for (test, line) in [("a", 2), ("b", 6), ("c", 10)] {
+        dir.write(&format!("cov/{test}.info"), section("m \u{e9}.py", [line]));
+    }
     dir.shell(&format!(
         "git init -qb main; {COMMIT}; git checkout -qb work; ctsel index cov"
     ))
@@ -35,7 +33,6 @@ fn repository() -> Dir {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn commits_staged_and_unstaged_edits_and_untracked_files_all_count() {
     let dir = repository();
     assert_eq!(
@@ -64,7 +61,6 @@ fn commits_staged_and_unstaged_edits_and_untracked_files_all_count() {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn lines_are_mapped_to_the_commit_of_the_coverage() {
     let dir = repository();
     let shifted = |values| source(values).replace("def b", "# one\n# two\n# three\n# four\ndef b");
@@ -79,7 +75,6 @@ fn lines_are_mapped_to_the_commit_of_the_coverage() {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn coverage_from_the_branch_itself_still_sees_the_branch() {
     let dir = repository();
     dir.write("m \u{e9}.py", source([1, 2, 1]))
@@ -97,7 +92,6 @@ fn coverage_from_the_branch_itself_still_sees_the_branch() {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn a_missing_commit_gets_the_command_that_fetches_it() {
     let dir = repository();
     dir.write("m \u{e9}.py", source([2, 1, 1]))
@@ -124,7 +118,6 @@ fn a_missing_commit_gets_the_command_that_fetches_it() {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn an_update_carries_kept_tests_across_the_diff() {
     let dir = repository();
     dir.write("n.py", format!("import os\n{}", source([1, 1, 2])))
@@ -184,7 +177,6 @@ fn no_hard_edit_escapes() {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn new_coverage_does_not_pass_for_that_of_an_older_index() {
     let dir = repository();
     dir.write("m \u{e9}.py", source([2, 1, 1]))
@@ -194,7 +186,6 @@ fn new_coverage_does_not_pass_for_that_of_an_older_index() {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn an_update_carries_the_lines_that_no_test_hits() {
     let dir = repository();
     let code = |above: &str, value| {
@@ -216,7 +207,6 @@ fn an_update_carries_the_lines_that_no_test_hits() {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn a_failure_among_uncommitted_edits_is_not_flaky() {
     let flaky_tests = |edit: [u8; 3]| {
         let dir = repository();
@@ -231,7 +221,6 @@ fn a_failure_among_uncommitted_edits_is_not_flaky() {
 }
 
 #[test]
-#[ignore = "needs git"]
 fn the_users_length_of_context_is_not_taken() {
     let dir = repository();
     let select = "GIT_DIFF_OPTS=-u0 ctsel select --since HEAD";
@@ -242,4 +231,27 @@ fn the_users_length_of_context_is_not_taken() {
             .stdout,
         "b\n"
     );
+}
+
+#[test]
+fn the_library_stamps_a_run_and_refuses_one_of_two_commits() {
+    let dir = repository();
+    let root = dir.path("");
+    let mut stamp = ctsel::Stamp::new(Some(&root));
+    stamp.has_raw_coverage = true;
+    let mut stored = ctsel::Index::open(dir.path("ctsel.idx")).unwrap();
+    assert_eq!(stored.stamp(stamp).unwrap(), None);
+
+    dir.write("m \u{e9}.py", source([2, 1, 1]))
+        .shell(COMMIT)
+        .exits(0);
+    assert!(stored.stamp(stamp).is_err());
+
+    dir.write("m \u{e9}.py", source([3, 1, 1]));
+    let mut run = ctsel::Inputs::new([dir.path("cov")])
+        .read(&())
+        .unwrap()
+        .index;
+    assert_eq!(run.stamp(stamp).unwrap().unwrap().files, ["m \u{e9}.py"]);
+    assert!(stored.merge(run).is_err());
 }

@@ -1,6 +1,6 @@
 use ctsel::Index;
 
-use crate::common::Dir;
+use crate::common::{Dir, fixture};
 
 fn indexed() -> Dir {
     let dir = Dir::with_tests(&[("a", 1, 5, 1.0), ("b", 3, 9, 2.0)]);
@@ -17,6 +17,17 @@ fn an_index_answers_as_its_inputs_do() {
             dir.json(&format!("{command} cov --results times.csv"))
         );
     }
+}
+
+#[test]
+fn a_released_index_is_written_back_to_the_same_bytes() {
+    let released = fixture("stored/version-1.idx");
+    let dir = Dir::new();
+    Index::open(&released)
+        .unwrap()
+        .save(dir.path("again.idx"))
+        .unwrap();
+    assert!(dir.read("again.idx") == std::fs::read(&released).unwrap());
 }
 
 #[test]
@@ -76,10 +87,8 @@ fn a_kill_at_any_moment_of_an_update_leaves_a_whole_index() {
     };
     let began = std::time::Instant::now();
     assert!(start().wait().unwrap().success());
-    let (whole_time, versions) = (
-        began.elapsed(),
-        [dir.read("old.idx"), dir.read("ctsel.idx")],
-    );
+    let whole_time = began.elapsed();
+    let versions = [dir.read("old.idx"), dir.read("ctsel.idx")];
     for step in 0..20 {
         let mut update = start();
         std::thread::sleep(whole_time * step / 18);
@@ -96,7 +105,7 @@ fn a_write_that_runs_out_of_room_leaves_the_old_index() {
     // With the signal ignored, the limit on a file's size fails a write as a full disk does.
     let update = format!(
         "trap '' XFSZ; ulimit -f 8; ctsel index --update '{}'",
-        crate::common::fixture("click/per-test.info.zst")
+        fixture("click/per-test.info.zst")
     );
     dir.shell(&update).exits(2).says("ctsel.idx");
     assert_eq!(dir.read("ctsel.idx"), before);
@@ -107,7 +116,7 @@ fn no_command_writes_over_what_it_reads() {
     let dir = indexed();
     dir.write("model", "a: 1, 2\nb: 1, 2").write(
         "runs.db",
-        std::fs::read(crate::common::fixture("stored/runs-1.db")).unwrap(),
+        std::fs::read(fixture("stored/runs-1.db")).unwrap(),
     );
     dir.ok("rank --format json -o plan.json");
     for (line, file) in [
