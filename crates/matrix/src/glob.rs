@@ -26,6 +26,8 @@ pub(super) enum Case {
 pub(super) struct Glob {
     matcher: GlobSet,
     case: Case,
+    /// The pieces between the wildcards, which every match has. None where case is ignored.
+    pieces: Vec<String>,
 }
 
 impl Glob {
@@ -44,15 +46,35 @@ impl Glob {
         let matcher = globset::Glob::new(&respelt)
             .and_then(|glob| GlobSet::builder().add(glob).build())
             .map_err(|_| "the pattern is too long")?;
-        Ok(Self { matcher, case })
+        let pieces = match case {
+            Case::Sensitive => pattern.split(['*', '?']).map(String::from).collect(),
+            Case::Insensitive => Vec::new(),
+        };
+        Ok(Self {
+            matcher,
+            case,
+            pieces,
+        })
     }
 
     pub fn matches(&self, text: &str) -> bool {
+        // The gate tries every test on every feature. Most fail here, before they are respelt.
+        if !self.has_pieces(text) {
+            return false;
+        }
+
         let mut respelt = String::with_capacity(2 * text.len());
         for character in text.chars() {
             respell(character, self.case, &mut respelt);
         }
         self.matcher.is_match(respelt)
+    }
+
+    fn has_pieces(&self, text: &str) -> bool {
+        let Some((first, later)) = self.pieces.split_first() else {
+            return true;
+        };
+        text.starts_with(first) && later.iter().all(|piece| text.contains(piece))
     }
 }
 
