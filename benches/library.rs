@@ -47,10 +47,8 @@ fn main() {
         let mut asking = criterion.benchmark_group(name);
         asking.bench_function("open", |b| b.iter(|| Index::open(&stored).unwrap()));
         for (label, solver) in [("default", Solver::default()), ("greedy", Solver::Greedy)] {
-            let options = Options {
-                solver,
-                ..Options::default()
-            };
+            let mut options = Options::default();
+            options.solver = solver;
             let goals = [
                 ("budget", Goal::Budget("1%".parse().unwrap())),
                 ("cover", Goal::Cover(Share::ALL, Minimize::Time)),

@@ -41,7 +41,8 @@ pub use ctsel_core::index::{
     SourceFile, SourcePath, Stamp, TestId, UncommittedEdits, Update, UpdateNote, Updated,
 };
 pub use ctsel_core::plan::{
-    ChangeReport, Comparison, ConfigReport, MOST_SHARDS, Move, Objective, Plan, PlannedTest, Reason,
+    Bound, ChangeReport, Comparison, ConfigReport, Cost, Limit, MOST_SHARDS, Move, Note, Objective,
+    Plan, PlannedTest, Reason, SetAside, Warning,
 };
 pub use ctsel_core::read::{Inputs, Loaded};
 #[cfg(feature = "html")]

@@ -35,10 +35,8 @@ pub fn every_reader(folder: &Path, bytes: &[u8]) {
     builder.add("a", [("a.py", 2..=4), ("src/a.c", 4..=9)]);
     builder.add("b", [("a.py", 4..=6)]);
     let known = Index::from(builder.finish());
-    let options = Options {
-        solver: Solver::Best { effort: 1e-6 },
-        ..Options::default()
-    };
+    let mut options = Options::default();
+    options.solver = Solver::Best { effort: 1e-6 };
 
     for loaded in [Inputs::new([&file]), Inputs::default().with_results(&file)]
         .iter()

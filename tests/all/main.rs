@@ -23,6 +23,5 @@ mod results;
 mod runners;
 mod schedulers;
 mod shards;
-mod solver;
 mod times;
 mod understanding;

@@ -140,7 +140,9 @@ proptest! {
     fn plans_add_up(suite in suites(30), budget in 1..300u64, percent in 1..=100u32, shards in 1..5usize) {
         let index = read(&write(&suite).1, 1);
         for solver in [Solver::default(), Solver::Greedy, Solver::Simple] {
-            let options = Options { solver, shards: ctsel::Shards::Count(shards), ..Options::default() };
+            let mut options = Options::default();
+            options.solver = solver;
+            options.shards = ctsel::Shards::Count(shards);
             let within = ctsel::select(&index, Goal::Budget(Budget::Time(Micros(budget))), &options).unwrap();
             prop_assert!(within.shard_times.iter().all(|time| time.0 <= budget));
             let cover = ctsel::select(&index, Goal::Cover(Share::percent(percent.into()).unwrap(), Minimize::Time), &options).unwrap();

@@ -159,7 +159,12 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
 
 /// `; did you mean ...?`, or nothing.
 pub fn suggestion<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    match nearest(name, candidates) {
+    did_you_mean(nearest(name, candidates))
+}
+
+/// The same for a name that [`nearest`] has found.
+pub fn did_you_mean(nearest: Option<&str>) -> String {
+    match nearest {
         Some(near) => format!("; did you mean `{}`?", printable(near)),
         None => String::new(),
     }

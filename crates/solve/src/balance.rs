@@ -1,43 +1,26 @@
 //! Spreads columns over buckets so that the last one finishes as early as possible.
+//!
+//! The largest item goes first, each to the bucket in which it finishes first. Then the last bucket
+//! to finish exchanges up to two items with an earlier one, for as long as that helps.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
-use itertools::Itertools;
-
-use super::problem::{Bucket, Problem};
+use crate::problem::Problem;
+use crate::question::{Bucket, Placement};
+use crate::queue::sort_key;
 
 /// How many items and pairs of items the exchanges may look at.
 const WORK: usize = 3_000_000;
 /// Buckets with more items than this exchange single ones only.
 const MOST_ITEMS_FOR_PAIRS: usize = 48;
-/// An exchange is not worth looking for once the last bucket is this near to the earliest possible finish.
+/// An exchange is not worth looking for once the last bucket is this near to the earliest possible
+/// finish.
 const NEAR_ENOUGH: f64 = 1e-7;
 
-/// Columns that share a bucket, and their cost with their set-up.
-struct Item {
-    size: u64,
-    columns: Vec<usize>,
-    start: usize,
-}
-
-/// Up to two items of one bucket.
-type Bundle = (u64, [Option<usize>; 2]);
-
-struct Spread<'a> {
-    items: &'a [Item],
-    buckets: &'a [Bucket],
-    members: Vec<Vec<usize>>,
-    loads: Vec<u64>,
-}
-
-/// Moves columns between buckets to even out their times. If the start fits the capacities, so does the result.
-/// No bucket is left empty while another has two items.
-pub fn balance(
-    problem: &Problem,
-    start: &[(usize, usize)],
-    buckets: &[Bucket],
-) -> Vec<(usize, usize)> {
+/// Moves columns between buckets to even out their times. If the start fits the capacities, so does
+/// the result. No bucket is left empty while another has two items.
+pub fn balance(problem: &Problem, start: &[Placement], buckets: &[Bucket]) -> Vec<Placement> {
     if buckets.len() == 1 {
         return start.to_vec();
     }
@@ -45,56 +28,103 @@ pub fn balance(
     let mut spread = Spread::largest_first(&items, buckets);
     spread.exchange();
     if !spread.fits() {
-        let mut given = Spread::new(&items, buckets);
-        items
-            .iter()
-            .enumerate()
-            .for_each(|(item, Item { start, .. })| given.put(item, *start));
+        let mut given = Spread::as_given(&items, buckets);
         if given.fits() {
             given.exchange();
             spread = given;
         }
     }
     spread.fill_empty_buckets();
-    let placed = spread
-        .members
-        .iter()
-        .enumerate()
-        .flat_map(|(bucket, members)| {
-            members
-                .iter()
-                .flat_map(|&item| &items[item].columns)
-                .map(move |&column| (column, bucket))
-        });
-    placed.collect()
+    spread.placements()
+}
+
+/// Columns that must share a bucket.
+struct Item {
+    /// Their cost, with their set-up.
+    size: u64,
+    columns: Vec<usize>,
+    first_bucket: usize,
 }
 
 /// The items, the largest first.
-fn items_of(problem: &Problem, start: &[(usize, usize)]) -> Vec<Item> {
-    let mut items = Vec::new();
+fn items_of(problem: &Problem, start: &[Placement]) -> Vec<Item> {
+    let mut sorted = start.to_vec();
+    sorted.sort_unstable();
+
+    let mut items: Vec<Item> = Vec::new();
     let mut item_of_setup = vec![None; problem.setups.len()];
-    for &(column, start) in start.iter().sorted_unstable() {
-        let mut open = |size| {
-            items.push(Item {
-                size,
-                columns: Vec::new(),
-                start,
-            });
-            items.len() - 1
-        };
-        let item = match problem.columns[column].setup {
-            Some(setup) => *item_of_setup[setup].get_or_insert_with(|| open(problem.setups[setup])),
-            None => open(0),
-        };
-        items[item].size += problem.columns[column].cost;
-        items[item].columns.push(column);
+    for Placement { column, bucket } in sorted {
+        let setup = problem.columns[column].setup;
+        if let Some(item) = setup.and_then(|setup| item_of_setup[setup]) {
+            let item: &mut Item = &mut items[item];
+            item.size += problem.columns[column].cost;
+            item.columns.push(column);
+            continue;
+        }
+        if let Some(setup) = setup {
+            item_of_setup[setup] = Some(items.len());
+        }
+        items.push(Item {
+            size: problem.cost_of_one(column),
+            columns: vec![column],
+            first_bucket: bucket,
+        });
     }
     items.sort_by_key(|item| Reverse(item.size));
     items
 }
 
+/// Up to two items of one bucket. These sort by size.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Bundle {
+    size: u64,
+    items: [Option<usize>; 2],
+}
+
+/// How many items a bundle may have.
+#[derive(Clone, Copy, PartialEq)]
+enum Bundling {
+    Singles,
+    Pairs,
+}
+
+/// A bucket, and the bundles that it can hand over, the smallest first.
+struct Offer {
+    bucket: usize,
+    bundles: Vec<Bundle>,
+}
+
+/// The last bucket gives one bundle to its partner, and takes another back.
+struct Exchange {
+    partner: usize,
+    given: Bundle,
+    taken: Bundle,
+}
+
+/// These sort from the first bucket to finish to the last.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Finish {
+    time: u64,
+    bucket: usize,
+}
+
+/// These sort from the emptiest bucket to the fullest.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Load {
+    load: u64,
+    bucket: usize,
+}
+
+/// Items in buckets.
+struct Spread<'a> {
+    items: &'a [Item],
+    buckets: &'a [Bucket],
+    members: Vec<Vec<usize>>,
+    loads: Vec<u64>,
+}
+
 impl<'a> Spread<'a> {
-    fn new(items: &'a [Item], buckets: &'a [Bucket]) -> Self {
+    fn empty(items: &'a [Item], buckets: &'a [Bucket]) -> Self {
         Self {
             items,
             buckets,
@@ -103,40 +133,66 @@ impl<'a> Spread<'a> {
         }
     }
 
-    /// Each item goes where it finishes first. Of buckets of one speed, only the emptiest can be that.
-    fn largest_first(items: &'a [Item], buckets: &'a [Bucket]) -> Self {
-        let mut spread = Self::new(items, buckets);
-        let mut by_speed: BTreeMap<u64, BinaryHeap<Reverse<(u64, usize)>>> = BTreeMap::new();
-        for (bucket, Bucket { speed, .. }) in buckets.iter().enumerate() {
-            by_speed
-                .entry(speed.to_bits())
-                .or_default()
-                .push(Reverse((0, bucket)));
-        }
-        for (item, Item { size, .. }) in items.iter().enumerate() {
-            let emptiest = by_speed.values_mut().filter_map(BinaryHeap::peek_mut);
-            let mut first = emptiest
-                .min_by_key(|top| spread.time(top.0.1, top.0.0 + size).to_bits())
-                .expect("a bucket");
-            first.0.0 += size;
-            spread.put(item, first.0.1);
+    fn as_given(items: &'a [Item], buckets: &'a [Bucket]) -> Self {
+        let mut spread = Self::empty(items, buckets);
+        for (number, item) in items.iter().enumerate() {
+            spread.put(number, item.first_bucket);
         }
         spread
     }
 
-    fn time(&self, bucket: usize, load: u64) -> f64 {
-        load as f64 / self.buckets[bucket].speed
+    /// Each item goes where it finishes first. Of buckets of one speed, only the emptiest can be that.
+    fn largest_first(items: &'a [Item], buckets: &'a [Bucket]) -> Self {
+        let mut by_speed: BTreeMap<u64, BinaryHeap<Reverse<Load>>> = BTreeMap::new();
+        for (bucket, Bucket { speed, .. }) in buckets.iter().enumerate() {
+            let of_speed = by_speed.entry(sort_key(*speed)).or_default();
+            of_speed.push(Reverse(Load { load: 0, bucket }));
+        }
+
+        let mut spread = Self::empty(items, buckets);
+        for (number, item) in items.iter().enumerate() {
+            let emptiest_of_each = by_speed.values_mut().filter_map(BinaryHeap::peek_mut);
+            let earliest = emptiest_of_each.min_by_key(|emptiest| {
+                let Reverse(Load { load, bucket }) = **emptiest;
+                sort_key(buckets[bucket].time_for(load + item.size))
+            });
+            let mut earliest = earliest.expect("there is a bucket");
+            let Reverse(earliest) = &mut *earliest;
+            earliest.load += item.size;
+            spread.put(number, earliest.bucket);
+        }
+        spread
     }
 
-    fn finish(&self, bucket: usize) -> (u64, usize) {
-        (self.time(bucket, self.loads[bucket]).to_bits(), bucket)
+    fn placements(&self) -> Vec<Placement> {
+        let mut placements = Vec::new();
+        for (bucket, members) in self.members.iter().enumerate() {
+            for &item in members {
+                for &column in &self.items[item].columns {
+                    placements.push(Placement { column, bucket });
+                }
+            }
+        }
+        placements
+    }
+
+    fn time_of(&self, bucket: usize) -> f64 {
+        self.buckets[bucket].time_for(self.loads[bucket])
+    }
+
+    fn finish_of(&self, bucket: usize) -> Finish {
+        Finish {
+            time: sort_key(self.time_of(bucket)),
+            bucket,
+        }
+    }
+
+    fn is_overfull(&self, bucket: usize) -> bool {
+        self.loads[bucket] > self.buckets[bucket].capacity
     }
 
     fn fits(&self) -> bool {
-        self.loads
-            .iter()
-            .zip(self.buckets)
-            .all(|(&load, bucket)| load <= bucket.capacity)
+        !(0..self.buckets.len()).any(|bucket| self.is_overfull(bucket))
     }
 
     fn put(&mut self, item: usize, bucket: usize) {
@@ -150,119 +206,166 @@ impl<'a> Spread<'a> {
         self.put(item, to);
     }
 
-    /// Relieves the last bucket to finish, by an exchange with the earliest one that allows it, until none does.
+    /// No spread ends before the largest item does, nor before an even split would.
+    fn earliest_finish(&self) -> f64 {
+        let speeds = self.buckets.iter().map(|bucket| bucket.speed);
+        let fastest = speeds.clone().fold(0.0, f64::max);
+        let largest = self.items.first().map_or(0, |item| item.size);
+        let total: u64 = self.loads.iter().sum();
+        f64::max(largest as f64 / fastest, total as f64 / speeds.sum::<f64>())
+    }
+
+    /// Relieves the last bucket to finish, until no other bucket allows that.
     fn exchange(&mut self) {
-        let speeds = || self.buckets.iter().map(|bucket| bucket.speed);
-        let largest =
-            self.items.first().map_or(0, |item| item.size) as f64 / speeds().fold(0.0, f64::max);
-        let earliest = largest.max(self.loads.iter().sum::<u64>() as f64 / speeds().sum::<f64>());
-        let mut by_finish: BTreeSet<_> = (0..self.buckets.len())
-            .map(|bucket| self.finish(bucket))
+        let near_enough = self.earliest_finish() * (1.0 + NEAR_ENOUGH);
+        let mut finishes: BTreeSet<Finish> = (0..self.buckets.len())
+            .map(|bucket| self.finish_of(bucket))
             .collect();
         let mut work = 0;
-        while let Some((finish, last)) = by_finish.pop_last() {
-            let is_tight = self.loads[last] > self.buckets[last].capacity;
-            if f64::from_bits(finish) <= earliest * (1.0 + NEAR_ENOUGH) && !is_tight {
+        while let Some(Finish { bucket: last, .. }) = finishes.pop_last() {
+            if self.time_of(last) <= near_enough && !self.is_overfull(last) {
                 return;
             }
-            let found = [false, true].into_iter().find_map(|pairs| {
-                let given = self.bundles(last, pairs);
-                by_finish.iter().find_map(|&(_, other)| {
-                    let taken = (work < WORK).then(|| self.bundles(other, pairs))?;
-                    work += given.len() + taken.len();
-                    self.best_exchange((last, &given), (other, &taken))
-                        .map(|bundles| (other, bundles))
-                })
-            });
-            let Some((other, [given, taken])) = found else {
+            let Some(exchange) = self.find_exchange(last, &finishes, &mut work) else {
                 return;
             };
-            by_finish.remove(&self.finish(other));
-            given
-                .1
-                .into_iter()
-                .flatten()
-                .for_each(|item| self.shift(item, last, other));
-            taken
-                .1
-                .into_iter()
-                .flatten()
-                .for_each(|item| self.shift(item, other, last));
-            by_finish.extend([self.finish(last), self.finish(other)]);
+
+            finishes.remove(&self.finish_of(exchange.partner));
+            for item in exchange.given.items.into_iter().flatten() {
+                self.shift(item, last, exchange.partner);
+            }
+            for item in exchange.taken.items.into_iter().flatten() {
+                self.shift(item, exchange.partner, last);
+            }
+            finishes.insert(self.finish_of(last));
+            finishes.insert(self.finish_of(exchange.partner));
         }
     }
 
-    /// What a bucket can hand over, the smallest first.
-    fn bundles(&self, bucket: usize, pairs: bool) -> Vec<Bundle> {
-        let (members, size) = (&self.members[bucket], |item: usize| self.items[item].size);
-        let mut bundles = vec![(0, [None, None])];
-        bundles.extend(members.iter().map(|&item| (size(item), [Some(item), None])));
-        if pairs && members.len() <= MOST_ITEMS_FOR_PAIRS {
-            for (at, &first) in members.iter().enumerate() {
-                bundles.extend(
-                    members[..at]
-                        .iter()
-                        .map(|&second| (size(first) + size(second), [Some(first), Some(second)])),
-                );
+    /// An exchange with the earliest bucket that allows one, of single items if possible.
+    fn find_exchange(
+        &self,
+        last: usize,
+        others: &BTreeSet<Finish>,
+        work: &mut usize,
+    ) -> Option<Exchange> {
+        for bundling in [Bundling::Singles, Bundling::Pairs] {
+            let own = self.offer(last, bundling);
+            for other in others {
+                if *work >= WORK {
+                    return None;
+                }
+                let theirs = self.offer(other.bucket, bundling);
+                *work += own.bundles.len() + theirs.bundles.len();
+                if let Some(exchange) = self.best_exchange(&own, &theirs) {
+                    return Some(exchange);
+                }
+            }
+        }
+        None
+    }
+
+    fn offer(&self, bucket: usize, bundling: Bundling) -> Offer {
+        let members = &self.members[bucket];
+        let with_pairs = bundling == Bundling::Pairs && members.len() <= MOST_ITEMS_FOR_PAIRS;
+        let mut bundles = vec![Bundle::default()];
+        for (at, &first) in members.iter().enumerate() {
+            let size = self.items[first].size;
+            bundles.push(Bundle {
+                size,
+                items: [Some(first), None],
+            });
+            if with_pairs {
+                for &second in &members[..at] {
+                    bundles.push(Bundle {
+                        size: size + self.items[second].size,
+                        items: [Some(first), Some(second)],
+                    });
+                }
             }
         }
         bundles.sort_unstable();
-        bundles
+        Offer { bucket, bundles }
     }
 
-    fn best_exchange(
-        &self,
-        (last, given): (usize, &[Bundle]),
-        (other, taken): (usize, &[Bundle]),
-    ) -> Option<[Bundle; 2]> {
-        let [(own, own_speed), (theirs, their_speed)] =
-            [last, other].map(|at| (self.loads[at], self.buckets[at].speed));
-        let even = ((own as f64 * their_speed - theirs as f64 * own_speed)
-            / (own_speed + their_speed)) as u64;
-        let (mut best, mut best_finish) = (None, self.time(last, own));
+    /// The exchange after which the later of two buckets finishes earliest, if that is a gain.
+    ///
+    /// The best one moves as near as possible to the cost that would make both finish together. Both
+    /// offers are sorted, so one pass finds the two nearest partners of each own bundle.
+    fn best_exchange(&self, own: &Offer, theirs: &Offer) -> Option<Exchange> {
+        let own_bucket = self.buckets[own.bucket];
+        let own_load = self.loads[own.bucket];
+        let their_bucket = self.buckets[theirs.bucket];
+        let their_load = self.loads[theirs.bucket];
+        let lead = own_load as f64 * their_bucket.speed - their_load as f64 * own_bucket.speed;
+        let evens_out = (lead / (own_bucket.speed + their_bucket.speed)) as u64;
+
+        let mut best = None;
+        let mut best_finish = self.time_of(own.bucket);
         let mut nearest = 0;
-        for give in given {
-            while nearest + 1 < taken.len() && taken[nearest + 1].0 + even <= give.0 {
+        for &given in &own.bundles {
+            while theirs
+                .bundles
+                .get(nearest + 1)
+                .is_some_and(|next| next.size + evens_out <= given.size)
+            {
                 nearest += 1;
             }
-            for take in taken[nearest..]
-                .iter()
-                .take(2)
-                .filter(|take| take.0 < give.0)
-            {
-                let moved = give.0 - take.0;
-                let finish = self
-                    .time(last, own - moved)
-                    .max(self.time(other, theirs + moved));
-                let keeps_fitting = own > self.buckets[last].capacity
-                    || theirs + moved <= self.buckets[other].capacity;
+            for &taken in theirs.bundles[nearest..].iter().take(2) {
+                if taken.size >= given.size {
+                    continue;
+                }
+                let moved = given.size - taken.size;
+                let finish = f64::max(
+                    own_bucket.time_for(own_load - moved),
+                    their_bucket.time_for(their_load + moved),
+                );
+                let keeps_fitting =
+                    self.is_overfull(own.bucket) || their_load + moved <= their_bucket.capacity;
                 if finish < best_finish && keeps_fitting {
-                    (best, best_finish) = (Some([*give, *take]), finish);
+                    best = Some(Exchange {
+                        partner: theirs.bucket,
+                        given,
+                        taken,
+                    });
+                    best_finish = finish;
                 }
             }
         }
         best
     }
 
+    /// Gives each empty bucket the smallest item that another can spare.
     fn fill_empty_buckets(&mut self) {
-        let mut crowded = (0..self.buckets.len())
+        let all = 0..self.buckets.len();
+        let mut crowded: Vec<usize> = all
+            .clone()
             .filter(|&bucket| self.members[bucket].len() > 1)
-            .collect_vec();
-        for empty in (0..self.buckets.len())
-            .filter(|&bucket| self.members[bucket].is_empty())
-            .collect_vec()
-        {
-            let movable = crowded
+            .collect();
+        for empty in all {
+            if !self.members[empty].is_empty() {
+                continue;
+            }
+            let Some(from) = crowded
                 .iter()
-                .flat_map(|&bucket| self.members[bucket].iter().map(move |&item| (item, bucket)));
-            // Items are numbered from the largest.
-            let Some((smallest, from)) = movable.max() else {
+                .copied()
+                .max_by_key(|&bucket| self.smallest_in(bucket))
+            else {
                 return;
             };
+            let smallest = self.smallest_in(from);
             if self.items[smallest].size <= self.buckets[empty].capacity {
                 self.shift(smallest, from, empty);
                 crowded.retain(|&bucket| self.members[bucket].len() > 1);
             }
         }
+    }
+
+    /// Items are numbered from the largest.
+    fn smallest_in(&self, bucket: usize) -> usize {
+        *self.members[bucket]
+            .iter()
+            .max()
+            .expect("the bucket is not empty")
     }
 }

@@ -1,93 +1,157 @@
 //! Fits a chosen set of columns into buckets.
+//!
+//! The largest go first, each into the fullest bucket that has room. If that leaves one over, the
+//! columns are balanced instead. Then those that lose the least value for the room that they free
+//! are dropped, half of the excess at a time, until no bucket is overfull.
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
+use crate::balance::balance;
+use crate::packing::Packing;
+use crate::problem::{Counts, Problem, Status};
+use crate::question::{Bucket, Placement, Solution};
+use crate::queue::sort_key;
 
-use super::balance::balance;
-use super::packing::Packing;
-use super::problem::{Bucket, Problem, Status};
+/// So many rounds of drops are followed by a new balance, since one drop often makes room in every
+/// bucket. Later rounds are cheaper: they relieve each bucket on its own.
+const BALANCED_ROUNDS: usize = 4;
 
-/// Packs as much of the value of `columns` as it can. There is no packing if the forced ones do not fit.
-pub(super) fn fit<'a>(
+/// Packs as much of the value of `columns` as it can. There is no packing if the forced ones do
+/// not fit.
+pub(crate) fn fit<'a>(
     problem: &'a Problem,
     buckets: &'a [Bucket],
     columns: &[usize],
 ) -> Option<Packing<'a>> {
-    let mut packing = Packing::new(problem, buckets, &[]);
-    let mut largest_first = columns
-        .iter()
-        .sorted_by_key(|&&column| Reverse(problem.columns[column].cost));
-    if largest_first.all(|&column| packing.take(column)) {
+    if let Some(packing) = largest_first(problem, buckets, columns) {
         return Some(packing);
     }
-    let mut taken = balance(
-        problem,
-        &columns.iter().map(|&column| (column, 0)).collect_vec(),
-        buckets,
-    );
-    let (mut counts, counting) = (problem.counts(columns), problem.counting_rows());
-    // Each drop is followed by a new balance while that is cheap, since one drop often makes room in every bucket.
-    let mut balances_left = 4;
+
+    let start = Solution::of(columns.iter().copied());
+    let mut taken = balance(problem, &start.taken, buckets);
+    let mut counts = Counts::new(problem, columns);
+    let mut round = 0;
     loop {
-        let loads = problem.loads(&taken, buckets.len());
-        let excess = |bucket: usize| loads[bucket].saturating_sub(buckets[bucket].capacity);
-        let total_excess: u64 = (0..buckets.len()).map(excess).sum();
-        if total_excess == 0 {
+        let excesses = excesses(problem, buckets, &taken);
+        let total: u64 = excesses.iter().sum();
+        if total == 0 {
             return Some(Packing::new(problem, buckets, &taken));
         }
-        let is_candidate = |&&(column, bucket): &&(usize, usize)| {
-            problem.columns[column].status == Status::Free
-                && (balances_left > 0 || excess(bucket) > 0)
-        };
-        // The loss for each unit of excess that goes.
-        let by_harm = taken.iter().filter(is_candidate).map(|&(column, bucket)| {
-            let excess = if balances_left > 0 {
-                total_excess
-            } else {
-                excess(bucket)
-            };
-            let loss = problem.loss_without(column, &counts, &counting);
-            (
-                (loss as f64 / problem.columns[column].cost.min(excess) as f64).to_bits(),
-                column,
-                bucket,
-            )
-        });
-        let by_harm = by_harm.sorted_unstable().collect_vec();
-        by_harm.first()?;
-        let mut is_dropped = vec![false; problem.columns.len()];
-        // Half of the excess goes before the losses are worked out again.
-        let mut wanted = if balances_left > 0 {
-            vec![total_excess]
-        } else {
-            (0..buckets.len()).map(excess).collect()
-        };
-        wanted
-            .iter_mut()
-            .for_each(|excess| *excess = excess.div_ceil(2));
-        for (_, column, bucket) in by_harm {
-            let wanted = &mut wanted[if balances_left > 0 { 0 } else { bucket }];
-            if *wanted > 0 {
-                *wanted = wanted.saturating_sub(problem.columns[column].cost);
-                is_dropped[column] = true;
-                problem.columns[column]
-                    .rows
-                    .each_in(&counting, |row| counts[row] -= 1);
-            }
-        }
-        taken.retain(|&(column, _)| !is_dropped[column]);
-        if balances_left > 0 {
+        if round < BALANCED_ROUNDS {
+            taken = drop_some(problem, taken, &mut counts, Excess::Pooled(total))?;
             taken = balance(problem, &taken, buckets);
-            balances_left -= 1;
+        } else {
+            taken = drop_some(problem, taken, &mut counts, Excess::OfEach(excesses))?;
+        }
+        round += 1;
+    }
+}
+
+fn largest_first<'a>(
+    problem: &'a Problem,
+    buckets: &'a [Bucket],
+    columns: &[usize],
+) -> Option<Packing<'a>> {
+    let mut sorted = columns.to_vec();
+    sorted.sort_by_key(|&column| Reverse(problem.columns[column].cost));
+    let mut packing = Packing::new(problem, buckets, &[]);
+    for column in sorted {
+        if !packing.take(column) {
+            return None;
+        }
+    }
+    Some(packing)
+}
+
+/// By how much each bucket is overfull.
+fn excesses(problem: &Problem, buckets: &[Bucket], taken: &[Placement]) -> Vec<u64> {
+    let loads = problem.loads(taken, buckets.len());
+    loads
+        .iter()
+        .zip(buckets)
+        .map(|(load, bucket)| load.saturating_sub(bucket.capacity))
+        .collect()
+}
+
+/// The cost that has to go.
+enum Excess {
+    /// From any bucket.
+    Pooled(u64),
+    /// From each bucket.
+    OfEach(Vec<u64>),
+}
+
+impl Excess {
+    /// What a drop from this bucket reduces.
+    fn of(&mut self, bucket: usize) -> &mut u64 {
+        match self {
+            Self::Pooled(excess) => excess,
+            Self::OfEach(excesses) => &mut excesses[bucket],
+        }
+    }
+
+    fn halve(&mut self) {
+        let excesses = match self {
+            Self::Pooled(excess) => std::slice::from_mut(excess),
+            Self::OfEach(excesses) => excesses,
+        };
+        for excess in excesses {
+            *excess = excess.div_ceil(2);
         }
     }
 }
 
+/// A column that could go. These sort by the loss for each unit of excess that goes with it.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    harm: u64,
+    placed: Placement,
+}
+
+/// Drops half of the excess, after which the losses are worth working out again. There is no
+/// result if no column can go.
+fn drop_some(
+    problem: &Problem,
+    mut taken: Vec<Placement>,
+    counts: &mut Counts,
+    mut excess: Excess,
+) -> Option<Vec<Placement>> {
+    let mut candidates = Vec::new();
+    for &placed in &taken {
+        let column = &problem.columns[placed.column];
+        let freed = column.cost.min(*excess.of(placed.bucket));
+        if column.status == Status::Free && freed > 0 {
+            let loss = counts.loss_without(placed.column);
+            let harm = sort_key(loss as f64 / freed as f64);
+            candidates.push(Candidate { harm, placed });
+        }
+    }
+    if candidates.is_empty() {
+        return None;
+    }
+    candidates.sort_unstable();
+
+    excess.halve();
+    let mut is_dropped = vec![false; problem.columns.len()];
+    for Candidate { placed, .. } in candidates {
+        let wanted = excess.of(placed.bucket);
+        if *wanted > 0 {
+            *wanted = wanted.saturating_sub(problem.columns[placed.column].cost);
+            is_dropped[placed.column] = true;
+            counts.remove(placed.column);
+        }
+    }
+    taken.retain(|placed| !is_dropped[placed.column]);
+    Some(taken)
+}
+
 #[cfg(test)]
 mod tests {
-    use super::super::{Column, Row, RowSet};
+    use itertools::Itertools;
+
     use super::*;
+    use crate::problem::{Column, Row};
+    use crate::rows::RowSet;
 
     /// Columns as their cost, and the weight of a row that only they cover.
     fn own_rows(columns: &[(u64, u64)]) -> Problem {

@@ -1,14 +1,24 @@
 //! The one question: which cheapest columns cover these rows?
 
-use super::rows::{RowMask, RowSet};
+use crate::question::{Placement, Solution};
+use crate::rows::{RowMask, RowSet};
 
 /// A requirement, such as a line group.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Row {
     /// What covering it once is worth. A row of weight 0 is ignored.
     pub weight: u64,
-    /// How many times covering it is worth that. At least this many columns that are not banned must cover it.
+    /// How many times covering it is worth that. At least this many columns that are not banned
+    /// must cover it.
     pub demand: u32,
+}
+
+impl Row {
+    /// A row that is worth nothing.
+    pub const IGNORED: Self = Self {
+        weight: 0,
+        demand: 0,
+    };
 }
 
 /// Whether the solver may choose.
@@ -37,6 +47,9 @@ pub struct Column {
 }
 
 /// Weighted rows, and columns that cover them at a cost.
+///
+/// A problem owns its weights, costs and statuses, and shares the matrix with its clones. So a
+/// question that needs other weights or costs makes a problem of its own, at little cost.
 #[derive(Debug, Clone, Default)]
 pub struct Problem {
     /// The requirements.
@@ -47,49 +60,27 @@ pub struct Problem {
     pub setups: Vec<u64>,
 }
 
-/// A machine.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Bucket {
-    /// The most cost that it takes.
-    pub capacity: u64,
-    /// The cost that it works off in a unit of time.
-    pub speed: f64,
-}
-
-/// What to ask of a problem.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Question {
-    /// The most value that fits in these buckets.
-    MostValue(Vec<Bucket>),
-    /// The least cost for at least this value.
-    LeastCost(u64),
-}
-
-/// The columns to take.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Solution {
-    /// Each column that is taken, with its bucket.
-    pub taken: Vec<(usize, usize)>,
-    /// No solution has more value, or less cost, than this.
-    pub bound: Option<u64>,
-}
-
-impl Solution {
-    /// These columns, all in the first bucket.
-    pub fn of(columns: impl IntoIterator<Item = usize>) -> Self {
+impl Problem {
+    /// The same problem with other weights and demands.
+    pub fn with_rows(&self, rows: Vec<Row>) -> Self {
+        assert_eq!(rows.len(), self.rows.len(), "the number of rows must stay");
         Self {
-            taken: columns.into_iter().map(|column| (column, 0)).collect(),
-            bound: None,
+            rows,
+            columns: self.columns.clone(),
+            setups: self.setups.clone(),
         }
     }
 
-    /// The columns that are taken.
-    pub fn columns(&self) -> Vec<usize> {
-        self.taken.iter().map(|&(column, _)| column).collect()
+    /// The same problem, in which the cost of a solution is its number of columns.
+    pub fn with_unit_costs(&self) -> Self {
+        let mut problem = self.clone();
+        for column in &mut problem.columns {
+            column.cost = 1;
+        }
+        problem.setups.fill(0);
+        problem
     }
-}
 
-impl Problem {
     /// The value of covering everything.
     pub fn total_value(&self) -> u64 {
         self.rows
@@ -98,37 +89,29 @@ impl Problem {
             .sum()
     }
 
-    /// The value of these columns.
-    pub fn value_of(&self, columns: &[usize]) -> u64 {
-        let mut worth = super::worth::Worth::of_demands(self);
-        columns
-            .iter()
-            .map(|&column| worth.take(column) as u64)
-            .sum()
-    }
-
     /// The cost of these columns, with their set-ups.
     pub fn cost_of(&self, columns: &[usize]) -> u64 {
-        self.loads(&Solution::of(columns.iter().copied()).taken, 1)[0]
+        let in_one_bucket = Solution::of(columns.iter().copied());
+        self.loads(&in_one_bucket.taken, 1)[0]
     }
 
     /// The cost of a column alone, with its set-up.
     pub fn cost_of_one(&self, column: usize) -> u64 {
-        self.columns[column].cost
-            + self.columns[column]
-                .setup
-                .map_or(0, |setup| self.setups[setup])
+        let column = &self.columns[column];
+        let setup = column.setup.map_or(0, |setup| self.setups[setup]);
+        column.cost + setup
     }
 
     /// The cost in each bucket, with set-ups.
-    pub fn loads(&self, taken: &[(usize, usize)], buckets: usize) -> Vec<u64> {
-        let (mut loads, mut unpaid) = (vec![0; buckets], self.setups.clone());
-        for &(column, bucket) in taken {
-            let column = &self.columns[column];
-            loads[bucket] += column.cost
-                + column
-                    .setup
-                    .map_or(0, |setup| std::mem::take(&mut unpaid[setup]));
+    pub fn loads(&self, taken: &[Placement], buckets: usize) -> Vec<u64> {
+        let mut loads = vec![0; buckets];
+        let mut unpaid = self.setups.clone();
+        for placed in taken {
+            let column = &self.columns[placed.column];
+            loads[placed.bucket] += column.cost;
+            if let Some(setup) = column.setup {
+                loads[placed.bucket] += std::mem::take(&mut unpaid[setup]);
+            }
         }
         loads
     }
@@ -141,28 +124,53 @@ impl Problem {
     }
 
     /// The rows that are worth something.
+    #[doc(hidden)]
     pub fn counting_rows(&self) -> RowMask {
         RowMask::of(self.rows.iter().map(|row| row.weight > 0 && row.demand > 0))
     }
+}
 
-    /// The value that a solution with these `counts` loses with one of its columns.
-    pub(super) fn loss_without(&self, column: usize, counts: &[u32], counting: &RowMask) -> u64 {
-        let mut loss = 0;
-        let add = |row: usize| {
-            loss += self.rows[row].weight * u64::from(counts[row] <= self.rows[row].demand)
-        };
-        self.columns[column].rows.each_in(counting, add);
-        loss
-    }
+/// For each row that is worth something, how many of some columns cover it.
+pub(crate) struct Counts<'a> {
+    problem: &'a Problem,
+    counting: RowMask,
+    counts: Vec<u32>,
+}
 
-    /// For each row, how many of these columns cover it.
-    pub(super) fn counts(&self, columns: &[usize]) -> Vec<u32> {
-        let (mut counts, counting) = (vec![0; self.rows.len()], self.counting_rows());
+impl<'a> Counts<'a> {
+    pub fn new(problem: &'a Problem, columns: &[usize]) -> Self {
+        let counting = problem.counting_rows();
+        let mut counts = vec![0; problem.rows.len()];
         for &column in columns {
-            self.columns[column]
+            problem.columns[column]
                 .rows
                 .each_in(&counting, |row| counts[row] += 1);
         }
-        counts
+        Self {
+            problem,
+            counting,
+            counts,
+        }
+    }
+
+    pub fn of(&self, row: usize) -> u32 {
+        self.counts[row]
+    }
+
+    /// The value that would go with one of the columns.
+    pub fn loss_without(&self, column: usize) -> u64 {
+        let mut loss = 0;
+        self.problem.columns[column]
+            .rows
+            .each_in(&self.counting, |row| {
+                let Row { weight, demand } = self.problem.rows[row];
+                loss += weight * u64::from(self.counts[row] <= demand);
+            });
+        loss
+    }
+
+    pub fn remove(&mut self, column: usize) {
+        let rows = &self.problem.columns[column].rows;
+        rows.each_in(&self.counting, |row| self.counts[row] -= 1);
     }
 }

@@ -12,7 +12,7 @@ use itertools::Itertools;
 
 use super::lines::CoveredFile;
 use super::outline::has_extension;
-use super::{Cause, Change, Impact, Rules};
+use super::{Change, Impact, Rules};
 use crate::index::{Index, TestId};
 use crate::patterns::globs::{FileGlobs, matching_tests};
 use crate::patterns::test_code::TestCode;
@@ -232,7 +232,7 @@ impl<'a> Files<'a> {
             impact.ignored.push(file.to_string());
             return Ok(());
         }
-        let cause = impact.add_cause(Cause::Code(file.to_string()));
+        let cause = impact.add_cause(file.to_string());
         let rules = self
             .rules
             .iter()

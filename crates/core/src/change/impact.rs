@@ -1,7 +1,6 @@
 //! What a change can affect, and why.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
 
 use bstr::BString;
 use ctsel_base::error::Result;
@@ -10,23 +9,8 @@ use super::files::Files;
 use super::{Change, Rules};
 use crate::index::{GroupId, Index, TestId};
 
-/// Something that changed.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Cause {
-    /// A place in the code: a file, or some of its lines, such as `src/a.c:12`.
-    Code(String),
-    /// A parameter of the configuration, by name.
-    Parameter(String),
-}
-
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let (Self::Code(name) | Self::Parameter(name)) = self;
-        f.write_str(name)
-    }
-}
-
-/// Stands for a [`Cause`], which [`Impact::cause`] gives. Many tests and groups share one.
+/// Stands for a changed place, such as `src/a.c:12`, which [`Impact::cause`] gives. Many tests and
+/// groups share one.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct CauseId(usize);
 
@@ -42,7 +26,7 @@ pub struct GroupImpact {
 /// What a change can affect, and why.
 #[derive(Default)]
 pub struct Impact {
-    causes: Vec<Cause>,
+    causes: Vec<String>,
     /// The line groups at or around changed lines.
     pub groups: BTreeMap<GroupId, GroupImpact>,
     /// The same for the groups of lines that only some runs hit.
@@ -93,18 +77,11 @@ impl Impact {
     }
 
     /// The cause that an id stands for.
-    pub fn cause(&self, id: CauseId) -> &Cause {
+    pub fn cause(&self, id: CauseId) -> &str {
         &self.causes[id.0]
     }
 
-    /// Records that a changed parameter bears on a group, with this weight.
-    pub fn add_parameter(&mut self, name: &str, group: GroupId, weight: u64) {
-        let cause = self.add_cause(Cause::Parameter(name.to_owned()));
-        let first = GroupImpact { weight: 0, cause };
-        self.groups.entry(group).or_insert(first).weight += weight;
-    }
-
-    pub(super) fn add_cause(&mut self, cause: Cause) -> CauseId {
+    pub(super) fn add_cause(&mut self, cause: String) -> CauseId {
         self.causes.push(cause);
         CauseId(self.causes.len() - 1)
     }

@@ -10,8 +10,9 @@ use ctsel_base::text::place;
 use itertools::Itertools;
 use roaring::RoaringBitmap;
 
+use super::impact::{CauseId, GroupImpact, Impact};
+use super::misfit;
 use super::outline::{Holder, Outline, has_extension, indent};
-use super::{Cause, CauseId, GroupImpact, Impact, misfit};
 use crate::index::{GroupId, Index, Run, SourceFile};
 use crate::vcs::edits::{Edit, FileChange};
 
@@ -86,7 +87,7 @@ impl<'a> CoveredFile<'a> {
     }
 
     pub fn account_whole(&self, impact: &mut Impact) {
-        let cause = impact.add_cause(Cause::Code(self.change.path().to_string()));
+        let cause = impact.add_cause(self.change.path().to_string());
         self.take(&(0..u32::MAX), 1, cause, impact);
     }
 
@@ -94,7 +95,7 @@ impl<'a> CoveredFile<'a> {
         self.check_fit(diff)?;
         for edit in &self.change.edits {
             let words = place(self.change.path(), edit.old.clone());
-            let cause = impact.add_cause(Cause::Code(words.clone()));
+            let cause = impact.add_cause(words.clone());
             if let Err(why) = self.account_edit(edit, cause, impact) {
                 impact.wide.push(format!("{words} {why}"));
             }

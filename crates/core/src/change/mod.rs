@@ -6,14 +6,13 @@ mod lines;
 mod outline;
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 use ctsel_base::error::{Error, Result};
 use ctsel_base::open::read_bytes;
 use ctsel_base::term::Term;
-pub use impact::{Cause, CauseId, GroupImpact, Impact};
+pub(crate) use impact::{CauseId, Impact};
 
 use crate::index::Index;
 use crate::index::relocate::bytes_of;
@@ -32,24 +31,6 @@ pub struct Rules {
     pub tests: BTreeMap<String, Vec<String>>,
 }
 
-/// Something that the reader of a plan should know about its change.
-#[derive(Debug, Clone)]
-pub(crate) enum ChangeNote {
-    /// The index names no commit, so its coverage is taken to be of this revision.
-    CommitAssumed { revision: String },
-}
-
-impl fmt::Display for ChangeNote {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self::CommitAssumed { revision } = self;
-        write!(
-            f,
-            "the coverage names no commit, and is taken to be of {revision}; {} records one",
-            Term::RecordCommit
-        )
-    }
-}
-
 /// Changes to the source that an index's coverage was recorded on.
 #[derive(Debug, Clone, Default)]
 pub struct Change {
@@ -61,7 +42,8 @@ pub struct Change {
     name: PathBuf,
     /// Where the project's files are, if that is known.
     root: Option<PathBuf>,
-    pub(crate) notes: Vec<ChangeNote>,
+    /// The revision that the coverage is taken to be of, if it names no commit.
+    pub(crate) assumed_revision: Option<String>,
 }
 
 impl Change {
@@ -155,9 +137,7 @@ impl Change {
             ..Self::default()
         };
         if recorded.is_none() {
-            change.notes.push(ChangeNote::CommitAssumed {
-                revision: revision.to_owned(),
-            });
+            change.assumed_revision = Some(revision.to_owned());
         }
         let recorded = recorded.unwrap_or_else(|| base.clone());
         change.files = git.changes(&recorded, None)?;

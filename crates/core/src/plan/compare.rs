@@ -1,12 +1,13 @@
 //! What moved, appeared and went between two rankings.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use ctsel_base::table::{Format, Table, write_json};
 use foldhash::HashMap;
 use serde::Serialize;
 
-use super::Plan;
+use super::model::Plan;
 
 /// One test's places, counted from 1.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -30,71 +31,85 @@ pub struct Comparison {
     pub went: Vec<Move>,
 }
 
+impl Move {
+    fn distance(&self) -> Option<usize> {
+        Some(self.from?.abs_diff(self.to?))
+    }
+}
+
 impl Comparison {
     /// Compares two plans.
     pub fn new(old: &Plan, new: &Plan) -> Self {
-        let [was, is] = [old, new].map(|plan| {
-            plan.tests
-                .iter()
-                .map(|test| &test.name)
-                .zip(1..)
-                .collect::<HashMap<_, usize>>()
-        });
-        let [before, after] = [old, new].map(|plan| {
-            let places = |name: &String| Move {
-                name: name.clone(),
-                from: was.get(name).copied(),
-                to: is.get(name).copied(),
-            };
-            plan.tests
-                .iter()
-                .map(|test| places(&test.name))
-                .partition::<Vec<_>, _>(|test| test.from.is_some() && test.to.is_some())
-        });
-        // A test that is only pushed along by one that appeared or went has not moved.
-        let mut moved: Vec<Move> = after
-            .0
-            .into_iter()
-            .zip(before.0)
-            .filter(|(now, then)| now != then)
-            .map(|(now, _)| now)
-            .collect();
-        moved.sort_by_key(|test| {
-            std::cmp::Reverse(test.from.zip(test.to).map(|(from, to)| from.abs_diff(to)))
-        });
-        Self {
-            moved,
-            appeared: after.1,
-            went: before.1,
+        let old_places = places(old);
+        let new_places = places(new);
+        let move_of = |name: &str| Move {
+            name: name.to_owned(),
+            from: old_places.get(name).copied(),
+            to: new_places.get(name).copied(),
+        };
+
+        let mut comparison = Self::default();
+        let mut in_both = Vec::new();
+        for test in &old.tests {
+            if new_places.contains_key(&*test.name) {
+                in_both.push(&test.name);
+            } else {
+                comparison.went.push(move_of(&test.name));
+            }
         }
+
+        // A test that is only pushed along by one that appeared or went has not moved.
+        let mut in_old_order = in_both.into_iter();
+        for test in &new.tests {
+            if !old_places.contains_key(&*test.name) {
+                comparison.appeared.push(move_of(&test.name));
+            } else if in_old_order.next() != Some(&test.name) {
+                comparison.moved.push(move_of(&test.name));
+            }
+        }
+        comparison
+            .moved
+            .sort_by_key(|test| Reverse(test.distance()));
+        comparison
     }
 
     /// Prints the differences.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let kinds = [
+        match format {
+            Format::Json => write_json(self, out),
+            _ => self.table().write(format, out),
+        }
+    }
+
+    fn table(&self) -> Table {
+        let mut rows = Vec::new();
+        for (change, tests) in [
             ("appeared", &self.appeared),
             ("went", &self.went),
             ("moved", &self.moved),
-        ];
-        let place = |place: Option<usize>| place.map(|place| place.to_string()).unwrap_or_default();
-        let rows = kinds.iter().flat_map(|(kind, tests)| {
-            tests.iter().map(|test| {
-                vec![
-                    kind.to_string(),
-                    place(test.from),
-                    place(test.to),
+        ] {
+            for test in tests {
+                rows.push(vec![
+                    change.to_owned(),
+                    cell(test.from),
+                    cell(test.to),
                     test.name.clone(),
-                ]
-            })
-        });
-        let table = Table {
+                ]);
+            }
+        }
+        Table {
             header: vec!["change", "from", "to", "name"],
             text_columns: vec![0, 3],
-            rows: rows.collect(),
-        };
-        match format {
-            Format::Json => write_json(self, out),
-            _ => table.write(format, out),
+            rows,
         }
     }
+}
+
+fn places(plan: &Plan) -> HashMap<&str, usize> {
+    let names = plan.tests.iter().map(|test| &*test.name);
+    names.zip(1..).collect()
+}
+
+fn cell(place: Option<usize>) -> String {
+    place.map(|place| place.to_string()).unwrap_or_default()
 }

@@ -12,8 +12,10 @@ use ctsel_base::text::{percent, printable, suggestion};
 use ctsel_base::{path, text};
 use ctsel_solve::Worth;
 use itertools::Itertools;
+use roaring::MultiOps;
 use serde::Serialize;
 
+use super::related::lines_of_each_test;
 use crate::index::Index;
 use crate::select::suite::Suite;
 use crate::select::{Filters, Options};
@@ -44,160 +46,171 @@ pub struct LineExplanation {
     pub tests: Vec<Reaching>,
 }
 
-/// `FILE:N`, `FILE:N-M`, or a path alone.
-fn parse(place: &str) -> Result<(&str, Range<u32>)> {
-    let is_lines = |(_, lines): &(&str, &str)| lines.starts_with(|c: char| c.is_ascii_digit());
-    let Some((file, lines)) = place.rsplit_once(':').filter(is_lines) else {
-        return Ok((place, 0..u32::MAX));
-    };
-    let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
-    match (first.parse::<u32>(), last.parse::<u32>()) {
-        (Ok(first @ 1..), Ok(last)) if first <= last => Ok((file, first..last.saturating_add(1))),
-        _ => Err(Error::usage(format!(
-            "`{}` names no lines; write FILE:12 or FILE:12-20, counting from 1",
-            printable(place)
-        ))),
+/// A path and some of its lines, as the user gave them.
+struct Spot<'a> {
+    path: &'a str,
+    lines: Range<u32>,
+}
+
+impl<'a> Spot<'a> {
+    /// `FILE:N`, `FILE:N-M`, or a path alone.
+    fn parse(text: &'a str) -> Result<Self> {
+        let (path, lines) = text.rsplit_once(':').unwrap_or((text, ""));
+        if !lines.starts_with(|first: char| first.is_ascii_digit()) {
+            return Ok(Self {
+                path: text,
+                lines: 0..u32::MAX,
+            });
+        }
+
+        let (first, last) = lines.split_once('-').unwrap_or((lines, lines));
+        match (first.parse::<u32>(), last.parse::<u32>()) {
+            (Ok(first @ 1..), Ok(last)) if first <= last => Ok(Self {
+                path,
+                lines: first..last.saturating_add(1),
+            }),
+            _ => Err(Error::usage(format!(
+                "`{}` names no lines; write FILE:12 or FILE:12-20, counting from 1",
+                printable(text)
+            ))),
+        }
     }
 }
 
 /// The known files at or below a path, which may be the end of theirs if that leaves no doubt.
 fn files_at<'a>(index: &'a Index, given: &str) -> Result<Vec<&'a [u8]>> {
+    let covered = index.coverage().files().iter();
+    let covered = covered.map(|file| file.path().as_bytes());
+    let known = covered.chain(index.marks.at_import.files());
+    let known: Vec<&[u8]> = known.unique().collect();
+
+    // The files, by what their paths have before the wanted one.
     let wanted = path::fold(given.as_bytes());
-    let known = || {
-        index
-            .coverage()
-            .files()
-            .iter()
-            .map(|file| file.path().as_bytes())
-            .chain(index.marks.at_import.files())
-            .unique()
-    };
-    let is_at =
-        |file: &[u8]| wanted.is_empty() || file == wanted || path::below(file, &wanted).is_some();
-    let by_start = known()
-        .filter_map(|file| {
-            Some((
-                &file[..file.len() - path::tails(file).find(|tail| is_at(tail))?.len()],
-                file,
-            ))
-        })
-        .into_group_map();
-    match by_start
-        .get(&b""[..])
-        .or(by_start.values().exactly_one().ok())
-    {
-        Some(files) => Ok(files.clone()),
-        None if by_start.is_empty() => {
-            let names = known().map(text::from_bytes).collect_vec();
-            Err(Error::usage(format!(
-                "no test hits a file at `{}`{}",
-                printable(given),
-                suggestion(given, names.iter().map(String::as_str))
-            )))
+    let mut by_start: BTreeMap<&[u8], Vec<&[u8]>> = BTreeMap::new();
+    for &file in &known {
+        if let Some(tail) = path::tails(file).find(|tail| is_at(tail, &wanted)) {
+            let start = &file[..file.len() - tail.len()];
+            by_start.entry(start).or_default().push(file);
         }
-        None => {
-            let meanings = by_start
-                .keys()
-                .sorted()
-                .map(|start| format!("{}{wanted}", start.as_bstr()));
-            Err(Error::usage(format!(
-                "`{}` could be {}",
-                printable(given),
-                text::some_of(meanings)
-            )))
-        }
+    }
+
+    if let Some(files) = by_start.remove(&b""[..]) {
+        return Ok(files);
+    }
+    if by_start.len() > 1 {
+        let starts = by_start.keys();
+        let meanings = starts.map(|start| format!("{}{wanted}", start.as_bstr()));
+        let meanings = text::some_of(meanings);
+        let message = format!("`{}` could be {meanings}", printable(given));
+        return Err(Error::usage(message));
+    }
+    by_start.into_values().next().ok_or_else(|| {
+        let names = known.into_iter().map(text::from_bytes).collect_vec();
+        let hint = suggestion(given, names.iter().map(String::as_str));
+        Error::usage(format!(
+            "no test hits a file at `{}`{hint}",
+            printable(given)
+        ))
+    })
+}
+
+fn is_at(file: &[u8], wanted: &[u8]) -> bool {
+    wanted.is_empty() || file == wanted || path::below(file, wanted).is_some()
+}
+
+impl Reaching {
+    fn specificity(&self) -> f64 {
+        self.lines_here as f64 / self.lines as f64
+    }
+
+    fn row(&self) -> Vec<String> {
+        let seconds = self.seconds.map(|seconds| seconds.to_string());
+        vec![
+            self.name.clone(),
+            seconds.unwrap_or_default(),
+            self.lines_here.to_string(),
+            self.lines.to_string(),
+            percent(self.lines_here, self.lines),
+        ]
     }
 }
 
 impl LineExplanation {
     /// Explains `FILE:N`, `FILE:N-M`, a file or a folder.
     pub fn new(index: &Index, place: &str) -> Result<Self> {
-        let (given, lines) = parse(place)?;
-        let (mut here, mut lines_shared_by_all) = (BTreeMap::<u32, u64>::new(), 0);
-        for file in files_at(index, given)? {
+        let Spot { path, lines } = Spot::parse(place)?;
+
+        let mut lines_by_group = BTreeMap::new();
+        let mut lines_shared_by_all = 0;
+        for file in files_at(index, path)? {
             for run in index
                 .coverage()
                 .file(file)
-                .map(|file| file.runs())
-                .unwrap_or_default()
+                .map_or(&[][..], |file| file.runs())
             {
-                *here.entry(run.group.0).or_default() +=
-                    (run.start.max(lines.start)..run.end.min(lines.end)).len() as u64;
+                let overlap = run.start.max(lines.start)..run.end.min(lines.end);
+                *lines_by_group.entry(run.group.index()).or_default() += overlap.len() as u64;
             }
-            let marked = [&index.marks.at_import, &index.marks.once]
-                .into_iter()
-                .filter_map(|marks| marks.of(file));
-            lines_shared_by_all += marked
-                .flat_map(|marked| marked.range(lines.clone()))
-                .unique()
-                .count() as u64;
+            let marked = [index.marks.at_import.of(file), index.marks.once.of(file)];
+            let marked = marked.into_iter().flatten().union();
+            lines_shared_by_all += marked.range_cardinality(lines.clone());
         }
-        let options = Options {
-            filters: Filters {
-                count_test_code: true,
-                ..Filters::default()
-            },
-            ..Options::default()
-        };
-        let (mut suite, times, lines_hit) = (
-            Suite::new(index, &options)?,
-            index.times(),
-            here.values().sum(),
-        );
-        let all = (0..times.len()).collect_vec();
-        let in_place = suite.with_weights(here, |suite| {
-            Worth::of_first_hits(&suite.problem).gains(&all)
-        });
-        let reaching = all
-            .into_iter()
-            .filter(|&test| in_place[test] > 0.0)
-            .collect_vec();
-        let tests = reaching
-            .iter()
-            .zip(Worth::of_first_hits(&suite.problem).gains(&reaching))
-            .map(|(&test, lines)| Reaching {
-                name: suite.name(test).to_owned(),
-                seconds: times[test].map(Micros::seconds),
-                lines_here: in_place[test] as u64,
-                lines: lines as u64,
-            });
-        let specificity = |test: &Reaching| test.lines_here as f64 / test.lines as f64;
+
         Ok(Self {
-            lines_hit,
+            lines_hit: lines_by_group.values().sum(),
             lines_shared_by_all,
-            tests: tests
-                .sorted_by(|a, b| specificity(b).total_cmp(&specificity(a)))
-                .collect(),
+            tests: reaching(index, lines_by_group)?,
         })
     }
 
     /// Prints the tests: as text, their names alone.
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let row = |test: &Reaching| {
-            let seconds = test
-                .seconds
-                .map(|seconds| seconds.to_string())
-                .unwrap_or_default();
-            vec![
-                test.name.clone(),
-                seconds,
-                test.lines_here.to_string(),
-                test.lines.to_string(),
-                percent(test.lines_here, test.lines),
-            ]
-        };
         match format {
-            Format::Text => self
-                .tests
-                .iter()
-                .try_for_each(|test| writeln!(out, "{}", printable(&test.name))),
-            Format::Json => write_json(self, out),
-            _ => Table {
-                header: vec!["name", "seconds", "lines_here", "lines", "specificity"],
-                text_columns: vec![0],
-                rows: self.tests.iter().map(row).collect(),
+            Format::Text => {
+                for test in &self.tests {
+                    writeln!(out, "{}", printable(&test.name))?;
+                }
+                Ok(())
             }
-            .write(format, out),
+            Format::Json => write_json(self, out),
+            _ => self.table().write(format, out),
         }
     }
+
+    fn table(&self) -> Table {
+        Table {
+            header: vec!["name", "seconds", "lines_here", "lines", "specificity"],
+            text_columns: vec![0],
+            rows: self.tests.iter().map(Reaching::row).collect(),
+        }
+    }
+}
+
+/// The tests that hit any of these lines, the most specific first.
+fn reaching(index: &Index, lines_by_group: BTreeMap<usize, u64>) -> Result<Vec<Reaching>> {
+    let options = Options::filtered(Filters {
+        count_test_code: true,
+        ..Filters::default()
+    });
+    let suite = Suite::new(index, &options)?;
+
+    let lines_here = lines_of_each_test(&suite.weighing(lines_by_group));
+    let columns = lines_here
+        .iter()
+        .positions(|&lines| lines > 0.0)
+        .collect_vec();
+    let lines = Worth::of_first_hits(&suite.problem).gains(&columns);
+
+    let times = index.times();
+    let mut tests = Vec::new();
+    for (column, lines) in columns.into_iter().zip(lines) {
+        tests.push(Reaching {
+            name: suite.name(column).to_owned(),
+            seconds: times[column].map(Micros::seconds),
+            lines_here: lines_here[column] as u64,
+            lines: lines as u64,
+        });
+    }
+    tests.sort_by(|a, b| b.specificity().total_cmp(&a.specificity()));
+    Ok(tests)
 }

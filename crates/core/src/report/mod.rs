@@ -1,6 +1,8 @@
 //! What the coverage means.
 
 mod audit;
+mod audited_run;
+mod containers;
 mod duplicates;
 mod explain_lines;
 mod explain_test;
@@ -8,23 +10,20 @@ mod export;
 #[cfg(feature = "html")]
 mod html;
 mod profile;
+mod related;
 mod stats;
+mod stats_text;
+mod test_text;
+mod words;
 
-pub use audit::{Audit, AuditedRun, Caught};
+pub use audit::{Audit, Caught};
+pub use audited_run::AuditedRun;
 pub use duplicates::{Contained, Duplicates};
 pub use explain_lines::{LineExplanation, Reaching};
-pub use explain_test::{PastRun, Profile, Related, Role, TestExplanation};
+pub use explain_test::{PastRun, TestExplanation};
 pub use export::Export;
 #[cfg(feature = "html")]
 pub use html::html_report;
-pub use profile::Lines;
+pub use profile::{Lines, Profile};
+pub use related::{Related, Role};
 pub use stats::{FlakyTest, SharedLines, Stats};
-
-/// A run's start, in UTC.
-fn date(timestamp: Option<u64>) -> String {
-    let timestamp =
-        timestamp.and_then(|seconds| jiff::Timestamp::from_second(seconds.try_into().ok()?).ok());
-    timestamp.map_or("undated".into(), |timestamp| {
-        timestamp.strftime("%Y-%m-%d %H:%M").to_string()
-    })
-}

@@ -1,102 +1,101 @@
 //! The most lines within a time.
 
+use std::borrow::Cow;
+
 use ctsel_base::error::Result;
-use ctsel_base::text::counted;
-use ctsel_solve as solve;
-use ctsel_solve::{Bucket, Question, Solution, Status};
-use itertools::Itertools;
+use ctsel_solve::{Bucket, Preferences, Problem, Question, Solution, Status, order};
 
-use super::suite::{Pick, Suite};
-use super::{Budget, rotation};
-use crate::plan::{Objective, Plan, Reason};
+use super::assemble::Pick;
+use super::options::Budget;
+use super::rotation::{Turn, Verdict};
+use super::suite::Suite;
+use super::summary::Certificate;
+use super::{assemble, machines, summary};
+use crate::plan::{Limit, Note, Plan, Reason, Warning};
 
-pub(crate) fn select(suite: &mut Suite, budget: Budget) -> Result<Plan> {
+pub(crate) fn select(suite: &Suite, budget: Budget) -> Result<Plan> {
     let capacity = suite.capacity(budget)?;
-    let buckets = suite.buckets(capacity)?;
-    suite.forced_in(&buckets)?;
-    let (turn, verdict) = suite
-        .options
-        .rotation
-        .map(|rotation| rotation::turn(suite, rotation, &buckets))
-        .transpose()?
-        .unzip();
-    turn.into_iter()
-        .flatten()
-        .for_each(|test| suite.problem.columns[test].status = Status::Forced);
+    let buckets = machines::with_budget(&suite.options.shards, capacity)?;
+    let forced = machines::forced_on(suite, &buckets)?;
 
-    let (problem, question) = (&suite.problem, Question::MostValue(buckets.clone()));
+    let mut problem = Cow::Borrowed(&suite.problem);
+    let mut verdict = None;
+    if let Some(rotation) = suite.options.rotation {
+        let turn = Turn::new(suite, rotation, &buckets, forced)?;
+        for column in turn.tests {
+            problem.to_mut().columns[column].status = Status::Forced;
+        }
+        verdict = Some(turn.verdict);
+    }
+
     let mut solution = problem
-        .solve(&question, suite.options.solver)
-        .ok_or_else(|| suite.forced_do_not_fit(&buckets))?;
-    let mut picks = suite.picks(suite.order(&[], &[&solution.columns()]));
-    let spare = use_spare_time(suite, &mut solution, &buckets);
-    picks.extend(spare.into_iter().map(|test| Pick {
-        test,
-        reason: Reason::SpareTime,
-        cause: None,
-    }));
-    let mut plan = suite.plan(&solution, &buckets, picks);
-    let reached = if suite.options.depth == 1 {
-        plan.lines_covered
-    } else {
-        problem.value_of(&solution.columns())
-    };
-    suite.describe(
-        &mut plan,
-        solution
-            .bound
-            .map(|bound| (Objective::Lines, reached, bound)),
-    );
+        .solve(&Question::MostValue(buckets.clone()), suite.options.solver)
+        .ok_or_else(|| machines::forced_do_not_fit(suite, &problem, &buckets))?;
+    let mut picks = assemble::picks(suite, &problem, suite.order(&[&solution.columns()]));
+    for column in use_spare_time(suite, &mut solution, &buckets) {
+        picks.push(Pick::new(column, Reason::SpareTime));
+    }
 
-    let largest = buckets
-        .iter()
-        .map(|bucket| bucket.capacity)
-        .max()
-        .unwrap_or(0);
-    let too_long = problem
-        .with_status(Status::Free)
-        .into_iter()
-        .filter(|&test| problem.cost_of_one(test) > largest)
-        .count();
+    let mut plan = assemble::plan(suite, &solution, &buckets, picks);
+    let certificate = certificate(suite, &solution, &plan);
+    summary::describe(suite, &mut plan, certificate);
+
+    let too_long = count_too_long(&problem, &buckets);
     if plan.tests.is_empty() {
-        plan.warnings.push(format!(
-            "the plan is empty: no test fits a --budget of {}",
-            suite.spell(capacity)
-        ));
+        plan.warnings
+            .push(Warning::NothingFits(suite.cost(capacity)));
     } else if too_long > 0 {
-        plan.summary.push(format!(
-            "{} longer than the budget",
-            counted(too_long, "test")
-        ));
+        plan.summary.push(Note::TooLong(too_long));
     }
     match verdict {
-        Some(Ok(line)) => plan.summary.push(line),
-        Some(Err(warning)) => plan.warnings.push(warning),
+        Some(Verdict::Enough(note)) => plan.summary.push(note),
+        Some(Verdict::TooSlow(warning)) => plan.warnings.push(warning),
         None => {}
     }
     Ok(plan)
 }
 
-/// Gives the time that is left to the tests that coverage says nothing about, and then to the next most useful.
+/// Gives the time that is left to the tests that coverage says nothing about, and then to the next
+/// most useful. Returns the tests that it added.
 fn use_spare_time(suite: &Suite, solution: &mut Solution, buckets: &[Bucket]) -> Vec<usize> {
-    let (problem, blank) = (&suite.problem, suite.blank_tests());
-    let (first, rest): (Vec<_>, Vec<_>) = problem
+    let problem = &suite.problem;
+    let without_lines = suite.tests_without_lines();
+    let (mut wanted, others): (Vec<_>, Vec<_>) = problem
         .could_join(solution, buckets)
         .into_iter()
-        .partition(|test| blank.binary_search(test).is_ok());
-    let mut wanted = first
-        .into_iter()
-        .sorted_by_key(|&test| problem.columns[test].cost)
-        .collect_vec();
-    if !rest.is_empty() {
+        .partition(|column| without_lines.binary_search(column).is_ok());
+    wanted.sort_by_key(|&column| problem.columns[column].cost);
+
+    if !others.is_empty() {
         // Past failures change the order of a plan, not its tests.
-        wanted.extend(solve::order(
-            problem,
-            &solution.columns(),
-            &[&rest],
-            &Default::default(),
-            suite.options.solver,
-        ));
+        let no_bonuses = Preferences::default();
+        let taken = solution.columns();
+        let solver = suite.options.solver;
+        wanted.extend(order(problem, &taken, &[&others], &no_bonuses, solver));
     }
     problem.fill(solution, buckets, wanted)
+}
+
+fn certificate(suite: &Suite, solution: &Solution, plan: &Plan) -> Option<Certificate> {
+    let bound = solution.bound?;
+    Some(if suite.options.depth == 1 {
+        Certificate {
+            reached: plan.lines_covered,
+            limit: Limit::Lines(bound),
+        }
+    } else {
+        Certificate {
+            reached: suite.problem.value_of(&solution.columns()),
+            limit: Limit::Hits(bound),
+        }
+    })
+}
+
+/// How many free tests fit on no machine, even alone.
+fn count_too_long(problem: &Problem, buckets: &[Bucket]) -> usize {
+    let capacities = buckets.iter().map(|bucket| bucket.capacity);
+    let largest = capacities.max().unwrap_or(0);
+    let free = problem.with_status(Status::Free).into_iter();
+    free.filter(|&column| problem.cost_of_one(column) > largest)
+        .count()
 }

@@ -2,122 +2,140 @@
 
 use ctsel_base::amount::Micros;
 use ctsel_base::error::{Error, Result};
+use ctsel_base::term::Term;
 use ctsel_base::text::grouped;
-use ctsel_solve as solve;
-use ctsel_solve::{Bucket, Solution};
+use ctsel_solve::{Bucket, Problem, Solution, Status, balance};
 
+use super::options::Shards;
 use super::suite::Suite;
 use crate::plan::MOST_SHARDS;
 
-/// How many machines there are.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Shards {
-    /// This many equal ones.
-    Count(usize),
-    /// One for each of these speeds, where 1 is that of the machine that measured the times.
-    Speeds(Vec<f64>),
-    /// The fewest equal ones that finish within this time.
-    Within(Micros),
-}
-
-/// Which tests must share a machine.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, clap::ValueEnum, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Together {
-    /// Those of one file.
-    File,
-    /// Those of one class, module or package.
-    Class,
-}
-
-impl Suite<'_> {
-    /// The machines, each of which may run for `budget`.
-    pub(super) fn buckets(&self, budget: u64) -> Result<Vec<Bucket>> {
-        let bucket = |speed: f64| Bucket {
-            capacity: if speed == 1.0 {
-                budget
-            } else {
-                (budget as f64 * speed) as u64
-            },
-            speed,
-        };
-        match &self.options.shards {
-            Shards::Count(count @ 1..=MOST_SHARDS) => Ok(vec![bucket(1.0); *count]),
-            Shards::Speeds(speeds)
-                if !speeds.iter().all(|speed| (0.001..=1000.0).contains(speed)) =>
-            {
-                Err(Error::usage("--speeds must each be from 0.001 to 1,000"))
-            }
-            Shards::Speeds(speeds) if (1..=MOST_SHARDS).contains(&speeds.len()) => {
-                Ok(speeds.iter().copied().map(bucket).collect())
-            }
-            Shards::Within(_) => Err(Error::usage(
-                "--shards auto cannot go with --budget, which is the time of each of a given number of machines",
-            )),
-            _ => Err(Error::usage(format!(
-                "--shards must be from 1 to {}",
-                grouped(MOST_SHARDS as u64)
-            ))),
+/// The machines, each of which may run for `budget`.
+pub(super) fn with_budget(shards: &Shards, budget: u64) -> Result<Vec<Bucket>> {
+    match shards {
+        Shards::Count(count) => {
+            check_count(*count)?;
+            Ok(vec![Bucket::holding(budget); *count])
         }
-    }
-
-    /// The machines for tests that must all run.
-    pub(super) fn buckets_for(&self, solution: &Solution) -> Result<Vec<Bucket>> {
-        let Shards::Within(wall) = self.options.shards else {
-            return self.buckets(u64::MAX);
-        };
-        if !self.has_times() {
-            return Err(Error::usage(
-                "no test has a time, so --wall cannot be met; give the times with --results",
-            ));
-        }
-        let machines = |count: usize| {
-            vec![
-                Bucket {
-                    capacity: wall.0,
-                    speed: 1.0
-                };
-                count
-            ]
-        };
-        let fits = |count: usize| self.finish(solution, &machines(count)) <= wall.0;
-        let most = solution.taken.len().clamp(1, MOST_SHARDS);
-        let mut too_few = (self.problem.cost_of(&solution.columns()).div_ceil(wall.0) as usize)
-            .clamp(1, most)
-            - 1;
-        // The answer is nearly always the first or second try, so the steps start small.
-        let mut enough = too_few + 1;
-        while !fits(enough) {
-            if enough == most {
-                let least = self.spell_exactly(self.finish(solution, &machines(most)));
+        Shards::Speeds(speeds) => {
+            if !speeds.iter().all(|speed| (0.001..=1000.0).contains(speed)) {
                 return Err(Error::usage(format!(
-                    "no number of machines finishes within --wall {wall}: what cannot be split takes {least}"
+                    "{} must each be from 0.001 to 1,000",
+                    Term::Speeds
                 )));
             }
-            (too_few, enough) = (enough, (3 * enough - 2 * too_few).min(most));
+            check_count(speeds.len())?;
+            Ok(speeds.iter().map(|&speed| machine(budget, speed)).collect())
         }
-        while enough - too_few > 1 {
-            let middle = too_few.midpoint(enough);
-            *if fits(middle) {
-                &mut enough
-            } else {
-                &mut too_few
-            } = middle;
+        Shards::Within(_) => Err(Error::usage(format!(
+            "{} cannot go with {}, which is the time of each of a given number of machines",
+            Term::ShardsWithin,
+            Term::Budget
+        ))),
+    }
+}
+
+fn check_count(count: usize) -> Result<()> {
+    if (1..=MOST_SHARDS).contains(&count) {
+        return Ok(());
+    }
+    let most = grouped(MOST_SHARDS as u64);
+    Err(Error::usage(format!(
+        "{} must be from 1 to {most}",
+        Term::Shards
+    )))
+}
+
+fn machine(budget: u64, speed: f64) -> Bucket {
+    // A float cannot hold every budget.
+    if speed == 1.0 {
+        return Bucket::holding(budget);
+    }
+    let capacity = (budget as f64 * speed) as u64;
+    Bucket { capacity, speed }
+}
+
+/// The budget that these machines were given.
+pub(super) fn budget_of(buckets: &[Bucket]) -> u64 {
+    buckets[0].time_for(buckets[0].capacity) as u64
+}
+
+/// The machines for tests that must all run.
+pub(super) fn for_all_of(suite: &Suite, solution: &Solution) -> Result<Vec<Bucket>> {
+    match &suite.options.shards {
+        Shards::Within(wall) => {
+            let count = fewest_within(suite, solution, *wall)?;
+            Ok(vec![Bucket::holding(wall.0); count])
         }
-        Ok(machines(enough))
+        shards => with_budget(shards, u64::MAX),
+    }
+}
+
+/// The fewest machines that finish within `wall`.
+///
+/// The search starts at the number that the total time needs. It goes up in growing steps, as the
+/// answer is nearly always the first or second try, and then halves the last step.
+fn fewest_within(suite: &Suite, solution: &Solution, wall: Micros) -> Result<usize> {
+    if !suite.has_times() {
+        return Err(Error::usage(format!(
+            "no test has a time, so {} cannot be met; give the times with {}",
+            Term::Wall,
+            Term::Results
+        )));
+    }
+    let problem = &suite.problem;
+    let time_on = |count| finish(problem, solution, &vec![Bucket::holding(wall.0); count]);
+
+    let most = solution.taken.len().clamp(1, MOST_SHARDS);
+    let needed = problem.cost_of(&solution.columns()).div_ceil(wall.0) as usize;
+    let mut enough = needed.clamp(1, most);
+    let mut too_few = enough - 1;
+    while time_on(enough) > wall.0 {
+        if enough == most {
+            return Err(Error::usage(format!(
+                "no number of machines finishes within {} {wall}: what cannot be split takes {}",
+                Term::Wall,
+                suite.budget_for(time_on(most))
+            )));
+        }
+        let step = 2 * (enough - too_few);
+        too_few = enough;
+        enough = (enough + step).min(most);
     }
 
-    /// When the last machine finishes, if these tests are spread over them.
-    pub(super) fn finish(&self, solution: &Solution, buckets: &[Bucket]) -> u64 {
-        let loads = self.problem.loads(
-            &solve::balance(&self.problem, &solution.taken, buckets),
-            buckets.len(),
-        );
-        loads
-            .into_iter()
-            .zip(buckets)
-            .map(|(load, bucket)| (load as f64 / bucket.speed).ceil() as u64)
-            .max()
-            .unwrap_or(0)
+    while enough - too_few > 1 {
+        let middle = too_few.midpoint(enough);
+        if time_on(middle) <= wall.0 {
+            enough = middle;
+        } else {
+            too_few = middle;
+        }
     }
+    Ok(enough)
+}
+
+/// When the last machine finishes, if these tests are spread over them.
+pub(super) fn finish(problem: &Problem, solution: &Solution, buckets: &[Bucket]) -> u64 {
+    let spread = balance(problem, &solution.taken, buckets);
+    let loads = problem.loads(&spread, buckets.len());
+    let times = buckets.iter().zip(loads);
+    let ends = times.map(|(bucket, load)| bucket.time_for(load).ceil() as u64);
+    ends.max().unwrap_or(0)
+}
+
+/// The tests that must run, on the machines.
+pub(super) fn forced_on(suite: &Suite, buckets: &[Bucket]) -> Result<Solution> {
+    let forced = suite.problem.forced_in(buckets);
+    forced.ok_or_else(|| forced_do_not_fit(suite, &suite.problem, buckets))
+}
+
+pub(super) fn forced_do_not_fit(suite: &Suite, problem: &Problem, buckets: &[Bucket]) -> Error {
+    let forced = problem.with_status(Status::Forced);
+    Error::usage(format!(
+        "the {} tests need {} and do not fit a {} of {}; raise it, or name fewer",
+        Term::Always,
+        suite.cost(problem.cost_of(&forced)),
+        Term::Budget,
+        suite.cost(budget_of(buckets))
+    ))
 }

@@ -1,108 +1,126 @@
 //! Gives every test a turn within a number of nights.
+//!
+//! A hash of its name gives each test a night, which it keeps when the index changes. If some night
+//! is then too long, the tests are split evenly instead.
 
 use ctsel_base::error::{Error, Result};
-use ctsel_base::text::counted;
-use ctsel_solve as solve;
-use ctsel_solve::{Bucket, Solution, Status};
-use itertools::Itertools;
+use ctsel_base::term::Term;
+use ctsel_solve::{Bucket, Solution, Status, balance};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::machines;
+use super::options::Rotation;
 use super::suite::Suite;
+use crate::plan::{MOST_SHARDS, Note, Warning};
 
-/// Every test runs at least once in any `nights` nights in a row.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Rotation {
-    /// How many nights a round has.
-    pub nights: u32,
-    /// This night's number. Any count that rises by one each night will do.
-    pub night: u64,
+/// Tonight's part of a round.
+pub(super) struct Turn {
+    /// Its tests, as far as they fit beside those that must always run.
+    pub tests: Vec<usize>,
+    pub verdict: Verdict,
 }
 
-/// Tonight's tests, as far as they fit beside the `--always` tests, and what there is to say about the round.
-pub(super) fn turn(
-    suite: &Suite,
-    rotation: Rotation,
-    buckets: &[Bucket],
-) -> Result<(Vec<usize>, Result<String, String>)> {
-    let (problem, nights) = (&suite.problem, rotation.nights as usize);
-    if !(1..=crate::plan::MOST_SHARDS).contains(&nights) {
-        return Err(Error::usage("--rotate must be from 1 to 100,000"));
-    }
-    let (forced, free) = (
-        problem.with_status(Status::Forced),
-        problem.with_status(Status::Free),
-    );
-    let by_night = |turns: Vec<(usize, usize)>| {
-        let mut all = vec![Vec::new(); nights];
-        turns
-            .into_iter()
-            .for_each(|(test, night)| all[night].push(test));
-        all
-    };
-    let longest = |all: &[Vec<usize>]| {
-        all.iter()
-            .filter(|tests| !tests.is_empty())
-            .map(|tests| suite.finish(&Solution::of(forced.iter().chain(tests).copied()), buckets))
-            .max()
-    };
-    let budget = (buckets[0].capacity as f64 / buckets[0].speed) as u64;
-    // A hash keeps each test's night when the index changes, so it is preferred to an even split.
-    let night_of = |test: usize| {
-        (xxh3_64(suite.group_of(test).unwrap_or(suite.name(test)).as_bytes()) % nights as u64)
-            as usize
-    };
-    let mut all = by_night(free.iter().map(|&test| (test, night_of(test))).collect());
-    let for_stable = longest(&all).unwrap_or(0);
-    let mut verdict = Ok(format!(
-        "every test runs once in {}",
-        counted(nights, "night")
-    ));
-    if for_stable > budget {
-        // Every machine of every night is a bucket.
-        let machines = buckets
-            .iter()
-            .cycle()
-            .take(nights * buckets.len())
-            .map(|bucket| Bucket {
-                capacity: u64::MAX,
-                ..*bucket
-            })
-            .collect_vec();
-        let spread = solve::balance(problem, &Solution::of(free).taken, &machines);
-        all = by_night(
-            spread
-                .into_iter()
-                .map(|(test, machine)| (test, machine / buckets.len()))
-                .collect(),
-        );
-        verdict = match longest(&all).unwrap_or(0) {
-            needed if needed > budget => Err(format!(
-                "some tests get no turn: to run every test in {}, --rotate needs a --budget of {}",
-                counted(nights, "night"),
-                suite.spell_exactly(needed.min(for_stable))
-            )),
-            _ => verdict.map(|verdict| {
-                format!(
-                    "{verdict}, if the index stays the same; from a --budget of {} on, it may change",
-                    suite.spell_exactly(for_stable)
-                )
-            }),
+/// Whether the budget gives every test its turn.
+pub(super) enum Verdict {
+    Enough(Note),
+    TooSlow(Warning),
+}
+
+struct Round<'a> {
+    suite: &'a Suite<'a>,
+    buckets: &'a [Bucket],
+    nights: usize,
+    forced: Vec<usize>,
+    free: Vec<usize>,
+}
+
+impl Turn {
+    /// `start` has the tests that must always run.
+    pub fn new(
+        suite: &Suite,
+        rotation: Rotation,
+        buckets: &[Bucket],
+        mut start: Solution,
+    ) -> Result<Self> {
+        let nights = rotation.nights as usize;
+        if !(1..=MOST_SHARDS).contains(&nights) {
+            let message = format!("{} must be from 1 to 100,000", Term::Rotate);
+            return Err(Error::usage(message));
+        }
+        let problem = &suite.problem;
+        let round = Round {
+            suite,
+            buckets,
+            nights,
+            forced: problem.with_status(Status::Forced),
+            free: problem.with_status(Status::Free),
         };
+
+        let budget = machines::budget_of(buckets);
+        let mut split = round.by_hash();
+        let hashed = round.longest_night(&split);
+        let mut needed = hashed;
+        if hashed > budget {
+            split = round.evenly();
+            needed = round.longest_night(&split);
+        }
+
+        let nights = rotation.nights;
+        let verdict = if needed > budget {
+            let needed = suite.budget_for(needed.min(hashed));
+            Verdict::TooSlow(Warning::RotationTooSlow { nights, needed })
+        } else {
+            let stable_from = (hashed > budget).then(|| suite.budget_for(hashed));
+            Verdict::Enough(Note::Rotation {
+                nights,
+                stable_from,
+            })
+        };
+
+        let mut tests = split.swap_remove((rotation.night % u64::from(nights)) as usize);
+        if round.length_of(&tests) > budget {
+            tests.sort_by_key(|&column| problem.columns[column].cost);
+            tests = problem.fill(&mut start, buckets, tests);
+        }
+        Ok(Self { tests, verdict })
     }
-    let tonight = all.swap_remove((rotation.night % nights as u64) as usize);
-    if suite.finish(
-        &Solution::of(forced.iter().chain(&tonight).copied()),
-        buckets,
-    ) <= budget
-    {
-        return Ok((tonight, verdict));
+}
+
+impl Round<'_> {
+    /// Each night's tests.
+    fn by_hash(&self) -> Vec<Vec<usize>> {
+        let mut split = vec![Vec::new(); self.nights];
+        for &column in &self.free {
+            let group = self.suite.group_of(column);
+            let name = group.unwrap_or(self.suite.name(column));
+            let night = xxh3_64(name.as_bytes()) % self.nights as u64;
+            split[night as usize].push(column);
+        }
+        split
     }
-    let shortest_first = tonight
-        .into_iter()
-        .sorted_by_key(|&test| problem.columns[test].cost)
-        .collect();
-    Ok((
-        problem.fill(&mut suite.forced_in(buckets)?, buckets, shortest_first),
-        verdict,
-    ))
+
+    /// Each night's tests. Every machine of every night is a bucket.
+    fn evenly(&self) -> Vec<Vec<usize>> {
+        let mut all_machines = self.buckets.repeat(self.nights);
+        for machine in &mut all_machines {
+            machine.capacity = u64::MAX;
+        }
+
+        let start = Solution::of(self.free.iter().copied());
+        let mut split = vec![Vec::new(); self.nights];
+        for placed in balance(&self.suite.problem, &start.taken, &all_machines) {
+            split[placed.bucket / self.buckets.len()].push(placed.column);
+        }
+        split
+    }
+
+    fn longest_night(&self, split: &[Vec<usize>]) -> u64 {
+        let busy = split.iter().filter(|tests| !tests.is_empty());
+        busy.map(|tests| self.length_of(tests)).max().unwrap_or(0)
+    }
+
+    fn length_of(&self, tests: &[usize]) -> u64 {
+        let night = Solution::of(self.forced.iter().chain(tests).copied());
+        machines::finish(&self.suite.problem, &night, self.buckets)
+    }
 }

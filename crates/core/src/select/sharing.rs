@@ -10,18 +10,15 @@ const KEPT_PERCENT: u64 = 80;
 pub struct Sharing(BTreeMap<u32, u64>);
 
 impl Sharing {
+    /// From each group's number of `tests` and of `lines`.
     pub fn new(tests: &[u32], lines: &[u64]) -> Self {
-        let mut by_tests = vec![0; tests.iter().max().map_or(0, |&most| most as usize + 1)];
-        tests
-            .iter()
-            .zip(lines)
-            .for_each(|(&tests, lines)| by_tests[tests as usize] += lines);
-        Self(
-            (0..)
-                .zip(by_tests)
-                .filter(|&(_, lines)| lines > 0)
-                .collect(),
-        )
+        let most = tests.iter().copied().max().unwrap_or(0);
+        let mut by_tests = vec![0; most as usize + 1];
+        for (&tests, lines) in tests.iter().zip(lines) {
+            by_tests[tests as usize] += lines;
+        }
+        let counts = (0..).zip(by_tests).filter(|&(_, lines)| lines > 0);
+        Self(counts.collect())
     }
 
     /// Each number of tests, with the lines that at most so many hit.

@@ -1,102 +1,84 @@
-//! An index as a covering problem, and a solution as a plan.
+//! An index as a covering problem.
+//!
+//! A test's column is the index of its id, and a line group's row is the index of the group's. The
+//! rows of changed parameters, if there are any, follow those.
 
 use ctsel_base::amount::Micros;
 use ctsel_base::error::{Error, Result};
-use ctsel_base::text::counted;
-use ctsel_solve as solve;
-use ctsel_solve::{Bucket, Column, Problem, Row, RowSet, Solution, Solver, Status, Worth};
+use ctsel_base::term::Term;
+use ctsel_base::trace::Stage;
+use ctsel_solve::{
+    Column, Fading, Preferences, Problem, Row, RowSet, RowSetBuilder, Status, order,
+};
+use indexmap::IndexSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::filters::Scope;
-use super::{Budget, Options, Together};
+use super::options::{Budget, Options, Together};
+use super::parameters::ParameterGroup;
+use super::scope::Scope;
 use crate::index::history::Record;
 use crate::index::words::each_word;
 use crate::index::{Index, TestId};
-use crate::plan::{Plan, PlannedTest, Reason};
+use crate::plan::{Cost, Plan};
 
-/// A test that failed in its last run is as likely to fail next as one with this share of all lines to itself.
+/// A test that failed in its last run is as likely to fail next as one with this share of all lines
+/// to itself.
 const WORTH_OF_A_FAILURE: f64 = 0.5;
 
-pub struct Suite<'a> {
+/// An index under some options. No question changes it.
+pub(crate) struct Suite<'a> {
     pub index: &'a Index,
     pub options: &'a Options,
     pub problem: Problem,
     pub scope: Scope,
+    /// What each test's history comes to.
     pub records: Vec<Record>,
-    /// What a test with no time is taken to need. With no times at all there is none, and every test costs 1.
+    /// What a test with no time is taken to need. With no times at all there is none, and every
+    /// test costs 1.
     pub assumed_time: Option<Micros>,
+    /// The number of tests with no time.
     pub untimed: usize,
-    /// Many tests read a parameter without minding its value, so one says less about the next than for a line.
-    pub rows_are_parameters: bool,
-}
-
-/// A test that goes into a plan.
-pub struct Pick {
-    pub test: usize,
-    pub reason: Reason,
-    pub cause: Option<String>,
 }
 
 impl<'a> Suite<'a> {
     pub fn new(index: &'a Index, options: &'a Options) -> Result<Self> {
-        if options.depth == 0 {
-            return Err(Error::usage("--depth must be at least 1"));
-        }
-        if matches!(options.solver, Solver::Best { effort } if !(effort > 0.0 && effort <= 1e6)) {
-            return Err(Error::usage(
-                "--effort must be above 0, and at most 1,000,000",
-            ));
-        }
-        let rows_of = |test| {
-            let mut rows = RowSet::default();
-            each_word(
-                index.coverage().groups_of(TestId::new(test)).bitmap(),
-                |place, word| rows.push_word(place, word),
-            );
-            rows
-        };
-        let all_rows = || {
-            (0..index.coverage().tests().len())
-                .into_par_iter()
-                .map(rows_of)
-                .collect::<Vec<_>>()
-        };
-        let ((scope, times, records), rows) = rayon::join(
-            || (options.filters.apply(index), index.times(), index.records()),
-            all_rows,
+        Self::with_parameters(index, options, &[])
+    }
+
+    pub(super) fn with_parameters(
+        index: &'a Index,
+        options: &'a Options,
+        parameters: &[ParameterGroup],
+    ) -> Result<Self> {
+        let _stage = Stage::start("building the problem");
+        options.check()?;
+
+        let ((scope, times, records), row_sets) = rayon::join(
+            || {
+                let scope = Scope::new(index, &options.filters);
+                (scope, index.times(), index.records())
+            },
+            || rows_of_each_test(index, parameters),
         );
-        let scope = scope?;
-        let known = times
-            .iter()
-            .flatten()
-            .copied()
-            .sorted_unstable()
-            .collect_vec();
-        let assumed_time = known.get(known.len().saturating_sub(1) / 2).copied();
-        let columns =
-            rows.into_iter()
-                .zip(&times)
-                .zip(&scope.statuses)
-                .map(|((rows, time), &status)| Column {
-                    rows,
-                    cost: time.or(assumed_time).map_or(1, |time| time.0),
-                    status,
-                    setup: None,
-                });
-        let rows = scope
-            .weights
-            .iter()
-            .zip(&scope.reach)
-            .map(|(&weight, &reach)| Row {
-                weight,
-                demand: reach.min(options.depth),
+        let mut scope = scope?;
+        count_parameters(&mut scope, parameters);
+
+        let assumed_time = lower_median(&times);
+        let mut problem = Problem::default();
+        for (&weight, &reach) in scope.weights.iter().zip(&scope.reach) {
+            let demand = reach.min(options.depth);
+            problem.rows.push(Row { weight, demand });
+        }
+        for (test, rows) in row_sets.into_iter().enumerate() {
+            problem.columns.push(Column {
+                rows,
+                cost: times[test].or(assumed_time).map_or(1, |time| time.0),
+                status: scope.statuses[test],
+                setup: None,
             });
-        let problem = Problem {
-            rows: rows.collect(),
-            columns: columns.collect(),
-            setups: Vec::new(),
-        };
+        }
+
         let mut suite = Self {
             index,
             options,
@@ -104,22 +86,23 @@ impl<'a> Suite<'a> {
             scope,
             records,
             assumed_time,
-            untimed: times.len() - known.len(),
-            rows_are_parameters: false,
+            untimed: times.iter().filter(|time| time.is_none()).count(),
         };
         suite.add_setups()?;
         Ok(suite)
     }
 
     /// The file or class whose tests this one must stay with.
-    pub fn group_of(&self, test: usize) -> Option<&'a str> {
-        match self.options.keep_together?.0 {
+    pub fn group_of(&self, column: usize) -> Option<&'a str> {
+        let (together, _) = self.options.keep_together?;
+        let test = TestId::new(column);
+        match together {
+            Together::Class => self.index.class_of(test),
             // Where the names show no file, the outermost class is the nearest thing to one.
             Together::File => self
                 .index
-                .file_of(TestId::new(test))
-                .or_else(|| self.index.class_of(TestId::new(test))?.split('$').next()),
-            Together::Class => self.index.class_of(TestId::new(test)),
+                .file_of(test)
+                .or_else(|| self.index.class_of(test)?.split('$').next()),
         }
     }
 
@@ -127,23 +110,46 @@ impl<'a> Suite<'a> {
         let Some((_, time)) = self.options.keep_together else {
             return Ok(());
         };
-        let mut groups = indexmap::IndexSet::new();
-        for test in 0..self.problem.columns.len() {
-            self.problem.columns[test].setup =
-                self.group_of(test).map(|group| groups.insert_full(group).0);
+        let mut groups = IndexSet::new();
+        for column in 0..self.problem.columns.len() {
+            if let Some(group) = self.group_of(column) {
+                let (setup, _) = groups.insert_full(group);
+                self.problem.columns[column].setup = Some(setup);
+            }
         }
+
         if groups.is_empty() {
-            return Err(Error::usage(
-                "--keep-together finds no file or class in the tests' names",
-            ));
+            return Err(Error::usage(format!(
+                "{} finds no file or class in the tests' names",
+                Term::KeepTogether
+            )));
         }
-        if time > Micros::LONGEST_TEST || time.0 > 0 && !self.has_times() {
-            return Err(Error::usage(
-                "--setup-time must be under a year, and needs the tests' times from --results",
-            ));
+        if time > Micros::LONGEST_TEST || (time.0 > 0 && !self.has_times()) {
+            return Err(Error::usage(format!(
+                "{} must be under a year, and needs the tests' times from {}",
+                Term::SetupTime,
+                Term::Results
+            )));
         }
         self.problem.setups = vec![time.0; groups.len()];
         Ok(())
+    }
+
+    pub fn name(&self, column: usize) -> &'a str {
+        self.index.coverage().name(TestId::new(column))
+    }
+
+    pub fn names(&self, columns: impl IntoIterator<Item = usize>) -> Vec<String> {
+        let names = columns.into_iter().map(|column| self.name(column));
+        names.map(String::from).collect()
+    }
+
+    /// The columns of a plan's tests, less those that the index does not know.
+    pub fn columns_of(&self, plan: &Plan) -> Vec<usize> {
+        let coverage = self.index.coverage();
+        let tests = plan.tests.iter();
+        let known = tests.filter_map(|test| coverage.test_id(&test.name));
+        known.map(TestId::index).collect()
     }
 
     pub fn has_times(&self) -> bool {
@@ -155,17 +161,17 @@ impl<'a> Suite<'a> {
         Micros(if self.has_times() { cost } else { 0 })
     }
 
-    /// A cost in words.
-    pub fn spell(&self, cost: u64) -> String {
+    /// A cost with its unit.
+    pub fn cost(&self, cost: u64) -> Cost {
         if self.has_times() {
-            Micros(cost).to_string()
+            Cost::Time(Micros(cost))
         } else {
-            counted(cost, "test")
+            Cost::Tests(cost)
         }
     }
 
-    /// A cost as a `--budget` that is enough for it.
-    pub fn spell_exactly(&self, cost: u64) -> String {
+    /// A budget that is enough for a cost, as a user would write it.
+    pub fn budget_for(&self, cost: u64) -> String {
         if self.has_times() {
             format!("{}s", Micros(cost).seconds())
         } else {
@@ -180,179 +186,98 @@ impl<'a> Suite<'a> {
     /// What a budget gives each machine.
     pub fn capacity(&self, budget: Budget) -> Result<u64> {
         match budget {
-            Budget::Time(time) if self.has_times() => Ok(time.0),
-            Budget::Time(_) => Err(Error::usage(
-                "no test has a time, so --budget cannot be one; give the times with --results, or a share like --budget 10%",
-            )),
             Budget::Share(share) => Ok(share.floor_of(self.total_cost())),
+            Budget::Time(time) if self.has_times() => Ok(time.0),
+            Budget::Time(_) => Err(Error::usage(format!(
+                "no test has a time, so {budget} cannot be one; \
+                 give the times with {}, or a share like {budget} 10%",
+                Term::Results,
+                budget = Term::Budget
+            ))),
         }
     }
 
-    /// The tests that must run, in the buckets.
-    pub fn forced_in(&self, buckets: &[Bucket]) -> Result<Solution> {
-        self.problem
-            .forced_in(buckets)
-            .ok_or_else(|| self.forced_do_not_fit(buckets))
-    }
-
-    pub fn forced_do_not_fit(&self, buckets: &[Bucket]) -> Error {
-        let forced = self.spell(
-            self.problem
-                .cost_of(&self.problem.with_status(Status::Forced)),
-        );
-        let budget = self.spell((buckets[0].capacity as f64 / buckets[0].speed) as u64);
-        Error::usage(format!(
-            "the --always tests need {forced} and do not fit a --budget of {budget}; raise it, or name fewer"
-        ))
-    }
-
-    /// Calls `ask` while only these line groups count, once each.
-    pub fn with_weights<T>(
-        &mut self,
-        weights: impl IntoIterator<Item = (u32, u64)>,
-        ask: impl FnOnce(&mut Self) -> T,
-    ) -> T {
-        let mut rows = vec![
-            Row {
-                weight: 0,
-                demand: 0
-            };
-            self.problem.rows.len()
-        ];
-        for (group, weight) in weights {
-            rows[group as usize] = Row {
-                weight,
-                demand: self.scope.reach[group as usize].min(1),
-            };
+    /// The problem in which only these rows count, once each and with these weights.
+    pub fn weighing(&self, weights: impl IntoIterator<Item = (usize, u64)>) -> Problem {
+        let mut rows = vec![Row::IGNORED; self.problem.rows.len()];
+        for (row, weight) in weights {
+            let demand = self.scope.reach[row].min(1);
+            rows[row] = Row { weight, demand };
         }
-        let usual = std::mem::replace(&mut self.problem.rows, rows);
-        let answer = ask(self);
-        self.problem.rows = usual;
-        answer
+        self.problem.with_rows(rows)
     }
 
-    /// The tests that may run and hit no line that counts.
-    pub fn blank_tests(&self) -> Vec<usize> {
+    /// The tests that may run and hit no line that counts, in the order of their ids.
+    pub fn tests_without_lines(&self) -> Vec<usize> {
         let counting = self.problem.counting_rows();
-        let is_blank =
-            |column: &Column| column.status != Status::Banned && !column.rows.meets(&counting);
-        self.problem.columns.iter().positions(is_blank).collect()
-    }
-
-    pub fn name(&self, test: usize) -> &'a str {
-        &self.index.coverage().tests()[test]
-    }
-
-    /// Orders each tier in turn, with recent failures moved up.
-    pub fn order(&self, earlier: &[usize], tiers: &[&[usize]]) -> Vec<usize> {
-        let failure = WORTH_OF_A_FAILURE
-            * self
-                .problem
-                .rows
-                .iter()
-                .map(|row| row.weight)
-                .sum::<u64>()
-                .max(1) as f64;
-        let bonuses = self
-            .records
-            .iter()
-            .map(|record| failure * record.recent_failures)
-            .collect_vec();
-        solve::order(
-            &self.problem,
-            earlier,
-            tiers,
-            &solve::Preferences {
-                bonuses,
-                halves: self.rows_are_parameters,
-            },
-            self.options.solver,
-        )
-    }
-
-    /// Tests that were chosen for their lines, or forced.
-    pub fn picks(&self, tests: Vec<usize>) -> Vec<Pick> {
-        let reason =
-            |test: usize| match (self.scope.statuses[test], self.problem.columns[test].status) {
-                (Status::Forced, _) => Reason::Always,
-                (_, Status::Forced) => Reason::Rotation,
-                _ => Reason::Coverage,
-            };
-        tests
-            .into_iter()
-            .map(|test| Pick {
-                test,
-                reason: reason(test),
-                cause: None,
-            })
+        let columns = self.problem.columns.iter();
+        columns
+            .positions(|column| column.status != Status::Banned && !column.rows.meets(&counting))
             .collect()
     }
 
-    /// The plan that runs the tests of `solution` in the order of `picks`, still without its summary.
-    pub fn plan(&self, solution: &Solution, buckets: &[Bucket], mut picks: Vec<Pick>) -> Plan {
-        let problem = &self.problem;
-        if !problem.setups.is_empty() {
-            // A group runs where its first test would, so that its set-up is made once.
-            let mut starts = vec![None; problem.setups.len()];
-            let places = picks.into_iter().enumerate().map(|(at, pick)| {
-                (
-                    problem.columns[pick.test]
-                        .setup
-                        .map_or(at, |setup| *starts[setup].get_or_insert(at)),
-                    pick,
-                )
-            });
-            picks = places
-                .sorted_by_key(|(place, _)| *place)
-                .map(|(_, pick)| pick)
-                .collect();
+    /// Orders each tier in turn by the lines that count, with recent failures moved up.
+    pub fn order(&self, tiers: &[&[usize]]) -> Vec<usize> {
+        self.order_in(&self.problem, &[], tiers, Fading::Steep)
+    }
+
+    /// The same by the weights of `problem`, after some `earlier` tests.
+    pub fn order_in(
+        &self,
+        problem: &Problem,
+        earlier: &[usize],
+        tiers: &[&[usize]],
+        fading: Fading,
+    ) -> Vec<usize> {
+        let all_lines: u64 = problem.rows.iter().map(|row| row.weight).sum();
+        let failure = WORTH_OF_A_FAILURE * all_lines.max(1) as f64;
+
+        let mut preferences = Preferences::default();
+        preferences.fading = fading;
+        for record in &self.records {
+            preferences.bonuses.push(failure * record.recent_failures);
         }
-        let spread = solve::balance(problem, &solution.taken, buckets);
-        let mut shard_of = vec![None; problem.columns.len()];
-        spread
-            .iter()
-            .for_each(|&(test, shard)| shard_of[test] = Some(shard));
-        let mut first_hits = Worth::of_first_hits(problem);
-        let planned = |Pick {
-                           test,
-                           reason,
-                           cause,
-                       }| PlannedTest {
-            name: self.name(test).to_owned(),
-            time: self.time(problem.columns[test].cost),
-            new_lines: first_hits.take(test) as u64,
-            shard: shard_of[test].expect("only taken tests are ordered"),
-            reason,
-            cause,
-            parameters: Vec::new(),
-        };
-        let tests: Vec<PlannedTest> = picks.into_iter().map(planned).collect();
-        let names = |tests: &mut dyn Iterator<Item = usize>| {
-            tests.map(|test| self.name(test).to_owned()).collect()
-        };
-        let loads = problem
-            .loads(&spread, buckets.len())
-            .into_iter()
-            .zip(buckets);
-        Plan {
-            left_out: names(&mut shard_of.iter().positions(Option::is_none)),
-            shards: buckets.len(),
-            time: tests.iter().map(|test| test.time).sum(),
-            shard_times: loads
-                .map(|(load, bucket)| self.time((load as f64 / bucket.speed).round() as u64))
-                .collect(),
-            lines_covered: tests.iter().map(|test| test.new_lines).sum(),
-            lines_total: self.scope.weights.iter().sum(),
-            tests_without_lines: names(&mut self.blank_tests().into_iter()),
-            flaky_tests: names(
-                &mut self
-                    .records
-                    .iter()
-                    .positions(|record| record.flaky_runs > 0),
-            ),
-            warnings: self.scope.warnings.clone(),
-            tests,
-            ..Plan::default()
+        order(problem, earlier, tiers, &preferences, self.options.solver)
+    }
+}
+
+fn rows_of_each_test(index: &Index, parameters: &[ParameterGroup]) -> Vec<RowSet> {
+    let coverage = index.coverage();
+    let mut parameter_rows = vec![Vec::new(); coverage.tests().len()];
+    for (row, group) in (coverage.sharing().len() as u32..).zip(parameters) {
+        for test in &group.first.tests {
+            parameter_rows[test.index()].push(row);
         }
     }
+
+    let tests = parameter_rows.into_par_iter().enumerate();
+    let row_sets = tests.map_init(RowSetBuilder::default, |builder, (test, parameter_rows)| {
+        let groups = coverage.groups_of(TestId::new(test));
+        each_word(groups.bitmap(), |place, word| {
+            builder.push_word(place, word)
+        });
+        for row in parameter_rows {
+            builder.push_word(row / 64, 1 << (row % 64));
+        }
+        builder.finish()
+    });
+    row_sets.collect()
+}
+
+/// Lets each parameter count as a line does, unless only tests in quarantine read it.
+fn count_parameters(scope: &mut Scope, parameters: &[ParameterGroup]) {
+    for group in parameters {
+        let tests = group.first.tests.iter();
+        let may_run = tests.filter(|test| scope.statuses[test.index()] != Status::Banned);
+        let reach = may_run.count() as u32;
+        scope.reach.push(reach);
+        scope.weights.push(if reach > 0 { group.size } else { 0 });
+    }
+}
+
+fn lower_median(times: &[Option<Micros>]) -> Option<Micros> {
+    let mut known: Vec<Micros> = times.iter().flatten().copied().collect();
+    let middle = known.len().checked_sub(1)? / 2;
+    let (_, median, _) = known.select_nth_unstable(middle);
+    Some(*median)
 }

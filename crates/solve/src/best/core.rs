@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::goal::{Found, Goal};
 use super::lists::Lists;
 
 #[derive(Clone, Copy)]
@@ -23,72 +24,21 @@ pub(super) struct CoreRow {
     pub price: f64,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// What is decided about a column.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Choice {
     Open,
     Take,
     Leave,
 }
 
-/// What a solution must meet to be better than the best one known.
-#[derive(Clone, Copy)]
-pub(super) struct Aim {
-    pub capacity: u64,
-    pub needed: u64,
-}
-
-/// A solution, by the problem's column numbers.
-#[derive(Clone, Default)]
-pub(super) struct Found {
-    pub columns: Vec<usize>,
-    pub cost: u64,
-    pub value: u64,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Goal {
-    /// The most value for at most this cost.
-    Budget(u64),
-    /// The least cost for at least this value.
-    Target(u64),
-    /// The least cost that meets every demand. Weights are 0.
-    Cover,
-}
-
-impl Goal {
-    /// There is none if nothing can cost less.
-    pub fn aim(self, cost: u64, value: u64) -> Option<Aim> {
-        Some(match self {
-            Self::Budget(capacity) => Aim {
-                capacity,
-                needed: value + 1,
-            },
-            Self::Target(needed) => Aim {
-                capacity: cost.checked_sub(1)?,
-                needed,
-            },
-            Self::Cover => Aim {
-                capacity: cost.checked_sub(1)?,
-                needed: 0,
-            },
-        })
-    }
-
-    /// Lower is better.
-    pub fn score(self, found: &Found) -> i128 {
-        if matches!(self, Self::Budget(_)) {
-            -i128::from(found.value)
-        } else {
-            found.cost.into()
-        }
-    }
-}
-
+/// The columns that are still open, and the rows that they compete for.
 #[derive(Clone)]
 pub(super) struct Core {
     pub goal: Goal,
     pub columns: Vec<CoreColumn>,
     pub rows: Vec<CoreRow>,
+    /// The matrix, by columns and by rows.
     pub rows_of: Lists,
     pub columns_of: Lists,
     /// The columns that were taken on the way here.
@@ -97,6 +47,7 @@ pub(super) struct Core {
     pub rate: f64,
 }
 
+/// In place of the new number of a row that goes.
 const GONE: u32 = u32::MAX;
 
 impl Core {
@@ -109,6 +60,13 @@ impl Core {
         vec![Choice::Open; self.columns.len()]
     }
 
+    /// The columns of which the relaxation takes more than half.
+    pub fn rounded(&self) -> Vec<usize> {
+        (0..self.columns.len())
+            .filter(|&column| self.columns[column].share > 0.5)
+            .collect()
+    }
+
     /// The solution that takes these columns of the core too.
     pub fn solution(&self, columns: impl Iterator<Item = usize>, cost: u64, value: u64) -> Found {
         let ids = columns.map(|column| self.columns[column].id);
@@ -119,65 +77,98 @@ impl Core {
         }
     }
 
-    /// The core after these choices and all that they force. There is none if they allow no solution within `capacity`.
+    /// The core without what `capacity` rules out.
+    pub fn within(&self, capacity: u64) -> Option<Self> {
+        self.after(self.open_choices(), capacity)
+    }
+
+    /// The core after these choices and all that they force. There is none if they allow no solution
+    /// within `capacity`.
+    ///
+    /// Taking a column leaves less room, which rules out dear columns. In a cover, that can leave a
+    /// row with just the columns that it needs, which are then taken in turn.
     pub fn after(&self, mut choices: Vec<Choice>, capacity: u64) -> Option<Self> {
         let mut base = Found::clone(&self.base);
         let mut rows = self.rows.clone();
-        let reach = loop {
-            for (at, choice) in choices
-                .iter_mut()
-                .enumerate()
-                .filter(|(_, choice)| **choice == Choice::Take)
-            {
-                *choice = Choice::Leave;
-                base.columns.push(self.columns[at].id);
-                base.cost += self.columns[at].cost;
-                base.value += self.columns[at].profit;
-                for &row in &self.rows_of[at] {
-                    let row = &mut rows[row as usize];
-                    base.value += if row.demand > 0 { row.weight } else { 0 };
-                    row.demand = row.demand.saturating_sub(1);
-                }
-            }
-            let room = capacity.checked_sub(base.cost)?;
-            let mut reach = vec![0u32; rows.len()];
-            for (at, choice) in choices.iter_mut().enumerate() {
-                if self.columns[at].cost > room {
+        loop {
+            for (column, choice) in choices.iter_mut().enumerate() {
+                if *choice == Choice::Take {
+                    self.take(column, &mut base, &mut rows);
                     *choice = Choice::Leave;
-                } else if *choice == Choice::Open {
-                    self.rows_of[at]
-                        .iter()
-                        .for_each(|&row| reach[row as usize] += 1);
                 }
             }
-            if self.goal != Goal::Cover || !self.force_last_columns(&rows, &reach, &mut choices)? {
-                break reach;
+
+            let room = capacity.checked_sub(base.cost)?;
+            for (column, choice) in self.columns.iter().zip(&mut choices) {
+                if column.cost > room {
+                    *choice = Choice::Leave;
+                }
             }
-        };
-        Some(self.rebuilt(&choices, rows, &reach, base))
+
+            let reach = self.reach(&choices);
+            let has_forced =
+                self.goal == Goal::Cover && self.force_last_columns(&rows, &reach, &mut choices)?;
+            if !has_forced {
+                return Some(self.rebuilt(&choices, rows, &reach, base));
+            }
+        }
+    }
+
+    /// Adds a column to `base`, and lowers the demands of its rows.
+    fn take(&self, column: usize, base: &mut Found, rows: &mut [CoreRow]) {
+        let CoreColumn {
+            id, cost, profit, ..
+        } = self.columns[column];
+        base.columns.push(id);
+        base.cost += cost;
+        base.value += profit;
+        for &row in &self.rows_of[column] {
+            let row = &mut rows[row as usize];
+            if row.demand > 0 {
+                base.value += row.weight;
+                row.demand -= 1;
+            }
+        }
+    }
+
+    /// For each row, how many open columns cover it.
+    fn reach(&self, choices: &[Choice]) -> Vec<u32> {
+        let mut reach = vec![0; self.rows.len()];
+        for (rows, &choice) in self.rows_of.iter().zip(choices) {
+            if choice == Choice::Open {
+                for &row in rows {
+                    reach[row as usize] += 1;
+                }
+            }
+        }
+        reach
     }
 
     /// Takes the columns of each row that needs all it has left, and tells whether there were any.
+    /// There is no answer if a row has too few.
     fn force_last_columns(
         &self,
         rows: &[CoreRow],
         reach: &[u32],
         choices: &mut [Choice],
     ) -> Option<bool> {
-        let mut forced = false;
-        for (at, row) in rows.iter().enumerate().filter(|(_, row)| row.demand > 0) {
-            if reach[at].checked_sub(row.demand)? == 0 {
-                forced = true;
-                for &column in &self.columns_of[at] {
-                    if choices[column as usize] == Choice::Open {
-                        choices[column as usize] = Choice::Take;
-                    }
+        let mut has_forced = false;
+        for (at, row) in rows.iter().enumerate() {
+            let spare = reach[at].checked_sub(row.demand)?;
+            if row.demand == 0 || spare > 0 {
+                continue;
+            }
+            has_forced = true;
+            for &column in &self.columns_of[at] {
+                if choices[column as usize] == Choice::Open {
+                    choices[column as usize] = Choice::Take;
                 }
             }
         }
-        Some(forced)
+        Some(has_forced)
     }
 
+    /// A new core of the open columns, and of the rows that are still in doubt.
     fn rebuilt(
         &self,
         choices: &[Choice],
@@ -185,39 +176,45 @@ impl Core {
         reach: &[u32],
         base: Found,
     ) -> Self {
-        let (mut rows, mut places) = (Vec::new(), Vec::new());
-        // A row that wants every column it can get is worth its weight to each, and needs no row of its own.
-        let mut profits = Vec::new();
-        for (row, &reach) in old_rows.into_iter().zip(reach) {
-            let stays = row.demand > 0 && reach > row.demand;
-            places.push(if stays { rows.len() as u32 } else { GONE });
-            profits.push(if row.demand > 0 && !stays {
-                row.weight
+        let mut rows = Vec::new();
+        let mut new_numbers = vec![GONE; old_rows.len()];
+        let mut profits = vec![0; old_rows.len()];
+        for (at, row) in old_rows.into_iter().enumerate() {
+            if row.demand == 0 {
+                continue;
+            }
+            if reach[at] > row.demand {
+                new_numbers[at] = rows.len() as u32;
+                rows.push(row);
             } else {
-                0
-            });
-            rows.extend(stays.then_some(row));
+                // It wants every column that it can get, so it is worth its weight to each.
+                profits[at] = row.weight;
+            }
         }
-        let (mut columns, mut rows_of, mut kept) = (Vec::new(), Lists::default(), Vec::new());
-        for (at, column) in self
-            .columns
-            .iter()
-            .enumerate()
-            .filter(|&(at, _)| choices[at] == Choice::Open)
-        {
+
+        let mut columns = Vec::new();
+        let mut rows_of = Lists::default();
+        let mut kept = Vec::new();
+        for (at, column) in self.columns.iter().enumerate() {
+            if choices[at] != Choice::Open {
+                continue;
+            }
             let mut profit = column.profit;
-            kept.resize(self.rows_of[at].len(), 0);
             let mut count = 0;
+            kept.resize(self.rows_of[at].len(), 0);
             for &row in &self.rows_of[at] {
                 profit += profits[row as usize];
-                kept[count] = places[row as usize];
-                count += usize::from(places[row as usize] != GONE);
+                // Every row is written, and one that goes is written over: a branch here would be
+                // mispredicted half of the time.
+                kept[count] = new_numbers[row as usize];
+                count += usize::from(new_numbers[row as usize] != GONE);
             }
             if profit > 0 || count > 0 {
                 columns.push(CoreColumn { profit, ..*column });
                 rows_of.push(kept[..count].iter().copied());
             }
         }
+
         let columns_of = rows_of.transposed(rows.len());
         Self {
             goal: self.goal,
@@ -229,68 +226,11 @@ impl Core {
             rate: self.rate,
         }
     }
-
-    /// The parts of a cover that share no column, each with nothing taken yet.
-    pub fn parts(&self) -> Vec<Self> {
-        let mut places = vec![GONE; self.rows.len()];
-        let mut is_seen = vec![false; self.columns.len()];
-        let mut parts = Vec::new();
-        for first in 0..self.rows.len() {
-            if places[first] != GONE {
-                continue;
-            }
-            let (mut rows, mut columns, mut next) = (vec![first], Vec::new(), 0);
-            places[first] = 0;
-            while let Some(&row) = rows.get(next) {
-                next += 1;
-                for column in self.columns_of[row].iter().map(|&column| column as usize) {
-                    if !std::mem::replace(&mut is_seen[column], true) {
-                        columns.push(column);
-                        let unseen = |row: &usize| std::mem::replace(&mut places[*row], 0) == GONE;
-                        rows.extend(
-                            self.rows_of[column]
-                                .iter()
-                                .map(|&row| row as usize)
-                                .filter(unseen),
-                        );
-                    }
-                }
-            }
-            rows.sort_unstable();
-            columns.sort_unstable();
-            rows.iter()
-                .zip(0..)
-                .for_each(|(&row, place)| places[row] = place);
-            let mut rows_of = Lists::default();
-            columns.iter().for_each(|&column| {
-                rows_of.push(self.rows_of[column].iter().map(|&row| places[row as usize]))
-            });
-            parts.push(Self {
-                columns: columns.iter().map(|&column| self.columns[column]).collect(),
-                columns_of: rows_of.transposed(rows.len()),
-                rows: rows.iter().map(|&row| self.rows[row]).collect(),
-                rows_of,
-                base: Arc::default(),
-                ..*self
-            });
-        }
-        parts
-    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn an_aim_is_one_better_than_the_best() {
-        let aim = |goal: Goal, cost| goal.aim(cost, 7).map(|aim| (aim.capacity, aim.needed));
-        assert_eq!(
-            [Goal::Budget(9), Goal::Target(6), Goal::Cover].map(|goal| aim(goal, 5)),
-            [(9, 8), (4, 6), (4, 0)].map(Some)
-        );
-        assert_eq!(aim(Goal::Cover, 0), None);
-    }
 
     #[test]
     fn choices_leave_only_what_is_still_in_doubt() {

@@ -40,12 +40,18 @@ impl Lists {
     }
 
     /// For each item below `limit`, the lists that hold it.
+    ///
+    /// This is a counting sort. An item's count goes two places after it, so that the running sums
+    /// leave its start one place after it. Filling in then moves that on to the next item's start.
     pub fn transposed(&self, limit: usize) -> Self {
         let mut starts = vec![0; limit + 2];
-        self.items
-            .iter()
-            .for_each(|&item| starts[item as usize + 2] += 1);
-        (2..limit + 2).for_each(|item| starts[item] += starts[item - 1]);
+        for &item in &self.items {
+            starts[item as usize + 2] += 1;
+        }
+        for item in 2..limit + 2 {
+            starts[item] += starts[item - 1];
+        }
+
         let mut items = vec![0; self.items.len()];
         for (list, members) in self.iter().enumerate() {
             for &item in members {

@@ -1,14 +1,25 @@
-//! The Lagrangian bound. Any prices give a valid one, and it is worked out in whole numbers, so that neither a poor
-//! search for prices nor rounding can put it on the wrong side.
+//! The Lagrangian bound. Any prices give a valid one, and it is worked out in whole numbers, so that
+//! neither a poor search for prices nor rounding can put it on the wrong side.
 //!
-//! With a price `u` of at most its weight `w` on each row, and a rate `r` for cost, every solution within the capacity has
-//! `value <= sum((w - u) * demand) + r * capacity + sum over its columns of (profit + their rows' prices - r * cost)`.
+//! With a price `u` of at most its weight `w` on each row, and a rate `r` for cost, every solution
+//! within the capacity has
+//!
+//! ```text
+//! value <= sum((w - u) * demand) + r * capacity + sum of its columns' margins
+//! margin = profit + the prices of its rows - r * cost
+//! ```
+//!
 //! A cover is the case of `w = 0` and `r = 1`, with no limit on `u`.
 
-use super::core::{Aim, Choice, Core, Goal};
+use std::cmp::Reverse;
+
+use super::core::{Choice, Core};
+use super::goal::{Aim, Goal};
+use crate::queue::sort_key;
 
 /// Prices count in units of 2^-48.
-const ONE: i128 = 1 << 48;
+const FRACTION_BITS: u32 = 48;
+const ONE: i128 = 1 << FRACTION_BITS;
 /// With this, no sum comes near 2^127.
 const HIGHEST_PRICE: f64 = (1u64 << 50) as f64;
 
@@ -21,59 +32,61 @@ pub(super) struct Proof {
     pub margins: Vec<i128>,
 }
 
+/// A price in units. Two steps of 64 bits keep the conversion in the processor.
 fn fixed(price: f64) -> i128 {
-    // Two steps keep the conversion in the processor.
     let price = price.clamp(0.0, HIGHEST_PRICE);
     let whole = price as i64;
-    i128::from(whole) * ONE + i128::from(((price - whole as f64) * ONE as f64) as i64)
+    let fraction = ((price - whole as f64) * ONE as f64) as i64;
+    i128::from(whole) * ONE + i128::from(fraction)
 }
 
 fn float(fixed: i128) -> f64 {
-    (fixed >> 48) as i64 as f64 + (fixed & (ONE - 1)) as i64 as f64 / ONE as f64
+    let whole = (fixed >> FRACTION_BITS) as i64;
+    let fraction = (fixed & (ONE - 1)) as i64;
+    whole as f64 + fraction as f64 / ONE as f64
+}
+
+/// A whole number in units.
+fn units(number: u64) -> i128 {
+    i128::from(number) * ONE
 }
 
 impl Proof {
     /// The bound from the core's present prices.
     pub fn new(core: &Core, aim: Aim) -> Self {
-        let limit = |weight: u64| {
-            if core.goal == Goal::Cover {
+        let is_cover = core.goal == Goal::Cover;
+        let mut ceiling = units(core.base.value);
+
+        let mut prices = Vec::with_capacity(core.rows.len());
+        for row in &core.rows {
+            let limit = if is_cover {
                 i128::MAX
             } else {
-                i128::from(weight) * ONE
-            }
-        };
-        let prices: Vec<i128> = core
-            .rows
-            .iter()
-            .map(|row| fixed(row.price).min(limit(row.weight)))
-            .collect();
-        let worth = core
-            .rows_of
-            .iter()
-            .zip(&core.columns)
-            .map(|(rows, column)| {
-                i128::from(column.profit) * ONE
-                    + rows.iter().map(|&row| prices[row as usize]).sum::<i128>()
-            });
-        let mut margins: Vec<i128> = worth.collect();
-        let rate = if core.goal == Goal::Cover {
+                units(row.weight)
+            };
+            let price = fixed(row.price).min(limit);
+            ceiling += (units(row.weight) - price) * i128::from(row.demand);
+            prices.push(price);
+        }
+
+        let mut margins = Vec::with_capacity(core.columns.len());
+        for (rows, column) in core.rows_of.iter().zip(&core.columns) {
+            let of_rows: i128 = rows.iter().map(|&row| prices[row as usize]).sum();
+            margins.push(units(column.profit) + of_rows);
+        }
+
+        let rate = if is_cover {
             ONE
         } else {
             best_rate(core, &margins, aim.capacity - core.base.cost)
         };
-        margins
-            .iter_mut()
-            .zip(&core.columns)
-            .for_each(|(margin, column)| *margin -= rate * i128::from(column.cost));
-        let unpriced =
-            core.rows.iter().zip(prices).map(|(row, price)| {
-                (i128::from(row.weight) * ONE - price) * i128::from(row.demand)
-            });
-        let base = i128::from(core.base.value) * ONE - rate * i128::from(core.base.cost);
+        ceiling -= rate * i128::from(core.base.cost);
+        for (margin, column) in margins.iter_mut().zip(&core.columns) {
+            *margin -= rate * i128::from(column.cost);
+            ceiling += (*margin).max(0);
+        }
         Self {
-            ceiling: base
-                + unpriced.sum::<i128>()
-                + margins.iter().map(|&margin| margin.max(0)).sum::<i128>(),
+            ceiling,
             rate,
             margins,
         }
@@ -85,56 +98,79 @@ impl Proof {
 
     /// By how much the right side exceeds what the aim needs. Below 0, no solution meets the aim.
     pub fn slack(&self, aim: Aim) -> i128 {
-        self.ceiling + self.rate * i128::from(aim.capacity) - i128::from(aim.needed) * ONE
+        self.ceiling + self.rate * i128::from(aim.capacity) - units(aim.needed)
     }
 
     /// No solution that meets the aim has a lower score.
     pub fn bound(&self, goal: Goal, aim: Aim) -> i128 {
-        match goal {
-            Goal::Budget(_) => -(i128::from(aim.needed) + self.slack(aim).div_euclid(ONE)),
-            _ => self
-                .slack(aim)
-                .checked_div_euclid(self.rate)
-                .map_or(0, |saved| i128::from(aim.capacity) - saved)
-                .max(0),
+        let slack = self.slack(aim);
+        if goal.is_budget() {
+            let most_value = i128::from(aim.needed) + slack.div_euclid(ONE);
+            return -most_value;
         }
+        // Each unit of cost that is saved takes the rate off the slack.
+        let Some(most_saved) = slack.checked_div_euclid(self.rate) else {
+            return 0;
+        };
+        (i128::from(aim.capacity) - most_saved).max(0)
     }
 
     /// Decides each column that would use up more than the slack if it went the other way.
     pub fn choices(&self, aim: Aim) -> Vec<Choice> {
         let slack = self.slack(aim);
-        let choose = |&margin: &i128| match margin {
-            _ if margin > slack => Choice::Take,
-            _ if -margin > slack => Choice::Leave,
-            _ => Choice::Open,
-        };
-        self.margins.iter().map(choose).collect()
+        let choices = self.margins.iter().map(|&margin| {
+            if margin > slack {
+                Choice::Take
+            } else if -margin > slack {
+                Choice::Leave
+            } else {
+                Choice::Open
+            }
+        });
+        choices.collect()
     }
 }
 
-/// The worth for its cost of the first column that does not fit, when the best go first.
+/// These sort from the most worth for its cost to the least.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Rated {
+    rate: Reverse<u64>,
+    cost: u64,
+}
+
+/// The rate that gives the lowest bound: the worth for its cost of the first column that does not
+/// fit, when the best go first. Splitting at the median finds it without a sort.
 fn best_rate(core: &Core, worth: &[i128], mut room: u64) -> i128 {
-    let rates = worth
-        .iter()
-        .zip(&core.columns)
-        .map(|(&worth, column)| (float(worth) / column.cost as f64, column.cost));
-    let mut rates: Vec<(u64, u64)> = rates.map(|(rate, cost)| (!rate.to_bits(), cost)).collect();
-    let mut rest = &mut rates[..];
+    let mut rated = Vec::with_capacity(worth.len());
+    for (&worth, column) in worth.iter().zip(&core.columns) {
+        let rate = Reverse(sort_key(float(worth) / column.cost as f64));
+        rated.push(Rated {
+            rate,
+            cost: column.cost,
+        });
+    }
+
+    let mut rest = &mut rated[..];
     while !rest.is_empty() {
-        let (better, &mut (rate, cost), worse) = rest.select_nth_unstable(rest.len() / 2);
-        let used: u64 = better.iter().map(|&(_, cost)| cost).sum();
+        let (better, &mut middle, worse) = rest.select_nth_unstable(rest.len() / 2);
+        let used: u64 = better.iter().map(|column| column.cost).sum();
         if used > room {
             rest = better;
-        } else if used + cost > room {
-            // The product of the rate and any cost must stay far from overflow too.
-            let all_costs =
-                core.base.cost + core.columns.iter().map(|column| column.cost).sum::<u64>();
-            return fixed(f64::from_bits(!rate).min(HIGHEST_PRICE * 1e6 / all_costs as f64));
+        } else if used + middle.cost <= room {
+            room -= used + middle.cost;
+            rest = worse;
         } else {
-            (rest, room) = (worse, room - used - cost);
+            let Reverse(rate) = middle.rate;
+            return fixed(f64::from_bits(rate).min(highest_rate(core)));
         }
     }
     0
+}
+
+/// The product of the rate and any cost must stay far from overflow too.
+fn highest_rate(core: &Core) -> f64 {
+    let open_cost: u64 = core.columns.iter().map(|column| column.cost).sum();
+    HIGHEST_PRICE * 1e6 / (core.base.cost + open_cost) as f64
 }
 
 #[cfg(test)]

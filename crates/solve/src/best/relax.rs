@@ -1,27 +1,16 @@
-//! Finds good prices, by the method of multipliers on the linear relaxation, one column at a time.
+//! Finds good prices, by the method of multipliers on the linear relaxation.
 //!
-//! This only has to be quick and usually right: [`Proof`] makes a valid bound of whatever it finds.
+//! Each row, and the budget, is a spring that pulls the harder the more it is violated. A sweep
+//! moves each column's share in turn to where the springs balance, and then takes their pull as
+//! the new prices. This only has to be quick and usually right: [`Proof`] makes a valid bound of
+//! whatever it finds.
 
-use super::core::{Aim, Core, Goal};
+use super::core::Core;
+use super::goal::{Aim, Goal};
 use super::proof::Proof;
 
-/// Sweeps between two looks at the bound.
+/// The sweeps of a batch. The bound is looked at after each batch.
 const SWEEPS: u64 = 8;
-
-#[derive(Clone, Copy)]
-struct Penalty {
-    /// The price, plus the stiffness times the row's shortfall.
-    pull: f64,
-    limit: f64,
-    stiffness: f64,
-}
-
-impl Penalty {
-    fn price(&self) -> f64 {
-        let pull = if self.pull > 0.0 { self.pull } else { 0.0 };
-        if pull < self.limit { pull } else { self.limit }
-    }
-}
 
 /// When to stop looking for better prices.
 #[derive(Clone, Copy)]
@@ -31,7 +20,8 @@ pub(super) struct Patience {
     pub idle_batches: u64,
 }
 
-/// Starts the prices from a solution: a row that it leaves short is dear, and one that it covers amply is free.
+/// Starts the prices from a solution: a row that it leaves short is dear, and one that it covers
+/// amply is free.
 pub(super) fn start_prices(core: &mut Core, aim: Aim) {
     let shortfalls = shortfalls(core);
     for (row, shortfall) in core.rows.iter_mut().zip(shortfalls) {
@@ -43,26 +33,25 @@ pub(super) fn start_prices(core: &mut Core, aim: Aim) {
 /// Improves the core's prices and shares, and returns the best bound that it met.
 pub(super) fn relax(core: &mut Core, aim: Aim, patience: Patience, work: &mut u64) -> Proof {
     let mut best = Proof::new(core, aim);
-    let mut idle = 0;
+    let mut idle_batches = 0;
     let scales = row_scales(core);
     *work += 3 * core.size();
     for _ in 0..patience.most_batches {
-        if best.slack(aim) < 0 || idle >= patience.idle_batches {
+        if best.slack(aim) < 0 || idle_batches >= patience.idle_batches {
             break;
         }
-        core.rate = if core.rate > 0.0 {
-            core.rate
-        } else {
-            best.rate()
-        };
-        sweep(core, aim, &scales);
+        if core.rate <= 0.0 {
+            core.rate = best.rate();
+        }
+        run_batch(core, aim, &scales);
         *work += (2 * SWEEPS + 4) * core.size();
+
         let proof = Proof::new(core, aim);
-        idle = if proof.slack(aim) < best.slack(aim) / 100 * 97 {
-            0
+        if proof.slack(aim) < best.slack(aim) / 100 * 97 {
+            idle_batches = 0;
         } else {
-            idle + 1
-        };
+            idle_batches += 1;
+        }
         if proof.slack(aim) < best.slack(aim) {
             best = proof;
         }
@@ -70,63 +59,87 @@ pub(super) fn relax(core: &mut Core, aim: Aim, patience: Patience, work: &mut u6
     best
 }
 
+/// `f64::min`, without the care for NaN that makes it slow.
+#[inline]
+fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
 /// For each row, the least that a column pays for each of its rows.
 fn row_scales(core: &Core) -> Vec<f64> {
-    let each: Vec<f64> = core
+    let cost_per_row: Vec<f64> = core
         .rows_of
         .iter()
         .zip(&core.columns)
         .map(|(rows, column)| column.cost as f64 / rows.len() as f64)
         .collect();
-    let least = |a: f64, b: f64| if a < b { a } else { b };
-    core.columns_of
-        .iter()
-        .map(|columns| {
-            columns
-                .iter()
-                .map(|&column| each[column as usize])
-                .fold(f64::MAX, least)
-        })
-        .collect()
+    let mut scales = Vec::with_capacity(core.rows.len());
+    for columns in core.columns_of.iter() {
+        let costs = columns.iter().map(|&column| cost_per_row[column as usize]);
+        scales.push(costs.fold(f64::MAX, lesser));
+    }
+    scales
 }
 
+/// For each row, its demand less the shares of its columns.
 fn shortfalls(core: &Core) -> Vec<f64> {
     let mut shortfalls: Vec<f64> = core.rows.iter().map(|row| row.demand.into()).collect();
-    for (rows, column) in core
-        .rows_of
-        .iter()
-        .zip(&core.columns)
-        .filter(|(_, column)| column.share > 0.0)
-    {
-        rows.iter()
-            .for_each(|&row| shortfalls[row as usize] -= column.share);
+    for (rows, column) in core.rows_of.iter().zip(&core.columns) {
+        if column.share > 0.0 {
+            for &row in rows {
+                shortfalls[row as usize] -= column.share;
+            }
+        }
     }
     shortfalls
 }
 
-fn sweep(core: &mut Core, aim: Aim, scales: &[f64]) {
-    let is_cover = core.goal == Goal::Cover;
+#[derive(Clone, Copy)]
+struct Spring {
+    /// The price, plus the stiffness times the violation.
+    pull: f64,
+    /// The highest price.
+    limit: f64,
+    stiffness: f64,
+}
 
-    let penalties =
-        core.rows
-            .iter()
-            .zip(shortfalls(core))
-            .zip(scales)
-            .map(|((row, shortfall), scale)| {
-                let limit = if is_cover {
-                    f64::MAX
-                } else {
-                    row.weight as f64
-                };
-                // Prices differ by orders of magnitude, so each row's step follows its own.
-                let stiffness = row.price + (core.rate * scale).clamp(1e-6f64.min(limit), limit);
-                Penalty {
-                    pull: row.price + stiffness * shortfall,
-                    limit,
-                    stiffness,
-                }
-            });
-    let mut penalties: Vec<Penalty> = penalties.collect();
+impl Spring {
+    #[inline]
+    fn price(&self) -> f64 {
+        let pull = if self.pull > 0.0 { self.pull } else { 0.0 };
+        lesser(pull, self.limit)
+    }
+
+    /// Takes the present pull as the new `price`, and keeps the violation's part of the pull.
+    #[inline]
+    fn reprice(&mut self, price: &mut f64) {
+        let new = self.price();
+        self.pull += new - *price;
+        *price = new;
+    }
+}
+
+fn row_springs(core: &Core, scales: &[f64]) -> Vec<Spring> {
+    let rows = core.rows.iter().zip(shortfalls(core)).zip(scales);
+    let springs = rows.map(|((row, shortfall), scale)| {
+        let limit = if core.goal == Goal::Cover {
+            f64::MAX
+        } else {
+            row.weight as f64
+        };
+        // Prices differ by orders of magnitude, so each row's step follows its own.
+        let stiffness = row.price + (core.rate * scale).clamp(1e-6f64.min(limit), limit);
+        Spring {
+            pull: row.price + stiffness * shortfall,
+            limit,
+            stiffness,
+        }
+    });
+    springs.collect()
+}
+
+/// A cover has no budget, so its price of cost stays as it is.
+fn budget_spring(core: &Core, aim: Aim) -> Spring {
     let room = (aim.capacity - core.base.cost) as f64;
     let spent: f64 = core
         .columns
@@ -134,16 +147,20 @@ fn sweep(core: &mut Core, aim: Aim, scales: &[f64]) {
         .map(|column| column.cost as f64 * column.share)
         .sum();
     let taken: f64 = core.columns.iter().map(|column| column.share).sum();
-    let stiffness = if is_cover {
+    let stiffness = if core.goal == Goal::Cover {
         0.0
     } else {
         core.rate * taken.max(1.0).sqrt() / room.max(1.0)
     };
-    let mut budget = Penalty {
+    Spring {
         pull: core.rate + stiffness * (spent - room),
         limit: f64::MAX,
         stiffness,
-    };
+    }
+}
+
+/// For each column, how far a unit of margin moves its share: the stiffer its springs, the less.
+fn step_sizes(core: &Core, springs: &[Spring], budget: Spring) -> Vec<f64> {
     let steps = core
         .rows_of
         .iter()
@@ -151,44 +168,54 @@ fn sweep(core: &mut Core, aim: Aim, scales: &[f64]) {
         .map(|(rows, column)| {
             let of_rows: f64 = rows
                 .iter()
-                .map(|&row| penalties[row as usize].stiffness)
+                .map(|&row| springs[row as usize].stiffness)
                 .sum();
-            1.0 / (of_rows
-                + stiffness * column.cost as f64 * column.cost as f64
-                + 0.1 * column.profit as f64)
+            let of_budget = budget.stiffness * column.cost as f64 * column.cost as f64;
+            1.0 / (of_rows + of_budget + 0.1 * column.profit as f64)
         });
-    let steps: Vec<f64> = steps.collect();
+    steps.collect()
+}
+
+/// The sum of the prices of these rows. Two running sums let the processor add side by side.
+#[inline]
+fn price_of(rows: &[u32], springs: &[Spring]) -> f64 {
+    let (pairs, odd) = rows.as_chunks::<2>();
+    let mut first_sum = 0.0;
+    let mut second_sum = odd
+        .first()
+        .map_or(0.0, |&row| springs[row as usize].price());
+    for &[first, second] in pairs {
+        first_sum += springs[first as usize].price();
+        second_sum += springs[second as usize].price();
+    }
+    first_sum + second_sum
+}
+
+fn run_batch(core: &mut Core, aim: Aim, scales: &[f64]) {
+    let mut springs = row_springs(core, scales);
+    let mut budget = budget_spring(core, aim);
+    let steps = step_sizes(core, &springs, budget);
     for _ in 0..SWEEPS {
         for ((rows, column), step) in core.rows_of.iter().zip(&mut core.columns).zip(&steps) {
-            let (pairs, odd) = rows.as_chunks::<2>();
-            let price = |row: u32| penalties[row as usize].price();
-            let sums = pairs.iter().fold(
-                (0.0, odd.first().map_or(0.0, |&row| price(row))),
-                |sums, &[a, b]| (sums.0 + price(a), sums.1 + price(b)),
-            );
-            let margin =
-                sums.0 + sums.1 + column.profit as f64 - budget.price() * column.cost as f64;
+            let margin = price_of(rows, &springs) + column.profit as f64
+                - budget.price() * column.cost as f64;
             let share = (column.share + margin * step).clamp(0.0, 1.0);
             let change = share - column.share;
-            if change != 0.0 {
-                column.share = share;
-                budget.pull += budget.stiffness * change * column.cost as f64;
-                for &row in rows {
-                    let penalty = &mut penalties[row as usize];
-                    penalty.pull -= penalty.stiffness * change;
-                }
+            if change == 0.0 {
+                continue;
+            }
+            column.share = share;
+            budget.pull += budget.stiffness * change * column.cost as f64;
+            for &row in rows {
+                let spring = &mut springs[row as usize];
+                spring.pull -= spring.stiffness * change;
             }
         }
-        let prices = core
-            .rows
-            .iter_mut()
-            .map(|row| &mut row.price)
-            .chain([&mut core.rate]);
-        for (price, penalty) in prices.zip(penalties.iter_mut().chain([&mut budget])) {
-            let new = penalty.price();
-            penalty.pull += new - *price;
-            *price = new;
+
+        for (spring, row) in springs.iter_mut().zip(&mut core.rows) {
+            spring.reprice(&mut row.price);
         }
+        budget.reprice(&mut core.rate);
     }
 }
 

@@ -3,7 +3,8 @@
 use fastrand::Rng;
 use itertools::Itertools;
 
-use super::core::{Core, CoreColumn, CoreRow, Goal};
+use super::core::{Core, CoreColumn, CoreRow};
+use super::goal::Goal;
 use super::lists::Lists;
 
 impl Core {

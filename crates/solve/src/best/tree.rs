@@ -1,13 +1,19 @@
-//! Branch and bound. It dives from the open node with the best bound, so the bound of the whole keeps improving.
+//! Branch and bound.
+//!
+//! A node decides one column, prices what is left, and has two children unless the prices show that
+//! it holds nothing better. The search dives through the likelier children. When a dive ends, the
+//! next starts from the waiting node with the best bound, so the bound of the whole keeps improving.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use super::core::{Aim, Choice, Core, Found};
+use super::core::{Choice, Core, CoreColumn};
+use super::goal::{Aim, Found};
 use super::local;
 use super::proof::Proof;
 use super::relax::{Patience, relax};
+use crate::queue::sort_key;
 
 /// A node starts from its parent's prices, which are nearly right.
 const AT_A_NODE: Patience = Patience {
@@ -15,17 +21,10 @@ const AT_A_NODE: Patience = Patience {
     idle_batches: 1,
 };
 
-struct Node {
-    parent: Arc<Core>,
-    branch: Option<(usize, Choice)>,
-}
-
-pub(super) struct Tree {
-    /// Bounds, each with its place in `nodes`.
-    open: BinaryHeap<(Reverse<i128>, usize)>,
-    nodes: Vec<Option<Node>>,
-    /// The child that the present dive goes on with.
-    next: Option<(i128, Node)>,
+/// A core, and the bound that its prices give.
+pub(super) struct Priced {
+    pub core: Core,
+    pub proof: Proof,
 }
 
 /// Prices the core, and shrinks it by the choices that the prices prove, for as long as that pays.
@@ -35,7 +34,7 @@ pub(super) fn tighten(
     aim: Aim,
     patience: Patience,
     work: &mut u64,
-) -> Option<(Core, Proof)> {
+) -> Option<Priced> {
     loop {
         let proof = relax(&mut core, aim, patience, work);
         if proof.slack(aim) < 0 {
@@ -47,7 +46,7 @@ pub(super) fn tighten(
             .filter(|&&choice| choice != Choice::Open)
             .count();
         if decided * 8 <= choices.len() {
-            return Some((core, proof));
+            return Some(Priced { core, proof });
         }
         *work += 6 * core.size();
         core = core
@@ -56,106 +55,157 @@ pub(super) fn tighten(
     }
 }
 
+#[derive(Clone, Copy)]
+struct Branch {
+    column: usize,
+    choice: Choice,
+}
+
+struct Node {
+    /// No solution below it has a lower score.
+    bound: i128,
+    parent: Arc<Core>,
+    /// The root has none.
+    branch: Option<Branch>,
+}
+
+/// A waiting node. These sort so that the greatest has the best bound, and then is the newest.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Waiting {
+    bound: Reverse<i128>,
+    place: usize,
+}
+
+pub(super) struct Tree {
+    root_size: u64,
+    waiting: BinaryHeap<Waiting>,
+    /// Every node that has waited. One that has had its turn is taken out.
+    nodes: Vec<Option<Node>>,
+    /// The child that the present dive goes on with.
+    next: Option<Node>,
+}
+
 impl Tree {
     pub fn new(root: Core, bound: i128) -> Self {
         Self {
-            open: BinaryHeap::new(),
+            root_size: root.size(),
+            waiting: BinaryHeap::new(),
             nodes: Vec::new(),
-            next: Some((
+            next: Some(Node {
                 bound,
-                Node {
-                    parent: Arc::new(root),
-                    branch: None,
-                },
-            )),
+                parent: Arc::new(root),
+                branch: None,
+            }),
         }
     }
 
-    /// No solution that is better than the best one known has a lower score. There is no bound once all is searched.
+    pub fn root_size(&self) -> u64 {
+        self.root_size
+    }
+
+    /// No solution that is better than the best one known has a lower score. There is no bound once
+    /// all is searched.
     pub fn bound(&self) -> Option<i128> {
-        self.open
-            .peek()
-            .map(|(bound, _)| bound.0)
-            .into_iter()
-            .chain(self.next.as_ref().map(|next| next.0))
-            .min()
+        let of_waiting = self.waiting.peek().map(
+            |&Waiting {
+                 bound: Reverse(bound),
+                 ..
+             }| bound,
+        );
+        let of_dive = self.next.as_ref().map(|node| node.bound);
+        of_waiting.into_iter().chain(of_dive).min()
     }
 
     /// Searches until about `most_work` is done, and improves `best` on the way.
     pub fn advance(&mut self, best: &mut Found, most_work: u64) {
         let mut work = 0;
         while work < most_work {
-            let mut pop = || {
-                self.open
-                    .pop()
-                    .and_then(|(bound, place)| Some((bound.0, self.nodes[place].take()?)))
-            };
-            let Some((bound, node)) = self.next.take().or_else(&mut pop) else {
-                return;
-            };
-            if bound < node.parent.goal.score(best) {
-                self.visit(bound, node, best, &mut work);
+            let Some(node) = self.next_node() else { return };
+            if node.bound < node.parent.goal.score(best) {
+                self.visit(&node, best, &mut work);
             }
         }
     }
 
-    fn visit(
-        &mut self,
-        bound: i128,
-        Node { parent, branch }: Node,
-        best: &mut Found,
-        work: &mut u64,
-    ) -> Option<()> {
-        let goal = parent.goal;
-        let aim = goal.aim(best.cost, best.value)?;
-        let mut choices = parent.open_choices();
-        if let Some((column, choice)) = branch {
-            choices[column] = choice;
+    fn next_node(&mut self) -> Option<Node> {
+        if let Some(node) = self.next.take() {
+            return Some(node);
         }
-        *work += 6 * parent.size() + parent.base.columns.len() as u64 + 1000;
-        let (core, proof) = tighten(parent.after(choices, aim.capacity)?, aim, AT_A_NODE, work)?;
-        let bound = bound.max(proof.bound(goal, aim));
+        let place = self.waiting.pop()?.place;
+        self.nodes[place].take()
+    }
 
-        let rounded = (0..core.columns.len()).filter(|&column| core.columns[column].share > 0.5);
-        let (found, spent) = local::improve(
-            &core,
-            aim,
-            rounded,
-            self.nodes.len() as u64,
-            10 * core.size(),
-        );
-        *work += spent;
-        if let Some(found) = found {
+    fn visit(&mut self, node: &Node, best: &mut Found, work: &mut u64) {
+        let goal = node.parent.goal;
+        let Some(aim) = goal.aim_beyond(best) else {
+            return;
+        };
+        let Some(Priced { core, proof }) = node.priced(aim, work) else {
+            return;
+        };
+
+        let seed = self.nodes.len() as u64;
+        let nearby = local::improve(&core, aim, &core.rounded(), seed, 10 * core.size());
+        *work += nearby.work;
+        if let Some(found) = nearby.best {
             *best = found;
         }
 
-        // The dearest column that is most in doubt moves the bound most. With no column left, the search above has
-        // seen the only solution.
-        let doubt = |&column: &usize| {
-            let column = &core.columns[column];
-            ((column.share.min(1.0 - column.share) + 1e-3) * column.cost as f64).to_bits()
-        };
-        let column = (0..core.columns.len()).max_by_key(doubt)?;
-        let (first, second) = if core.columns[column].share > 0.5 {
-            (Choice::Take, Choice::Leave)
-        } else {
-            (Choice::Leave, Choice::Take)
-        };
-        let parent = Arc::new(core);
-        self.open.push((Reverse(bound), self.nodes.len()));
-        self.nodes.push(Some(Node {
-            parent: parent.clone(),
-            branch: Some((column, second)),
-        }));
-        self.next = Some((
-            bound,
-            Node {
-                parent,
-                branch: Some((column, first)),
-            },
-        ));
-        Some(())
+        self.branch(core, node.bound.max(proof.bound(goal, aim)));
     }
+
+    /// Adds the two children of a node. With no column left, local search has seen its only solution.
+    fn branch(&mut self, core: Core, bound: i128) {
+        let all = 0..core.columns.len();
+        let Some(column) = all.max_by_key(|&column| sort_key(doubt(&core.columns[column]))) else {
+            return;
+        };
+        let [likelier, other] = if core.columns[column].share > 0.5 {
+            [Choice::Take, Choice::Leave]
+        } else {
+            [Choice::Leave, Choice::Take]
+        };
+
+        let parent = Arc::new(core);
+        self.waiting.push(Waiting {
+            bound: Reverse(bound),
+            place: self.nodes.len(),
+        });
+        self.nodes.push(Some(Node {
+            bound,
+            parent: parent.clone(),
+            branch: Some(Branch {
+                column,
+                choice: other,
+            }),
+        }));
+        self.next = Some(Node {
+            bound,
+            parent,
+            branch: Some(Branch {
+                column,
+                choice: likelier,
+            }),
+        });
+    }
+}
+
+impl Node {
+    fn priced(&self, aim: Aim, work: &mut u64) -> Option<Priced> {
+        let mut choices = self.parent.open_choices();
+        if let Some(branch) = self.branch {
+            choices[branch.column] = branch.choice;
+        }
+        *work += 6 * self.parent.size() + self.parent.base.columns.len() as u64 + 1000;
+        let core = self.parent.after(choices, aim.capacity)?;
+        tighten(core, aim, AT_A_NODE, work)
+    }
+}
+
+/// The dearest column that is most in doubt moves the bound most.
+fn doubt(column: &CoreColumn) -> f64 {
+    let undecided = column.share.min(1.0 - column.share);
+    (undecided + 1e-3) * column.cost as f64
 }
 
 #[cfg(test)]
@@ -208,13 +258,11 @@ mod tests {
                 },
                 1,
             );
-            let Some((
-                _,
-                Node {
-                    parent,
-                    branch: Some((column, choice)),
-                },
-            )) = tree.next
+            let Some(Node {
+                parent,
+                branch: Some(Branch { column, choice }),
+                ..
+            }) = tree.next
             else {
                 panic!("no dive")
             };

@@ -3,11 +3,17 @@
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{DefaultFormatting, KeyPointHint};
+use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::series::DashedLineSeries;
 use serde::Serialize;
 
-const NARROW: (u32, u32) = (380, 280);
+/// A width and a height, as plotters takes them.
+pub(super) type Size = (u32, u32);
+/// A place on both axes.
+pub(super) type Point = (f64, f64);
+
+const NARROW: Size = (380, 280);
 const GRID: RGBColor = RGBColor(0, 0, 9);
 const INK: RGBColor = RGBColor(0, 0, 8);
 
@@ -28,7 +34,7 @@ pub(super) struct Series {
     pub label: String,
     pub look: Look,
     #[serde(skip)]
-    pub points: Vec<(f64, f64)>,
+    pub points: Vec<Point>,
 }
 
 #[derive(Clone)]
@@ -46,6 +52,20 @@ pub(super) struct Chart {
     wide: String,
     narrow: String,
     series: Vec<Series>,
+}
+
+impl Series {
+    pub fn new(
+        label: impl Into<String>,
+        look: Look,
+        points: impl IntoIterator<Item = Point>,
+    ) -> Self {
+        Self {
+            label: label.into(),
+            look,
+            points: points.into_iter().collect(),
+        }
+    }
 }
 
 impl Axis {
@@ -73,6 +93,29 @@ impl Axis {
             ..self
         }
     }
+
+    fn scaled(&self, value: f64) -> f64 {
+        if self.is_log {
+            value.max(self.range.start).ln()
+        } else {
+            value
+        }
+    }
+
+    /// These multiples of each power of ten, as far as the axis goes.
+    fn log_ticks(&self, multiples: &[f64]) -> Vec<f64> {
+        let shown = self.range.start * 0.999..=self.range.end * 1.001;
+        let mut ticks = Vec::new();
+        for power in -9..12 {
+            ticks.extend(
+                multiples
+                    .iter()
+                    .map(|multiple| multiple * 10f64.powi(power)),
+            );
+        }
+        ticks.retain(|tick| shown.contains(tick));
+        ticks
+    }
 }
 
 impl Ranged for Axis {
@@ -80,38 +123,30 @@ impl Ranged for Axis {
     type ValueType = f64;
 
     fn map(&self, value: &f64, (from, to): (i32, i32)) -> i32 {
-        let scale = |value: f64| {
-            if self.is_log {
-                value.max(self.range.start).ln()
-            } else {
-                value
-            }
-        };
-        let share = (scale(*value) - scale(self.range.start))
-            / (scale(self.range.end) - scale(self.range.start));
+        let start = self.scaled(self.range.start);
+        let share = (self.scaled(*value) - start) / (self.scaled(self.range.end) - start);
         from + (f64::from(to - from) * share).round() as i32
     }
 
     fn key_points<Hint: KeyPointHint>(&self, hint: Hint) -> Vec<f64> {
-        let within = |steps: &'static [f64]| {
-            (-9..12)
-                .flat_map(move |power| steps.iter().map(move |step| step * 10f64.powi(power)))
-                .filter(|tick| (self.range.start * 0.999..=self.range.end * 1.001).contains(tick))
-        };
-        let ticks: Vec<f64> = match hint.max_num_points() {
-            0 => Vec::new(),
-            most if self.is_log => within(if within(&[1.0, 2.0, 5.0]).count() <= most {
-                &[1.0, 2.0, 5.0]
-            } else {
-                &[1.0]
-            })
-            .collect(),
-            _ => plotters::coord::types::RangedCoordf64::from(self.range.clone()).key_points(hint),
-        };
+        let most = hint.max_num_points();
+        if most == 0 {
+            return Vec::new();
+        }
+
+        let mut ticks;
+        if self.is_log {
+            ticks = self.log_ticks(&[1.0, 2.0, 5.0]);
+            if ticks.len() > most {
+                ticks = self.log_ticks(&[1.0]);
+            }
+        } else {
+            ticks = RangedCoordf64::from(self.range.clone()).key_points(hint);
+        }
+        if self.is_whole {
+            ticks.retain(|tick| (tick - tick.round()).abs() < 1e-9);
+        }
         ticks
-            .into_iter()
-            .filter(|tick| !self.is_whole || (tick - tick.round()).abs() < 1e-9)
-            .collect()
     }
 
     fn range(&self) -> Range<f64> {
@@ -120,7 +155,7 @@ impl Ranged for Axis {
 }
 
 impl Chart {
-    pub fn new(x: &Axis, y: &Axis, series: Vec<Series>, size: (u32, u32)) -> Self {
+    pub fn new(x: &Axis, y: &Axis, series: Vec<Series>, size: Size) -> Self {
         let [wide, narrow] = [size, NARROW].map(|size| {
             let mut svg = String::new();
             draw(&mut svg, size, x, y, &series).expect("a string takes any drawing");
@@ -136,7 +171,7 @@ impl Chart {
 
 fn draw(
     svg: &mut String,
-    size: (u32, u32),
+    size: Size,
     x: &Axis,
     y: &Axis,
     series: &[Series],
@@ -148,9 +183,8 @@ fn draw(
         .x_label_area_size(42)
         .y_label_area_size(56)
         .build_cartesian_2d(x.clone(), y.clone())?;
-    let (font, label) = (("sans-serif", 16), |value: &f64| {
-        format!("{}", (value * 1e6).round() / 1e6)
-    });
+    let font = ("sans-serif", 16);
+    let label = |value: &f64| format!("{}", (value * 1e6).round() / 1e6);
     chart
         .configure_mesh()
         .max_light_lines(0)
@@ -165,8 +199,11 @@ fn draw(
         .x_desc(&x.title)
         .y_desc(&y.title)
         .draw()?;
-    for (own, number) in series.iter().zip(1..).collect::<Vec<_>>().into_iter().rev() {
-        let (colour, points) = (RGBColor(0, 0, number), own.points.iter().copied());
+
+    // The first series is drawn last, so that it lies on top.
+    for (at, own) in series.iter().enumerate().rev() {
+        let colour = RGBColor(0, 0, at as u8 + 1);
+        let points = own.points.iter().copied();
         let line = colour.stroke_width(2);
         match own.look {
             Look::Solid => chart.draw_series(LineSeries::new(points, line))?,

@@ -1,382 +1,244 @@
 //! The report's charts, from the solvers' answers.
 
-use ctsel_solve as solve;
-use ctsel_solve::{Bucket, Question, Solver, Status, Worth};
+use ctsel_solve::{Preferences, Solver, Status, Worth, order};
 use itertools::Itertools;
 use rayon::prelude::*;
-use serde::Serialize;
 
-use super::chart::{Axis, Chart, Look, Series};
-use crate::index::Outcome;
-use crate::index::history::History;
+use super::budgets::{Detail, Solved};
+use super::chart::{Axis, Chart, Look, Point, Series, Size};
+use super::trends::Trend;
 use crate::plan::Plan;
-use crate::select::sharing::Sharing;
 use crate::select::suite::Suite;
 
-const FULL: (u32, u32) = (1040, 380);
-const HALF: (u32, u32) = (510, 300);
-/// Above this many pairs of a test and a line group, fewer budgets are solved.
-const LARGE: u64 = 4_000_000;
-const CURVE_POINTS: i32 = 120;
+const FULL: Size = (1040, 380);
+const HALF: Size = (510, 300);
+const CURVE_STEPS: i32 = 120;
+/// The axis of time starts at the suite's time divided by this.
+const TIME_RANGE: f64 = 1500.0;
+/// Steps of the sharing that are nearer than this factor could not be told apart.
+const LEAST_STEP: f64 = 1.02;
 
-/// The best selection for one budget.
-pub(super) struct Solved {
-    pub budget: u64,
-    pub tests: Vec<usize>,
-    pub lines: u64,
-    pub bound: u64,
+/// A unit of cost.
+#[derive(Clone, Copy)]
+struct Unit {
+    name: &'static str,
+    size: f64,
 }
 
-#[derive(Serialize)]
-pub(super) struct Trend {
-    date: String,
-    commit: String,
-    tests: u64,
-    failed: u64,
-    flaky: u64,
-    #[serde(skip)]
-    cost: u64,
-    time: String,
-}
-
-pub(super) struct Figures<'a> {
-    suite: &'a Suite<'a>,
-    total_lines: u64,
-    is_large: bool,
-}
-
-fn series(
-    label: impl Into<String>,
-    look: Look,
-    points: impl IntoIterator<Item = (f64, f64)>,
-) -> Series {
-    Series {
-        label: label.into(),
-        look,
-        points: points.into_iter().collect(),
+impl Unit {
+    const fn new(name: &'static str, size: f64) -> Self {
+        Self { name, size }
     }
 }
 
-fn lines_axis(title: &str) -> Axis {
-    Axis::linear(title, 0.0..100.0)
+const LARGER_UNITS: [Unit; 3] = [
+    Unit::new("hours", 3.6e9),
+    Unit::new("minutes", 6e7),
+    Unit::new("seconds", 1e6),
+];
+
+pub(super) struct Figures<'a> {
+    suite: &'a Suite<'a>,
+    detail: &'a Detail,
+    total_lines: u64,
 }
 
 impl<'a> Figures<'a> {
-    pub fn new(suite: &'a Suite<'a>) -> Self {
-        let entries: u64 = suite
-            .index
-            .coverage()
-            .sharing()
-            .iter()
-            .map(|&tests| u64::from(tests))
-            .sum();
+    pub fn new(suite: &'a Suite<'a>, detail: &'a Detail) -> Self {
         Self {
             suite,
-            total_lines: suite.scope.weights.iter().sum(),
-            is_large: entries > LARGE,
+            detail,
+            total_lines: suite.scope.lines(),
         }
+    }
+
+    /// The best selections and their bounds, beside what three simpler orders cover in that time.
+    pub fn coverage_over_time(&self, budgets: &[Solved]) -> Chart {
+        let total = self.suite.total_cost() as f64;
+        let unit = self.unit_for(total as u64);
+        let first = (total / TIME_RANGE).max(1.0);
+        let steps = (0..=CURVE_STEPS).map(|step| f64::from(step) / f64::from(CURVE_STEPS));
+        let times = steps
+            .map(|step| first * (total / first).powf(step))
+            .collect_vec();
+
+        let ((greedy, simple), random) = rayon::join(
+            || {
+                rayon::join(
+                    || self.curve_of(Solver::Greedy, &times),
+                    || self.curve_of(Solver::Simple, &times),
+                )
+            },
+            || self.mean_random_curve(&times),
+        );
+
+        let mut best = Vec::new();
+        let mut bounds = Vec::new();
+        for solved in budgets {
+            let time = solved.budget as f64 / unit.size;
+            best.push((time, self.percent(solved.lines)));
+            bounds.push((time, self.percent(solved.bound)));
+        }
+        let times = times.iter().map(|time| time / unit.size);
+        let random_label = format!("random order, mean of {}", self.detail.random_orders);
+        let series = vec![
+            Series::new("best", Look::Dots, best),
+            Series::new("bound: nothing does better", Look::Crosses, bounds),
+            Series::new("greedy order", Look::Solid, times.clone().zip(greedy)),
+            Series::new("simple order", Look::Dashed, times.clone().zip(simple)),
+            Series::new(random_label, Look::Dotted, times.zip(random)),
+        ];
+
+        let title = format!("Time ({})", unit.name);
+        let x = Axis::log(&title, first / unit.size..total / unit.size);
+        Chart::new(&x, &percent_axis("Lines covered (%)"), series, FULL)
+    }
+
+    fn curve_of(&self, solver: Solver, times: &[f64]) -> Vec<f64> {
+        let problem = &self.suite.problem;
+        let forced = problem.with_status(Status::Forced);
+        let free = problem.with_status(Status::Free);
+        let tests = order(
+            problem,
+            &[],
+            &[&forced, &free],
+            &Preferences::default(),
+            solver,
+        );
+        self.curve(&tests, times)
+    }
+
+    fn mean_random_curve(&self, times: &[f64]) -> Vec<f64> {
+        let problem = &self.suite.problem;
+        let mut tests = problem.with_status(Status::Forced);
+        tests.extend(problem.with_status(Status::Free));
+
+        let seeds = (0..self.detail.random_orders).into_par_iter();
+        let curves = seeds.map(|seed| {
+            let mut shuffled = tests.clone();
+            fastrand::Rng::with_seed(seed).shuffle(&mut shuffled);
+            self.curve(&shuffled, times)
+        });
+        let curves: Vec<Vec<f64>> = curves.collect();
+
+        let sums = (0..times.len()).map(|at| curves.iter().map(|curve| curve[at]).sum::<f64>());
+        sums.map(|sum| sum / curves.len() as f64).collect()
+    }
+
+    /// The percentage of the lines that tests in this order have covered at each of `times`.
+    fn curve(&self, order: &[usize], times: &[f64]) -> Vec<f64> {
+        let problem = &self.suite.problem;
+        let mut worth = Worth::of_first_hits(problem);
+        let mut ended = 0;
+        let mut spent = 0;
+        let mut lines = 0;
+
+        let mut curve = Vec::new();
+        for time in times {
+            for &column in &order[ended..] {
+                let end = spent + problem.columns[column].cost;
+                if end as f64 > time + 0.5 {
+                    break;
+                }
+                ended += 1;
+                spent = end;
+                lines += worth.take(column) as u64;
+            }
+            curve.push(self.percent(lines));
+        }
+        curve
+    }
+
+    /// How many lines are hit by at most so many tests.
+    pub fn sharing(&self, threshold: u32) -> Chart {
+        let sharing = &self.suite.scope.sharing;
+        let all_lines = sharing.lines_up_to(u32::MAX) as f64;
+        let most = f64::from(sharing.quantile(100).max(threshold));
+
+        let mut corners: Vec<Point> = Vec::new();
+        for (tests, lines) in sharing.cumulative() {
+            let tests = f64::from(tests);
+            let mut height = 0.0;
+            if let Some(&(earlier_tests, earlier_height)) = corners.last() {
+                if tests < earlier_tests * LEAST_STEP && tests < most {
+                    continue;
+                }
+                height = earlier_height;
+            }
+            corners.push((tests, height));
+            corners.push((tests, 100.0 * lines as f64 / all_lines));
+        }
+
+        let upright = [0.0, 100.0].map(|height| (f64::from(threshold), height));
+        let series = vec![
+            Series::new("lines hit by at most that many tests", Look::Solid, corners),
+            Series::new(format!("threshold: {threshold}"), Look::Dashed, upright),
+        ];
+        let x = Axis::log("Tests that hit a line", 1.0..most).whole();
+        Chart::new(&x, &percent_axis("Lines (%)"), series, HALF)
+    }
+
+    pub fn coverage_over_shards(&self, budget: u64) -> Chart {
+        let mut points = Vec::new();
+        for solved in self.detail.solve_shards(self.suite, budget) {
+            points.push((solved.shards as f64, self.percent(solved.lines)));
+        }
+        let label = format!("best, with {} for each shard", self.suite.cost(budget));
+        let series = vec![
+            Series::new(label, Look::Dots, points.clone()),
+            Series::new("", Look::Dotted, points),
+        ];
+        let most = self.detail.shard_counts.last().copied().unwrap_or(1);
+        let x = Axis::log("Shards", 1.0..most as f64).whole();
+        Chart::new(&x, &percent_axis("Lines covered (%)"), series, HALF)
+    }
+
+    /// What each shard of the plan has to do.
+    pub fn load(&self, plan: &Plan) -> Chart {
+        let mut loads = plan.shard_times.iter().map(|time| time.0).collect_vec();
+        if !self.suite.has_times() {
+            for test in &plan.tests {
+                loads[test.shard] += 1;
+            }
+        }
+        self.bars("Shard", 0.0, &loads)
+    }
+
+    pub fn time_of_runs(&self, trends: &[Trend]) -> Chart {
+        let costs = trends.iter().map(|trend| trend.cost).collect_vec();
+        self.bars("Run, the oldest first", 1.0, &costs)
+    }
+
+    /// Bars that count from `first`.
+    fn bars(&self, title: &str, first: f64, costs: &[u64]) -> Chart {
+        let most = costs.iter().copied().max().unwrap_or(1);
+        let unit = self.unit_for(most);
+        let mut tops = Vec::new();
+        for (at, &cost) in costs.iter().enumerate() {
+            tops.push((first + at as f64, cost as f64 / unit.size));
+        }
+
+        let x = Axis::linear(title, first - 0.6..first + costs.len() as f64 - 0.4).whole();
+        let highest = most as f64 / unit.size;
+        let y = Axis::linear(format!("Time ({})", unit.name), 0.0..highest * 1.08);
+        Chart::new(&x, &y, vec![Series::new("", Look::Bars, tops)], HALF)
     }
 
     fn percent(&self, lines: u64) -> f64 {
         100.0 * lines as f64 / self.total_lines as f64
     }
 
-    /// The unit in which a cost reads best, and its size.
-    fn unit(&self, cost: u64) -> (&'static str, f64) {
-        let units = [("hours", 3.6e9), ("minutes", 6e7), ("seconds", 1e6)]
-            .into_iter()
-            .find(|&(_, size)| cost as f64 >= 3.0 * size);
-        if self.suite.has_times() {
-            units.unwrap_or(("milliseconds", 1e3))
-        } else {
-            ("tests", 1.0)
+    /// The unit in which a cost reads best.
+    fn unit_for(&self, cost: u64) -> Unit {
+        if !self.suite.has_times() {
+            return Unit::new("tests", 1.0);
         }
+        let mut units = LARGER_UNITS.into_iter();
+        let fitting = units.find(|unit| cost as f64 >= 3.0 * unit.size);
+        fitting.unwrap_or(Unit::new("milliseconds", 1e3))
     }
+}
 
-    /// There is no answer if the `--always` tests do not fit.
-    fn solve(&self, budget: u64, shards: usize) -> Option<Solved> {
-        let (problem, effort) = (&self.suite.problem, if self.is_large { 0.01 } else { 0.3 });
-        let solution = problem.solve(
-            &Question::MostValue(vec![
-                Bucket {
-                    capacity: budget,
-                    speed: 1.0
-                };
-                shards
-            ]),
-            Solver::Best { effort },
-        )?;
-        let tests = solution.columns();
-        Some(Solved {
-            budget,
-            lines: problem.value_of(&tests),
-            bound: solution.bound?,
-            tests,
-        })
-    }
-
-    pub fn budgets(&self) -> Vec<Solved> {
-        let per_mille: &[u64] = if self.is_large {
-            &[3, 10, 30, 100, 300]
-        } else {
-            &[
-                1, 2, 3, 5, 10, 20, 30, 50, 70, 100, 150, 200, 300, 500, 700, 1000,
-            ]
-        };
-        let budgets = per_mille
-            .iter()
-            .map(|&share| (u128::from(self.suite.total_cost()) * u128::from(share) / 1000) as u64)
-            .dedup()
-            .collect_vec();
-        budgets
-            .into_par_iter()
-            .with_max_len(1)
-            .filter_map(|budget| self.solve(budget, 1))
-            .filter(|solved| solved.lines > 0)
-            .collect()
-    }
-
-    /// The lines that an order has covered at each of `times`.
-    fn curve(&self, order: &[usize], times: &[f64]) -> Vec<f64> {
-        let (problem, mut worth, mut order) = (
-            &self.suite.problem,
-            Worth::of_first_hits(&self.suite.problem),
-            order.iter().peekable(),
-        );
-        let (mut spent, mut lines) = (0, 0);
-        let at = |&time: &f64| {
-            while let Some(&test) =
-                order.next_if(|&&test| (spent + problem.columns[test].cost) as f64 <= time + 0.5)
-            {
-                (spent, lines) = (
-                    spent + problem.columns[test].cost,
-                    lines + worth.take(test) as u64,
-                );
-            }
-            self.percent(lines)
-        };
-        times.iter().map(at).collect()
-    }
-
-    pub fn coverage_over_time(&self, solved: &[Solved]) -> Chart {
-        let (problem, total) = (&self.suite.problem, self.suite.total_cost() as f64);
-        let ((unit, size), first) = (self.unit(total as u64), (total / 1500.0).max(1.0));
-        let times = (0..=CURVE_POINTS)
-            .map(|step| first * (total / first).powf(f64::from(step) / f64::from(CURVE_POINTS)))
-            .collect_vec();
-        let tests = [Status::Forced, Status::Free].map(|status| problem.with_status(status));
-        let of_solver = |solver| {
-            self.curve(
-                &solve::order(
-                    problem,
-                    &[],
-                    &[&tests[0], &tests[1]],
-                    &Default::default(),
-                    solver,
-                ),
-                &times,
-            )
-        };
-        let at_random = |seed| {
-            let mut order = tests.concat();
-            fastrand::Rng::with_seed(seed).shuffle(&mut order);
-            self.curve(&order, &times)
-        };
-        let tries = if self.is_large { 4 } else { 20 };
-        let ((greedy, simple), random) = rayon::join(
-            || rayon::join(|| of_solver(Solver::Greedy), || of_solver(Solver::Simple)),
-            || {
-                (0..tries)
-                    .into_par_iter()
-                    .map(at_random)
-                    .collect::<Vec<_>>()
-            },
-        );
-        let random = (0..times.len())
-            .map(|at| random.iter().map(|curve| curve[at]).sum::<f64>() / tries as f64)
-            .collect();
-        let along = |curve: Vec<f64>| {
-            times
-                .iter()
-                .map(|time| time / size)
-                .zip(curve)
-                .collect_vec()
-        };
-        let at_budgets = |lines: fn(&Solved) -> u64| {
-            solved
-                .iter()
-                .map(|solved| (solved.budget as f64 / size, self.percent(lines(solved))))
-                .collect_vec()
-        };
-        let all = vec![
-            series("best", Look::Dots, at_budgets(|solved| solved.lines)),
-            series(
-                "bound: nothing does better",
-                Look::Crosses,
-                at_budgets(|solved| solved.bound),
-            ),
-            series("greedy order", Look::Solid, along(greedy)),
-            series("simple order", Look::Dashed, along(simple)),
-            series(
-                format!("random order, mean of {tries}"),
-                Look::Dotted,
-                along(random),
-            ),
-        ];
-        Chart::new(
-            &Axis::log(&format!("Time ({unit})"), first / size..total / size),
-            &lines_axis("Lines covered (%)"),
-            all,
-            FULL,
-        )
-    }
-
-    pub fn sharing(&self, sharing: &Sharing, threshold: u32) -> Chart {
-        let (all, most) = (
-            sharing.lines_up_to(u32::MAX) as f64,
-            f64::from(sharing.quantile(100).max(threshold)),
-        );
-        let steps = sharing
-            .cumulative()
-            .map(|(tests, lines)| (f64::from(tests), 100.0 * lines as f64 / all));
-        let steps = steps.coalesce(|kept, next| {
-            if next.0 < kept.0 * 1.02 && next.0 < most {
-                Ok(kept)
-            } else {
-                Err((kept, next))
-            }
-        });
-        let corners = [(1.0, 0.0)]
-            .into_iter()
-            .chain(steps)
-            .tuple_windows()
-            .flat_map(|(before, now)| [(now.0, before.1), now]);
-        let all = vec![
-            series("lines hit by at most that many tests", Look::Solid, corners),
-            series(
-                format!("threshold: {threshold}"),
-                Look::Dashed,
-                [0.0, 100.0].map(|height| (f64::from(threshold), height)),
-            ),
-        ];
-        Chart::new(
-            &Axis::log("Tests that hit a line", 1.0..most).whole(),
-            &lines_axis("Lines (%)"),
-            all,
-            HALF,
-        )
-    }
-
-    pub fn coverage_over_shards(&self, budget: u64) -> Chart {
-        let counts: &[usize] = if self.is_large {
-            &[1, 4, 16]
-        } else {
-            &[1, 2, 4, 8, 16, 32]
-        };
-        let points: Vec<_> = counts
-            .par_iter()
-            .with_max_len(1)
-            .filter_map(|&shards| {
-                Some((
-                    shards as f64,
-                    self.percent(self.solve(budget, shards)?.lines),
-                ))
-            })
-            .collect();
-        let all = vec![
-            series(
-                format!("best, with {} for each shard", self.suite.spell(budget)),
-                Look::Dots,
-                points.clone(),
-            ),
-            series("", Look::Dotted, points),
-        ];
-        Chart::new(
-            &Axis::log("Shards", 1.0..counts[counts.len() - 1] as f64).whole(),
-            &lines_axis("Lines covered (%)"),
-            all,
-            HALF,
-        )
-    }
-
-    /// Bars that count from `first`.
-    fn bars(&self, title: &str, first: f64, costs: &[u64]) -> Chart {
-        let most = costs.iter().copied().max().unwrap_or(1);
-        let (unit, size) = self.unit(most);
-        let bars = series(
-            "",
-            Look::Bars,
-            costs
-                .iter()
-                .zip(0..)
-                .map(|(&cost, at)| (first + f64::from(at), cost as f64 / size)),
-        );
-        let x = Axis::linear(title, first - 0.6..first + costs.len() as f64 - 0.4).whole();
-        Chart::new(
-            &x,
-            &Axis::linear(format!("Time ({unit})"), 0.0..most as f64 / size * 1.08),
-            vec![bars],
-            HALF,
-        )
-    }
-
-    pub fn load(&self, plan: &Plan) -> Chart {
-        let mut loads = plan.shard_times.iter().map(|time| time.0).collect_vec();
-        plan.tests
-            .iter()
-            .filter(|_| !self.suite.has_times())
-            .for_each(|test| loads[test.shard] += 1);
-        self.bars("Shard", 0.0, &loads)
-    }
-
-    /// There are none with fewer than two runs.
-    pub fn trends(&self) -> Option<(Chart, Vec<Trend>)> {
-        let history = Some(&self.suite.index.history).filter(|history| history.runs.len() > 1)?;
-        let blank = |run: &crate::index::history::RunInfo| {
-            let commit = run
-                .commit
-                .iter()
-                .flat_map(|id| id.chars().take(10))
-                .collect();
-            Trend {
-                date: crate::report::date(run.timestamp),
-                commit,
-                tests: 0,
-                failed: 0,
-                flaky: 0,
-                cost: 0,
-                time: String::new(),
-            }
-        };
-        let mut trends = history.runs.iter().map(blank).collect_vec();
-        for seen in history
-            .tests
-            .values()
-            .flat_map(|seen| seen.chunk_by(|a, b| a.run == b.run))
-        {
-            let (trend, outcome) = (
-                &mut trends[seen[0].run as usize],
-                seen.iter().map(|seen| seen.outcome).max(),
-            );
-            trend.tests += u64::from(outcome != Some(Outcome::Skipped));
-            trend.failed += u64::from(outcome == Some(Outcome::Failed));
-            trend.flaky += u64::from(outcome == Some(Outcome::Flaky));
-            trend.cost += if self.suite.has_times() {
-                History::time(seen).unwrap_or_default().0
-            } else {
-                1
-            };
-        }
-        trends
-            .iter_mut()
-            .for_each(|trend| trend.time = self.suite.spell(trend.cost));
-        Some((
-            self.bars(
-                "Run, the oldest first",
-                1.0,
-                &trends.iter().map(|trend| trend.cost).collect_vec(),
-            ),
-            trends,
-        ))
-    }
+fn percent_axis(title: &str) -> Axis {
+    Axis::linear(title, 0.0..100.0)
 }

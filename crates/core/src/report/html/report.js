@@ -34,7 +34,7 @@ function profileRow(test) {
     flakyRuns ? `It was flaky in ${flakyRuns} of ${runs} runs.` : "",
     failedLast ? "It failed in its last run." : "",
   ];
-  const after = data.maxShared === null ? "After filtering" : `After filtering, with --max-shared ${data.maxShared}`;
+  const after = data.maxShared === null ? "After filtering" : `After filtering, with {max_shared} ${data.maxShared}`;
   const cell = element("td", "", element("p", "", facts.join(" ")),
     element("div", "sides", side("Top directories", test.before), side(after, test.after)));
   cell.colSpan = [...byId("ranking").tHead.rows[0].cells].filter((header) => header.offsetParent).length;

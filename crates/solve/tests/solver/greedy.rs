@@ -2,8 +2,8 @@
 
 use std::cmp::Reverse;
 
-use ctsel::Solver;
-use ctsel::solve::{Preferences, Problem, Question, Solution, Status, order};
+use ctsel_solve::Solver;
+use ctsel_solve::{Fading, Placement, Preferences, Problem, Question, Solution, Status, order};
 use fastrand::Rng;
 use itertools::Itertools;
 
@@ -162,13 +162,25 @@ fn room_is_filled_with_the_columns_that_fit() {
     let mut solution = problem.forced_in(&machines).unwrap();
     assert_eq!(problem.could_join(&solution, &machines), [2, 4, 5]);
     assert_eq!(problem.fill(&mut solution, &machines, vec![0, 4, 2]), [4]);
-    assert_eq!(solution.taken, [(1, 0), (4, 1)]);
+    assert_eq!(
+        solution.taken,
+        [
+            Placement {
+                column: 1,
+                bucket: 0
+            },
+            Placement {
+                column: 4,
+                bucket: 1
+            }
+        ]
+    );
 }
 
 /// The share of a row's weight that is left for a column when so many have covered it.
-fn share_left(hits: usize, halves: bool) -> f64 {
+fn share_left(hits: usize, fading: Fading) -> f64 {
     let kept = |hit: usize| match hit {
-        _ if halves => 0.5,
+        _ if fading == Fading::Halving => 0.5,
         0..3 => 0.1,
         _ => (hit - 2) as f64 / hit as f64,
     };
@@ -184,9 +196,12 @@ fn each_column_in_an_order_is_the_best_that_is_left_of_its_tier() {
         let bonuses = (0..rng.usize(..15))
             .map(|_| f64::from(rng.u8(..3)) * rng.f64())
             .collect();
-        let preferences = Preferences {
-            bonuses,
-            halves: rng.bool(),
+        let mut preferences = Preferences::default();
+        preferences.bonuses = bonuses;
+        preferences.fading = if rng.bool() {
+            Fading::Halving
+        } else {
+            Fading::Steep
         };
         let (earlier, tiers) = ([3], [&[13, 0, 5, 7][..], &[1, 2, 4, 6, 12, 11, 10, 9, 8]]);
         let ordered = |solver| order(&case.problem, &earlier, &tiers, &preferences, solver);
@@ -208,7 +223,7 @@ fn each_column_in_an_order_is_the_best_that_is_left_of_its_tier() {
                             .iter()
                             .filter(|&&other| case.covers[other].contains(row))
                             .count();
-                        rows[*row as usize].weight as f64 * share_left(hits, preferences.halves)
+                        rows[*row as usize].weight as f64 * share_left(hits, preferences.fading)
                     });
                 worth.sum::<f64>() + preferences.bonuses.get(column).unwrap_or(&0.0)
             };

@@ -5,7 +5,7 @@ mod exact;
 mod greedy;
 mod search;
 
-use ctsel::solve::{Bucket, Column, Problem, Row, RowSet, Solution, Status};
+use ctsel_solve::{Bucket, Column, Problem, Row, RowSet, Solution, Status};
 use fastrand::Rng;
 use itertools::Itertools;
 

@@ -1,6 +1,6 @@
 //! Spreading columns over buckets.
 
-use ctsel::solve::{Bucket, Problem, balance};
+use ctsel_solve::{Bucket, Placement, Problem, balance};
 use fastrand::Rng;
 use itertools::Itertools;
 
@@ -19,22 +19,25 @@ fn balanced(costs: &[u64], start: impl Fn(usize) -> usize, buckets: &[Bucket]) -
     let taken = balance(
         &costing(costs),
         &(0..costs.len())
-            .map(|column| (column, start(column)))
+            .map(|column| Placement {
+                column,
+                bucket: start(column),
+            })
             .collect_vec(),
         buckets,
     );
     assert!(
         taken
             .iter()
-            .map(|taken| taken.0)
+            .map(|taken| taken.column)
             .sorted()
             .eq(0..costs.len())
     );
     let members = |bucket| {
         taken
             .iter()
-            .filter(|taken| taken.1 == bucket)
-            .map(|taken| costs[taken.0])
+            .filter(|taken| taken.bucket == bucket)
+            .map(|taken| costs[taken.column])
             .sorted()
             .collect()
     };
@@ -147,7 +150,9 @@ fn columns_with_one_setup_move_together_and_pay_for_it_once() {
     (0..2).for_each(|column| problem.columns[column].setup = Some(0));
     let taken = balance(
         &problem,
-        &(0..5).map(|column| (column, 0)).collect_vec(),
+        &(0..5)
+            .map(|column| Placement { column, bucket: 0 })
+            .collect_vec(),
         &buckets(99, 3),
     );
     assert_eq!(problem.loads(&taken, 3), [6, 4, 6]);

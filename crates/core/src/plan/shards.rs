@@ -2,38 +2,30 @@
 
 use ctsel_base::error::{Error, Result};
 use ctsel_base::text::counted;
-use itertools::Itertools;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::Plan;
+use super::model::Plan;
 
 impl Plan {
-    /// Sixteen hex digits that are equal wherever the same tests are on the same shards in the same order.
+    /// Sixteen hex digits that are equal wherever the same tests are on the same shards in the same
+    /// order.
     pub fn digest(&self) -> String {
         let mut digest = Xxh3Default::new();
-        let tests = self.tests.iter().map(|test| (&test.name, test.shard));
-        for (name, shard) in tests.chain(self.left_out.iter().map(|name| (name, self.shards))) {
-            digest.update(
-                &[
-                    (name.len() as u64).to_le_bytes(),
-                    (shard as u64).to_le_bytes(),
-                ]
-                .concat(),
-            );
-            digest.update(name.as_bytes());
+        for test in &self.tests {
+            add_to_digest(&mut digest, &test.name, test.shard);
+        }
+        for name in &self.left_out {
+            // No shard has this number.
+            add_to_digest(&mut digest, name, self.shards);
         }
         format!("{:016x}", digest.digest())
     }
 
     /// The shards that have tests, or else shard 0, which then runs the new tests.
     pub fn busy_shards(&self) -> Vec<usize> {
-        let busy = self
-            .tests
-            .iter()
-            .map(|test| test.shard)
-            .sorted_unstable()
-            .dedup()
-            .collect_vec();
+        let mut busy: Vec<usize> = self.tests.iter().map(|test| test.shard).collect();
+        busy.sort_unstable();
+        busy.dedup();
         if busy.is_empty() { vec![0] } else { busy }
     }
 
@@ -45,18 +37,18 @@ impl Plan {
                 counted(self.shards, "shard")
             )));
         }
-        let (tests, others): (Vec<_>, Vec<_>) = self
-            .tests
-            .iter()
-            .cloned()
-            .partition(|test| test.shard == shard);
-        let left_out = self
-            .left_out
-            .iter()
-            .cloned()
-            .chain(others.into_iter().map(|test| test.name))
-            .sorted()
-            .collect();
+
+        let mut tests = Vec::new();
+        let mut left_out = self.left_out.clone();
+        for test in &self.tests {
+            if test.shard == shard {
+                tests.push(test.clone());
+            } else {
+                left_out.push(test.name.clone());
+            }
+        }
+        left_out.sort();
+
         Ok(Self {
             time: tests.iter().map(|test| test.time).sum(),
             lines_covered: tests.iter().map(|test| test.new_lines).sum(),
@@ -67,4 +59,10 @@ impl Plan {
             ..Self::default()
         })
     }
+}
+
+fn add_to_digest(digest: &mut Xxh3Default, name: &str, shard: usize) {
+    digest.update(&(name.len() as u64).to_le_bytes());
+    digest.update(&(shard as u64).to_le_bytes());
+    digest.update(name.as_bytes());
 }

@@ -1,7 +1,7 @@
 //! Optima and bounds against brute force.
 
-use ctsel::Solver;
-use ctsel::solve::{Question, Solution};
+use ctsel_solve::Solver;
+use ctsel_solve::{Placement, Question, Solution};
 use fastrand::Rng;
 use rayon::prelude::*;
 
@@ -82,27 +82,32 @@ fn buckets_hold_their_columns_and_the_bound_holds() {
         let mut rng = Rng::with_seed(seed);
         let case = case(&mut rng, 7, seed % 2 == 0);
         let capacity = rng.u64(1..=case.cost(&[0, 1, 2, 3]));
-        let is_sound = |taken: &[(usize, usize)]| {
+        let is_sound = |taken: &[Placement]| {
             let setup = |column: usize| case.problem.columns[column].setup;
             let load = |bucket| {
                 case.cost(&Vec::from_iter(
                     taken
                         .iter()
-                        .filter(|taken| taken.1 == bucket)
-                        .map(|taken| taken.0),
+                        .filter(|taken| taken.bucket == bucket)
+                        .map(|taken| taken.column),
                 ))
             };
             let together = taken.iter().all(|a| {
-                taken
-                    .iter()
-                    .all(|b| a.1 == b.1 || setup(a.0).is_none() || setup(a.0) != setup(b.0))
+                taken.iter().all(|b| {
+                    a.bucket == b.bucket
+                        || setup(a.column).is_none()
+                        || setup(a.column) != setup(b.column)
+                })
             });
             together && load(0) <= capacity && load(1) <= capacity
         };
         let ways = (0..3usize.pow(7)).map(|code| Solution {
             taken: (0..7)
-                .map(|column| (column, code / 3usize.pow(column as u32) % 3))
-                .filter(|taken| taken.1 < 2)
+                .map(|column| Placement {
+                    column,
+                    bucket: code / 3usize.pow(column as u32) % 3,
+                })
+                .filter(|taken| taken.bucket < 2)
                 .collect(),
             bound: None,
         });
