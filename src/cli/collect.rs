@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::Args;
-use ctsel::Index;
+use ctsel::{Index, LockedIndex, Stamp};
 use ctsel_base::output::expect_writable;
 use ctsel_base::process::is_interrupted;
 use ctsel_runner::{Kind, collect};
@@ -12,7 +12,7 @@ use ctsel_runner::{Kind, collect};
 use super::app::App;
 use super::choices::one_of;
 use super::flags::RunnerFlags;
-use super::index::{Stored, save, stamp_checkout};
+use super::index::{lock, record_commit, save};
 use super::interrupt::catch_interruptions;
 use super::settings::DEFAULT_INDEX;
 use super::status::Status;
@@ -74,14 +74,14 @@ impl CollectCommand {
             app.console
                 .warn(&[format!("the second order is left out: {error}")]);
         }
-        stamp_checkout(app, &mut run.index);
+        record_commit(app, &mut run.index, Stamp::new(app.settings.root()))?;
 
         // Part of a run must not replace a whole one.
         let mut stored = None;
         if self.update || (run.is_partial && Index::is_at(&self.output)) {
-            stored = Some(Stored::lock(&self.output)?);
+            stored = Some(lock(&self.output)?);
         }
-        let old = stored.as_ref().and_then(|stored| stored.index.as_ref());
+        let old = stored.as_ref().and_then(LockedIndex::index);
         let all_tests = old.and_then(|old| run.surviving_tests(old));
         save(app, &self.output, stored, run.index, all_tests.as_ref())?;
         Ok(Status::Success.unless_interrupted())

@@ -1,17 +1,13 @@
 //! `ctsel index`.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::Args;
-use ctsel::{Error, Index, Inputs, Update};
-use ctsel_base::error::IoContext;
+use ctsel::{Error, Index, Inputs, LockedIndex, Stamp, Update};
 use ctsel_base::open::read_text;
-use ctsel_base::output::UNFINISHED_PREFIX;
-use ctsel_base::text::{counted, grouped, some_of};
-use ctsel_core::vcs::git::Git;
+use ctsel_base::text::{counted, grouped};
 
 use super::app::App;
 use super::flags::InputFlags;
@@ -55,15 +51,18 @@ impl IndexCommand {
 
         let mut stored = None;
         if self.update {
-            stored = Some(Stored::lock(&self.output)?);
+            stored = Some(lock(&self.output)?);
         }
-        if let Some(old) = stored.as_ref().and_then(|stored| stored.index.as_ref()) {
+        if let Some(old) = stored.as_ref().and_then(LockedIndex::index) {
             inputs.known_tests = old.coverage().tests().to_vec();
         }
 
         let loaded = read_inputs(app, &inputs)?;
         let mut run = loaded.index;
-        self.stamp(app, &mut run, loaded.has_raw_coverage)?;
+        let mut stamp = Stamp::new(app.settings.root());
+        stamp.revision = self.commit.as_deref();
+        stamp.has_raw_coverage = loaded.has_raw_coverage;
+        record_commit(app, &mut run, stamp)?;
 
         let all_tests = self.tests_to_keep(&run, &inputs.known_tests)?;
         save(app, &self.output, stored, run, all_tests.as_ref())?;
@@ -99,39 +98,6 @@ impl IndexCommand {
         }
         Ok(None)
     }
-
-    /// Records the commit that the run was on.
-    fn stamp(&self, app: &App, run: &mut Index, has_raw_coverage: bool) -> Result<()> {
-        let git = Git::open(&app.settings.root_or_working_folder()).ok();
-        let resolve = |revision: &str| git.as_ref()?.commit(revision).ok();
-
-        // Raw coverage beside an index is of the checked-out commit, which must then be the index's.
-        let mut revision = self.commit.clone();
-        if revision.is_none() && has_raw_coverage && run.commit().is_some() {
-            revision = resolve("HEAD");
-        }
-        let Some(revision) = revision else {
-            // Indexes that are merged know their commit.
-            match run.commit().map(String::from) {
-                Some(commit) if run.origin.edited.is_empty() => run.set_commit(&commit),
-                Some(_) => {}
-                None => stamp_checkout(app, run),
-            }
-            return Ok(());
-        };
-
-        // A commit that git does not have here may still be known where the index is used.
-        let commit = resolve(&revision).unwrap_or(revision);
-        if let Some(own) = run.commit()
-            && own != commit
-        {
-            bail!(
-                "this run is of commit {commit}, and an index among the inputs of commit {own}; use --update to fold in a later run"
-            );
-        }
-        run.set_commit(&commit);
-        Ok(())
-    }
 }
 
 /// Reads a list of tests, which must name one of those that are known.
@@ -155,72 +121,38 @@ fn listed_tests(file: &Path, known: &[String]) -> Result<BTreeSet<String>> {
     Ok(listed)
 }
 
-/// Records the commit that is checked out, and warns of edits that it lacks.
-pub(super) fn stamp_checkout(app: &App, run: &mut Index) {
-    let Some(root) = app.settings.root() else {
-        return;
-    };
-    let edited = run.set_checked_out(root);
-    if !edited.is_empty() {
-        app.console.warn(&[format!(
-            "{} with uncommitted edits, so --since will select every test: {}",
-            counted(edited.len(), "covered file"),
-            some_of(edited)
-        )]);
-    }
+/// Records the commit that a run was on, and warns of edits that the commit lacks.
+pub(super) fn record_commit(app: &App, run: &mut Index, stamp: Stamp) -> Result<()> {
+    let edits = run.stamp(stamp)?;
+    app.console.warn(edits.as_slice());
+    Ok(())
 }
 
-/// An index that no other update can change while this value lives.
-pub(super) struct Stored {
-    pub index: Option<Index>,
-    _lock: File,
-}
-
-impl Stored {
-    /// Waits for other updates to end, and then reads the index if there is one.
-    pub fn lock(path: &Path) -> Result<Self> {
-        // The index itself is replaced by each update, so it cannot hold the lock.
-        let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-        let name = real.file_name().unwrap_or_default().display();
-        let lock_path = real.with_file_name(format!("{UNFINISHED_PREFIX}{name}.lock"));
-        let lock = File::options()
-            .create(true)
-            .append(true)
-            .open(&lock_path)
-            .in_file(&lock_path)?;
-        lock.lock().in_file(&lock_path)?;
-
-        let mut index = None;
-        if path.exists() {
-            index = Some(timed("reading the index", || Index::open(path))?);
-        }
-        Ok(Self { index, _lock: lock })
-    }
+/// Waits for other updates of the index to end, and reads it.
+pub(super) fn lock(path: &Path) -> Result<LockedIndex> {
+    Ok(timed("reading the index", || LockedIndex::open(path))?)
 }
 
 /// Writes a run, folded into the stored index if there is one.
 pub(super) fn save(
     app: &App,
     path: &Path,
-    mut stored: Option<Stored>,
+    stored: Option<LockedIndex>,
     run: Index,
     all_tests: Option<&BTreeSet<String>>,
 ) -> Result<()> {
-    let mut changes = Vec::new();
-    let index = match stored.as_mut().and_then(|stored| stored.index.take()) {
-        Some(mut old) => {
-            let root = app.settings.root_or_working_folder();
-            let mut update = Update::default();
-            update.root = Some(&root);
-            update.all_tests = all_tests;
-            changes = timed("updating", || old.update(run, update));
-            old
-        }
-        None => run,
+    let index = if let Some(stored) = stored {
+        let root = app.settings.root_or_working_folder();
+        let mut update = Update::default();
+        update.root = Some(&root);
+        update.all_tests = all_tests;
+        let updated = stored.update(run, update)?;
+        app.console.summarise(&updated.notes);
+        updated.index
+    } else {
+        run.save(path)?;
+        run
     };
-    timed("writing", || index.save(path))?;
-
-    app.console.summarise(&changes);
     app.console.summarise(&[describe_size(path, &index)]);
     Ok(())
 }

@@ -10,9 +10,10 @@ use ctsel_base::text::printable;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::impact::Impact;
 use super::lines::CoveredFile;
+use super::model::{Change, Rules};
 use super::outline::has_extension;
-use super::{Change, Impact, Rules};
 use crate::index::{Index, TestId};
 use crate::patterns::globs::{FileGlobs, matching_tests};
 use crate::patterns::test_code::TestCode;
@@ -38,6 +39,32 @@ const LITTER: &[&str] = &[
 const HEADERS: &[&str] = &["h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tpp"];
 /// A JaCoCo report names files from one of these folders.
 const SOURCE_FOLDERS: &[&str] = &["src/main/java/", "src/main/kotlin/", "src/main/scala/"];
+
+/// What `change` can affect among the tests and lines of `index`.
+pub(crate) fn impact_of(change: &Change, index: &Index, rules: &Rules) -> Result<Impact> {
+    let files = Files::new(index, rules, change)?;
+    let mut impact = Impact::default();
+    for file in &change.files {
+        files.account(file, &mut impact)?;
+    }
+
+    // The gaps of an undone change would be in lines that no longer exist.
+    let gaps = impact.gaps.len();
+    for file in &change.undone {
+        files.account(file, &mut impact)?;
+    }
+    impact.gaps.truncate(gaps);
+
+    for words in [
+        &mut impact.wide,
+        &mut impact.gaps,
+        &mut impact.new_test_files,
+        &mut impact.ignored,
+    ] {
+        *words = itertools::Itertools::unique(words.drain(..)).collect();
+    }
+    Ok(impact)
+}
 
 pub(super) struct Files<'a> {
     index: &'a Index,

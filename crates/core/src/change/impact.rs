@@ -3,11 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use bstr::BString;
-use ctsel_base::error::Result;
 
-use super::files::Files;
-use super::{Change, Rules};
-use crate::index::{GroupId, Index, TestId};
+use crate::index::{GroupId, TestId};
 
 /// Stands for a changed place, such as `src/a.c:12`, which [`Impact::cause`] gives. Many tests and
 /// groups share one.
@@ -50,32 +47,6 @@ pub struct Impact {
 }
 
 impl Impact {
-    /// What `change` can affect among the tests and lines of `index`.
-    pub fn of(change: &Change, index: &Index, rules: &Rules) -> Result<Self> {
-        let files = Files::new(index, rules, change)?;
-        let mut impact = Self::default();
-        for file in &change.files {
-            files.account(file, &mut impact)?;
-        }
-
-        // The gaps of an undone change would be in lines that no longer exist.
-        let gaps = impact.gaps.len();
-        for file in &change.undone {
-            files.account(file, &mut impact)?;
-        }
-        impact.gaps.truncate(gaps);
-
-        for words in [
-            &mut impact.wide,
-            &mut impact.gaps,
-            &mut impact.new_test_files,
-            &mut impact.ignored,
-        ] {
-            *words = itertools::Itertools::unique(words.drain(..)).collect();
-        }
-        Ok(impact)
-    }
-
     /// The cause that an id stands for.
     pub fn cause(&self, id: CauseId) -> &str {
         &self.causes[id.0]

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use roaring::RoaringBitmap;
 
 use super::impact::{CauseId, GroupImpact, Impact};
-use super::misfit;
+use super::model::misfit;
 use super::outline::{Holder, Outline, has_extension, indent};
 use crate::index::{GroupId, Index, Run, SourceFile};
 use crate::vcs::edits::{Edit, FileChange};

@@ -8,6 +8,7 @@ use std::collections::BTreeSet;
 use std::mem::take;
 use std::path::Path;
 
+use ctsel_base::trace::Stage;
 use itertools::EitherOrBoth::{Both, Left, Right};
 
 use super::coverage::Coverage;
@@ -51,6 +52,7 @@ impl Index {
     /// test keeps the lines that both hit, and the rest count as unstable. Otherwise lines are
     /// carried across the diff to the later commit.
     pub fn update(&mut self, run: Self, update: Update) -> Vec<UpdateNote> {
+        let _stage = Stage::start("updating");
         if self.origin.applied.is_empty() {
             self.prepare_for_updates();
         }

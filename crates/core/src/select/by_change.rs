@@ -12,7 +12,7 @@ use super::options::{Budget, Options};
 use super::parameters::{self, ChangedParameter, ParameterGroup};
 use super::suite::Suite;
 use super::{assemble, machines, summary};
-use crate::change::{Change, Impact, Rules};
+use crate::change::{Change, Impact, Rules, impact_of};
 use crate::index::Index;
 use crate::plan::{ChangeReport, Note, Plan, Reason, Warning};
 
@@ -71,7 +71,7 @@ pub fn select_reconfigured(
     let parameters = parameters::group(parameters);
     let (suite, impact) = rayon::join(
         || Suite::with_parameters(index, options, &parameters),
-        || code.map(|(change, rules)| Impact::of(change, index, rules)),
+        || code.map(|(change, rules)| impact_of(change, index, rules)),
     );
     let suite = suite?;
     let impact = impact.transpose()?;

@@ -15,6 +15,7 @@ use container::{Damage, Sections};
 use ctsel_base::error::{Error, IoContext, Result};
 use ctsel_base::output::{starts_with, write_atomically};
 use ctsel_base::term::Term;
+use ctsel_base::trace::Stage;
 pub(super) use v1::run_digest;
 
 use super::model::Index;
@@ -30,6 +31,7 @@ impl Index {
     ///
     /// Where several programs may update one file, use a [`LockedIndex`](crate::index::LockedIndex).
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let _stage = Stage::start("writing");
         write_atomically(path.as_ref(), |out| write(self, out))
     }
 
