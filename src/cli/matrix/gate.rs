@@ -106,9 +106,11 @@ impl Record {
         let test = self
             .test
             .unwrap_or_else(|| self.command.iter().map(|word| word.display()).join(" "));
-        let mut run = Run::default();
-        run.test = test;
-        run.passed = passed;
+        let run = Run {
+            test,
+            passed,
+            ..Run::default()
+        };
         self.store.add(app, &mut store, vec![run])?;
         Ok(Status::of_check(passed))
     }

@@ -21,6 +21,7 @@ use crate::index::relocate::Relocation;
 
 /// The files to read. Start from [`Inputs::new`] or [`Inputs::default`], and set what you need.
 #[derive(Debug, Clone, Default)]
+#[non_exhaustive]
 pub struct Inputs {
     /// Coverage files, indexes, and folders of them.
     pub coverage: Vec<PathBuf>,
