@@ -169,6 +169,9 @@ fn build_index(
     index.origin.stale = stale;
     index.origin.places = places_of(kind, listed, &ended);
     index.marks.merge(findings.marks);
+    index.ties = findings.ties;
+    index.ties.retain_tests(|test| ended.contains(test));
+    index.pass_on_coverage();
     kind.runner().mark_test_code(project, &mut index);
     index.add_history(history);
     // Every test that ran was recorded, even if it hit nothing.

@@ -8,7 +8,7 @@ use ctsel_base::error::Result;
 use ctsel_base::progress::Progress;
 use ctsel_core::index::marks::Marks;
 use ctsel_core::index::relocate::Relocation;
-use ctsel_core::index::{Place, Writer};
+use ctsel_core::index::{Place, Ties, Writer};
 use ctsel_core::read::Reader;
 use ctsel_core::read::results::Entry;
 use parking_lot::Mutex;
@@ -35,6 +35,7 @@ pub(crate) struct Findings {
     pub lost_lines: BTreeSet<String>,
     pub entries: Vec<Entry>,
     pub marks: Marks,
+    pub ties: Ties,
     /// Why tests or their coverage are missing, for the user to read.
     pub gaps: Vec<String>,
 }
@@ -108,6 +109,11 @@ impl<'a> Collection<'a> {
     /// These lines run once for many tests.
     pub fn mark_shared(&self, file: &[u8], lines: impl IntoIterator<Item = u32>) {
         self.findings.lock().marks.once.add(file, lines);
+    }
+
+    /// Tests share these set-ups, or need each other so.
+    pub fn tie(&self, ties: Ties) {
+        self.findings.lock().ties.merge(ties);
     }
 
     /// These tests have ended. Only the coverage of such tests is kept.

@@ -20,6 +20,9 @@ pub struct Settings {
     pub jobs: Option<usize>,
     /// Runs the tests last to first, where they share a process.
     pub reversed: bool,
+    /// Runs a plan's tests in its very order. Otherwise the plan orders files or classes, the runner
+    /// keeps its own order inside them, and its plugins have the last word.
+    pub exact_order: bool,
 }
 
 /// What the hooks for configuration watch, besides environment variables and system properties.

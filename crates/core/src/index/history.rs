@@ -96,6 +96,8 @@ pub struct Record {
     pub recent_failures: f64,
     /// Whether it failed the last time that it ran.
     pub failed_last: bool,
+    /// Whether it was skipped in the last run that names it.
+    pub skipped_last: bool,
 }
 
 impl History {
@@ -243,6 +245,9 @@ impl History {
             .filter(|seen| seen.outcome != Outcome::Skipped);
 
         let mut record = Record::default();
+        if let Some(last_run) = latest_runs_first(observations).next() {
+            record.skipped_last = last_run.iter().all(|seen| seen.outcome == Outcome::Skipped);
+        }
         for (age, seen) in worst_of_each_run.enumerate() {
             let failed = seen.outcome == Outcome::Failed;
             let is_flaky = seen.outcome == Outcome::Flaky
@@ -280,7 +285,7 @@ fn latest_runs_first(observations: &[Observation]) -> impl Iterator<Item = &[Obs
     observations.chunk_by(|a, b| a.run == b.run).rev()
 }
 
-fn median(times: impl Iterator<Item = Micros>) -> Option<Micros> {
+pub(super) fn median(times: impl Iterator<Item = Micros>) -> Option<Micros> {
     // One time is the common case, and needs no list.
     let mut times = times.peekable();
     let first = times.next()?;

@@ -1,7 +1,7 @@
 //! Everything that is known about a suite: its coverage as line groups, and its history.
 //!
-//! - The parts of an index are in `coverage`, `history`, `marks` and `origin`. `model` holds them
-//!   together.
+//! - The parts of an index are in `coverage`, `history`, `marks`, `origin` and `ties`. `model`
+//!   holds them together.
 //! - Hits go through a `writer` into the `builder`, where `slicer` and `partition` group the lines.
 //! - `merge` lays coverages over each other, and `regroup` makes the groups exact again.
 //! - `stamp` settles the commit of a run, `update` folds it in, and `carry` moves lines across a diff.
@@ -29,6 +29,7 @@ mod slicer;
 mod source_path;
 mod stamp;
 pub(crate) mod store;
+pub(crate) mod ties;
 mod update;
 pub(crate) mod words;
 mod writer;
@@ -45,6 +46,7 @@ pub use origin::Place;
 pub(crate) use slicer::Word;
 pub use source_path::SourcePath;
 pub use stamp::{Stamp, UncommittedEdits};
+pub use ties::Ties;
 pub use update::Update;
 pub(crate) use words::ones;
 pub use writer::Writer;

@@ -9,11 +9,12 @@ use ctsel_base::error::{Error, Result};
 use ctsel_base::term::Term;
 use itertools::{EitherOrBoth, Itertools};
 
-use super::coverage::Coverage;
+use super::coverage::{Column, Coverage};
 use super::history::{History, Observation, Record};
 use super::marks::Marks;
 use super::merge::Overlay;
 use super::origin::Origin;
+use super::ties::Ties;
 
 /// A suite's coverage, times and outcomes.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -27,6 +28,8 @@ pub struct Index {
     pub marks: Marks,
     #[doc(hidden)]
     pub origin: Origin,
+    #[doc(hidden)]
+    pub ties: Ties,
 }
 
 impl From<Coverage> for Index {
@@ -108,6 +111,7 @@ impl Index {
         self.history.merge(other.history);
         self.marks.merge(other.marks);
         self.origin.merge(other.origin);
+        self.ties.merge(other.ties);
         self
     }
 
@@ -135,6 +139,39 @@ impl Index {
         self.history.merge(history);
     }
 
+    /// Adds the set-ups that reports show. A test that its runner listed keeps the ties that were
+    /// measured then, as they would otherwise count twice.
+    #[doc(hidden)]
+    pub fn add_reported_ties(&mut self, mut ties: Ties) {
+        ties.retain_tests(|test| !self.origin.places.contains_key(test));
+        self.ties.update(ties, |_| false);
+    }
+
+    /// Lets what a test runs count also for the tests that use its result.
+    #[doc(hidden)]
+    pub fn pass_on_coverage(&mut self) {
+        let coverage = &mut self.coverage;
+        let mut columns = Vec::new();
+        for name in self.ties.tests.keys() {
+            if coverage.test_id(name).is_none() {
+                continue;
+            }
+            for used in self.ties.used_by(name) {
+                if let Some(used) = coverage.test_id(used) {
+                    let groups = coverage.groups_of(used).bitmap().clone();
+                    let name = name.clone();
+                    columns.push(Column { name, groups });
+                }
+            }
+        }
+
+        if !columns.is_empty() {
+            columns.extend(coverage.take_columns());
+            let groups = coverage.sharing.len();
+            *coverage = Coverage::assemble(take(&mut coverage.files), columns, groups);
+        }
+    }
+
     /// Takes in a run of the same tests in another order. A line that passes from some tests to
     /// others with the order runs once for each process.
     #[doc(hidden)]
@@ -160,6 +197,7 @@ impl Index {
         self.unstable.retain(&is_kept, |_| true);
         self.history.tests.retain(|test, _| is_kept(test));
         self.origin.retain_tests(&is_kept);
+        self.ties.retain_tests(&is_kept);
     }
 
     /// Gives each file a new path. Files that come to have the same one become one file.
@@ -195,6 +233,21 @@ mod tests {
         index.compare_orders(Index::of(&[("a", &[1]), ("b", &[1, 2, 4])]));
         assert_eq!(index.marks.once.of(b"f"), Some(&[2].into()));
         assert_eq!(index.unstable.hits(), hits(&[("a", &[]), ("b", &[2, 4])]));
+    }
+
+    #[test]
+    fn what_a_test_runs_counts_for_those_that_use_its_result() {
+        let mut index = Index::of(&[("check", &[9]), ("convert", &[5]), ("write", &[1, 2])]);
+        index.ties.add_need("check", "convert");
+        index.ties.add_need("convert", "write");
+        index.ties.add_need("gone", "write");
+        index.pass_on_coverage();
+        let expected = [
+            ("check", &[1, 2, 5, 9][..]),
+            ("convert", &[1, 2, 5]),
+            ("write", &[1, 2]),
+        ];
+        assert_eq!(index.coverage, Index::of(&expected).coverage);
     }
 
     #[test]

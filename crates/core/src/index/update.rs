@@ -116,6 +116,7 @@ impl Index {
     }
 
     fn fold_in(&mut self, mut run: Self, root: Option<&Path>, notes: &mut Vec<UpdateNote>) {
+        self.take_ties(&mut run);
         self.origin.places.append(&mut run.origin.places);
 
         if !run.coverage.files.is_empty() {
@@ -133,6 +134,17 @@ impl Index {
 
         run.history.date_after(&self.history);
         self.add_history(run.history);
+    }
+
+    /// A runner's listing says all about a test's ties. Reports only fill in for other tests.
+    fn take_ties(&mut self, run: &mut Self) {
+        let listed_now = &run.origin.places;
+        let listed_before = &self.origin.places;
+        let mut ties = take(&mut run.ties);
+        ties.retain_tests(|test| {
+            listed_now.contains_key(test) || !listed_before.contains_key(test)
+        });
+        self.ties.update(ties, |test| listed_now.contains_key(test));
     }
 
     fn roles_in(&self, run: &Self) -> Roles {

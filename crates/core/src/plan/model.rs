@@ -91,6 +91,13 @@ pub struct PlannedTest {
     /// The changed parameters whose new values it may be given.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parameters: Vec<String>,
+    /// The tests that must run with it on its machine. All are in the plan. Only a fixture, which
+    /// runs on every machine that needs it, may be listed under another shard.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub needs: Vec<String>,
+    /// Whether it was skipped the last time that a run saw it. If so, a skip is no surprise.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub skipped_last: bool,
 }
 
 /// The tests to run. Its JSON form is the file that [`Plan::open`] reads.

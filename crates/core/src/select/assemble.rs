@@ -65,6 +65,8 @@ pub(super) fn plan(
             reason: pick.reason,
             cause: pick.cause,
             parameters: Vec::new(),
+            needs: Vec::new(),
+            skipped_last: suite.records[pick.column].skipped_last,
         });
     }
 

@@ -75,6 +75,8 @@ fn unknown_version(path: &Path, version: u32) -> Error {
 
 #[cfg(test)]
 mod tests {
+    use ctsel_base::amount::Micros;
+
     use super::container::Section;
     use super::*;
     use crate::index::marks::Sign;
@@ -105,6 +107,11 @@ mod tests {
         index.origin.unrecorded.insert("c".into());
         index.origin.recorded_at.insert("a".into(), 8);
         index.origin.applied.push(9);
+        index.ties.time_setup("db", Micros(10));
+        index.ties.add_setup("a", "db");
+        index.ties.add_need("a", "b");
+        index.ties.add_fixture("a", "c");
+        index.ties.add_group("b", "group");
         index.at("one")
     }
 

@@ -7,11 +7,13 @@ mod coverage;
 mod history;
 mod marks;
 mod origin;
+mod ties;
 
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::container::{Section, Sections, Tag};
 use crate::index::model::Index;
+use crate::index::ties::Ties;
 
 pub(super) const VERSION: u32 = 1;
 
@@ -30,6 +32,7 @@ const UNSTABLE: coverage::Tags = coverage::Tags {
 const HISTORY: Tag = *b"HIST";
 const MARKS: Tag = *b"MARK";
 const ORIGIN: Tag = *b"ORIG";
+const TIES: Tag = *b"TIES";
 
 /// The sections of an index, in the order of the file.
 pub(super) fn write(index: &Index) -> Vec<Section> {
@@ -48,6 +51,12 @@ pub(super) fn write(index: &Index) -> Vec<Section> {
         tag: ORIGIN,
         body: origin::write(&index.origin),
     });
+    if index.ties != Ties::default() {
+        sections.push(Section {
+            tag: TIES,
+            body: ties::write(&index.ties),
+        });
+    }
     sections
 }
 
@@ -70,6 +79,10 @@ fn read_all_but_coverage(sections: &Sections) -> Option<Index> {
         history: history::read(sections.body(HISTORY)?)?,
         marks: marks::read(sections.body(MARKS)?)?,
         origin: origin::read(sections.body(ORIGIN)?)?,
+        ties: match sections.body(TIES) {
+            Some(body) => ties::read(body)?,
+            None => Ties::default(),
+        },
     })
 }
 
