@@ -37,6 +37,9 @@ pub(super) struct RunCommand {
     /// Write each test's time and outcome to this CSV file, which --results reads
     #[arg(long, value_name = "FILE")]
     save_results: Option<PathBuf>,
+    /// Run the tests in the plan's very order, not file by file
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    exact_order: Option<bool>,
     #[command(flatten)]
     runner_flags: RunnerFlags,
 }
@@ -50,7 +53,8 @@ impl RunCommand {
         };
         catch_interruptions()?;
 
-        let project = app.settings.project(&self.runner_flags)?;
+        let mut project = app.settings.project(&self.runner_flags)?;
+        project.settings.exact_order = app.settings.exact_order(self.exact_order);
         let outcome = timed("running the tests", || {
             ctsel_runner::run(self.runner, &project, &plan, shard, console::tell)
         });

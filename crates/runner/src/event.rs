@@ -40,7 +40,7 @@ impl HookedCommand {
 
     /// How the tests ended, once the runner has ended with `status`.
     pub fn ran(&self, status: ExitStatus) -> Result<Ran> {
-        Ok(Ran::new(status, self.log()?.entries()))
+        Ok(self.log()?.ran(status))
     }
 }
 
@@ -52,6 +52,12 @@ pub(crate) struct Event {
     class: Option<String>,
     seconds: Option<f64>,
     outcome: Option<Outcome>,
+    #[serde(default)]
+    needs: Vec<String>,
+    #[serde(default)]
+    may_need: Vec<String>,
+    #[serde(default)]
+    groups: Vec<String>,
     /// The file with the test's coverage.
     pub coverage: Option<PathBuf>,
     notice: Option<Notice>,
@@ -66,6 +72,8 @@ pub(crate) enum Notice {
     Deselected,
     /// It is a module that failed to load.
     Broken,
+    /// It was skipped for want of another test.
+    Unmet,
 }
 
 impl Event {
@@ -79,11 +87,16 @@ impl Event {
         self.outcome.is_none() && self.notice.is_none()
     }
 
-    fn to_test(&self, project: &Project) -> Test {
+    /// The test that the event lists.
+    pub fn to_test(&self, project: &Project) -> Test {
         let file = self.file.as_ref().map(|file| project.relative(file));
-        Test::new(self.test.clone(), vec![self.test.clone()])
-            .in_file(file)
-            .in_class(self.class.clone())
+        let test = Test {
+            needs: self.needs.clone(),
+            may_need: self.may_need.clone(),
+            groups: self.groups.clone(),
+            ..Test::new(self.test.clone(), vec![self.test.clone()])
+        };
+        test.in_file(file).in_class(self.class.clone())
     }
 }
 
@@ -121,6 +134,15 @@ impl EventLog {
     pub fn tests(&self, project: &Project) -> Vec<Test> {
         let listings = self.events.iter().filter(|event| event.is_listing());
         listings.map(|event| event.to_test(project)).collect()
+    }
+
+    /// How the tests ended, in a runner that ended with `status`.
+    pub fn ran(&self, status: ExitStatus) -> Ran {
+        let unmet = self.names_with(Notice::Unmet);
+        Ran {
+            unmet: unmet.into_iter().cloned().collect(),
+            ..Ran::new(status, self.entries())
+        }
     }
 
     /// The results of the tests that ended.

@@ -17,6 +17,8 @@ pub struct Ran {
     pub failed: bool,
     /// One or more entries for each test that ran, under the test's name.
     pub entries: Vec<Entry>,
+    /// The tests that the runner skipped for want of another test, if it tells those apart.
+    pub unmet: Vec<String>,
 }
 
 impl Ran {
@@ -25,6 +27,7 @@ impl Ran {
         Self {
             failed: !status.success(),
             entries,
+            unmet: Vec::new(),
         }
     }
 
@@ -32,6 +35,7 @@ impl Ran {
     pub(crate) fn add(&mut self, other: Self) {
         self.failed |= other.failed;
         self.entries.extend(other.entries);
+        self.unmet.extend(other.unmet);
     }
 }
 

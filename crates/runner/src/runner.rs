@@ -2,7 +2,9 @@
 
 use ctsel_base::error::Result;
 use ctsel_core::index::Index;
+use itertools::Itertools;
 
+use crate::chooser::Chooser;
 use crate::collection::Collection;
 use crate::project::Project;
 use crate::results::Ran;
@@ -20,6 +22,20 @@ pub(crate) trait Runner: Sync {
 
     /// Runs `chosen`, which is not empty and is part of `listed`.
     fn run(&self, project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran>;
+
+    /// Lists the tests, and runs those that `chooser` picks.
+    ///
+    /// A runner whose hook can both list and filter does so in one start instead: it hands each
+    /// listing to `chooser` while it runs, by way of [`crate::questions`].
+    fn list_and_run(&self, project: &Project, chooser: &Chooser) -> Result<Ran> {
+        let listed = self.list(project)?.into_iter();
+        let listed = listed.unique_by(|test| test.name.clone()).collect_vec();
+        let chosen = chooser.choose(&listed)?;
+        if chosen.is_empty() {
+            return Ok(Ran::default());
+        }
+        self.run(project, &chosen, &listed)
+    }
 
     /// Runs all tests, and hands their coverage and results to `collection`.
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()>;

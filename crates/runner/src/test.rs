@@ -8,6 +8,12 @@ pub(crate) struct Test {
     pub name: String,
     /// Its `runner` is filled in when it goes into an index.
     pub place: Place,
+    /// The tests that must run with it, as far as the runner can tell while it lists.
+    pub needs: Vec<String>,
+    /// Those that it might ask for while it runs. They count unless the plan says what it needs.
+    pub may_need: Vec<String>,
+    /// Tests with a group in common share a machine.
+    pub groups: Vec<String>,
 }
 
 impl Test {
@@ -17,7 +23,13 @@ impl Test {
             selector,
             ..Place::default()
         };
-        Self { name, place }
+        Self {
+            name,
+            place,
+            needs: Vec::new(),
+            may_need: Vec::new(),
+            groups: Vec::new(),
+        }
     }
 
     /// Sets its source file, as the index names it.

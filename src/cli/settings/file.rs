@@ -57,6 +57,7 @@ pub(super) struct SettingsFile {
     pub build_dir: Option<PathBuf>,
     pub list_command: Option<String>,
     pub run_command: Option<String>,
+    pub exact_order: Option<bool>,
     pub change: Rules,
     pub threads: Option<NonZeroU16>,
     pub format: Option<Format>,

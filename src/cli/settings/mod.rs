@@ -226,6 +226,11 @@ impl Settings {
         Ok(Shards::Speeds(speeds.clone()))
     }
 
+    /// Whether tests run in a plan's very order, and not file by file.
+    pub fn exact_order(&self, flag: Option<bool>) -> bool {
+        flag.or(self.file.exact_order).unwrap_or(false)
+    }
+
     /// The project in the working folder, as a test runner needs it.
     pub fn project(&self, flags: &RunnerFlags) -> Result<Project> {
         let file = &self.file;

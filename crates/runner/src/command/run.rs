@@ -24,7 +24,11 @@ pub(super) fn run(project: &Project, chosen: &[&Test]) -> Result<Ran> {
 
     let entries = results.into_iter().flatten().collect_vec();
     let failed = entries.iter().any(|entry| entry.outcome == Outcome::Failed);
-    Ok(Ran { failed, entries })
+    Ok(Ran {
+        failed,
+        entries,
+        ..Ran::default()
+    })
 }
 
 fn run_test(project: &Project, position: usize, test: &Test) -> Result<Option<Entry>> {
