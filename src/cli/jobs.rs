@@ -48,6 +48,7 @@ impl JobsCommand {
         job.command = self.command;
         job.image = self.image;
         job.max_array_size = self.max_array_size;
+        job.plan_file = Some(self.plan.clone());
 
         let plan = read_plan(&self.plan)?;
         let definition = self.scheduler.definition(&plan, &job)?;

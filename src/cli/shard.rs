@@ -72,7 +72,10 @@ impl ShardChoice {
     /// Takes the shard and tells the plan's digest, so that logs show whether all nodes had one plan.
     pub fn take_from(self, plan: &Plan) -> Result<Shard> {
         let number = match self {
-            Self::Number(number) => number,
+            Self::Number(number) => {
+                Scheduler::expect_definition_fits(plan)?;
+                number
+            }
             Self::Of(scheduler) => scheduler.shard(plan)?,
         };
         let part = plan.shard(number)?;

@@ -1,5 +1,7 @@
 //! A job, and what every scheduler's definition of it is written from.
 
+use std::path::PathBuf;
+
 use ctsel_base::error::{Error, Result};
 use ctsel_base::term::Term;
 use ctsel_base::text::grouped;
@@ -10,6 +12,8 @@ use crate::plan::Plan;
 
 /// Every job definition sets this variable to the shard's number.
 pub(super) const SHARD: &str = "CTSEL_SHARD";
+/// And this one to the count of its jobs, so that they can refuse a plan that needs more.
+pub(super) const JOBS: &str = "CTSEL_JOBS";
 
 /// What to run once for each shard.
 #[derive(Debug, Clone, Default)]
@@ -21,14 +25,17 @@ pub struct Job {
     pub image: Option<String>,
     /// Slurm's `MaxArraySize`, if it is not the default of 1001.
     pub max_array_size: Option<usize>,
+    /// Where the command expects the plan, if not at `plan.json`. GitHub's jobs fetch it to there.
+    pub plan_file: Option<PathBuf>,
 }
 
 /// A job, and what the plan says about it.
 pub(super) struct Definition<'a> {
     pub job: &'a Job,
-    /// The shards to start, in rising order: shard 0, and each that has tests.
-    pub shards: Vec<usize>,
-    /// The count of jobs for a scheduler that can only number them from the start.
+    /// The count of the plan's shards. A definition that is committed has a job for each, since
+    /// later plans may fill those that this one leaves empty.
+    pub shards: usize,
+    /// The count of jobs that this very plan needs.
     pub span: usize,
     /// The plan's digest.
     pub digest: String,
@@ -44,13 +51,9 @@ impl<'a> Definition<'a> {
             return Err(Error::usage(message));
         }
 
-        let mut shards = vec![0];
-        shards.extend(plan.busy_shards());
-        shards.dedup();
-
         Ok(Self {
             job,
-            shards,
+            shards: plan.shards,
             span: jobs_needed(plan),
             digest: plan.digest(),
             script: job.command.iter().map(|word| quote::shell(word)).join(" "),

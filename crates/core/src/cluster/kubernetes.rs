@@ -1,8 +1,11 @@
 //! An Indexed Job. Kubernetes allows as many indexes as a plan can have shards.
+//!
+//! A finished Job stays in the cluster, and one of the same name would not start. So the cluster
+//! makes up the end of the name.
 
 use itertools::Itertools;
 
-use super::job::{Definition, SHARD};
+use super::job::{Definition, JOBS, SHARD};
 use super::quote;
 
 pub(super) fn write(definition: &Definition) -> String {
@@ -13,10 +16,11 @@ pub(super) fn write(definition: &Definition) -> String {
     let command = job.command.iter().map(|word| argument(word)).join(", ");
 
     format!(
-        "apiVersion: batch/v1
+        "# Start it with `kubectl create -f`.
+apiVersion: batch/v1
 kind: Job
 metadata:
-  name: ctsel-{digest}
+  generateName: ctsel-{digest}-
 spec:
   completionMode: Indexed
   completions: {span}
@@ -30,6 +34,8 @@ spec:
           image: {image}
           command: [{command}]
           env:
+            - name: {JOBS}
+              value: \"{span}\"
             - name: {SHARD}
               valueFrom:
                 fieldRef:

@@ -4,7 +4,7 @@ use ctsel_base::error::{Error, Result};
 use ctsel_base::term::Term;
 use ctsel_base::text::{counted, printable};
 
-use super::job::{Definition, Job, SHARD, jobs_needed};
+use super::job::{Definition, JOBS, Job, SHARD, jobs_needed};
 use super::{github, gitlab, kubernetes, parallel, slurm};
 use crate::plan::Plan;
 
@@ -32,11 +32,20 @@ impl Scheduler {
     pub fn shard(self, plan: &Plan) -> Result<usize> {
         let numbering = self.numbering();
         let shard = numbering.shard(plan)?;
-        numbering.expect_enough_jobs(plan)?;
+        if let Some(variable) = numbering.count_variable {
+            expect_enough_jobs(variable, plan)?;
+        }
+        Self::expect_definition_fits(plan)?;
         Ok(shard)
     }
 
-    /// The job definition that runs `job` for each shard that has tests, and for shard 0.
+    /// Fails if this process runs in a job of a definition that has too few jobs for the plan.
+    pub fn expect_definition_fits(plan: &Plan) -> Result<()> {
+        expect_enough_jobs(JOBS, plan)
+    }
+
+    /// The job definition that runs `job` for each shard. Those that are submitted and not
+    /// committed leave out the empty shards at the end.
     pub fn definition(self, plan: &Plan, job: &Job) -> Result<String> {
         let definition = Definition::new(plan, job)?;
         match self {
@@ -48,7 +57,7 @@ impl Scheduler {
             Self::Circleci | Self::Buildkite => Err(Error::usage(format!(
                 "this scheduler needs no definition: set `parallelism: {}`, \
                  and give its name to {} or {}",
-                definition.span,
+                definition.shards,
                 Term::TakeShard,
                 Term::Shard
             ))),
@@ -119,20 +128,29 @@ impl Numbering {
             ))),
         }
     }
+}
 
-    /// With too few jobs, each would pass, and nothing would tell of the shards that none ran.
-    fn expect_enough_jobs(&self, plan: &Plan) -> Result<()> {
-        let needed = jobs_needed(plan);
-        if let Some(variable) = self.count_variable
-            && let Ok(value) = std::env::var(variable)
-            && let Ok(jobs) = value.trim().parse::<usize>()
-            && jobs < needed
-        {
-            return Err(Error::usage(format!(
-                "{variable} is {jobs}, and the plan needs {}; some tests would never run",
-                counted(needed, "job")
-            )));
-        }
-        Ok(())
+/// Holds the count of jobs in `variable`, if it is set, against the plan. With too few jobs, each
+/// would pass, and nothing would tell of the shards that none ran.
+fn expect_enough_jobs(variable: &str, plan: &Plan) -> Result<()> {
+    let value = std::env::var(variable).unwrap_or_default();
+    if value.is_empty() {
+        return Ok(());
     }
+    let Ok(jobs) = value.trim().parse::<usize>() else {
+        return Err(Error::usage(format!(
+            "{variable} is `{}`, which is no count of jobs",
+            printable(&value)
+        )));
+    };
+
+    let needed = jobs_needed(plan);
+    if jobs < needed {
+        return Err(Error::usage(format!(
+            "{variable} is {jobs}, and the plan needs {}; some tests would never run. \
+             Start a job for each shard, or make fewer shards",
+            counted(needed, "job")
+        )));
+    }
+    Ok(())
 }
