@@ -58,6 +58,7 @@ fn audit_run(app: &App, plan_file: &Path, results: &[PathBuf]) -> Result<Audited
     let plan = read_plan(plan_file)?;
     let run = timed("auditing", || AuditedRun::new(&plan, results))?;
 
+    app.console.warn(&run.warnings);
     if !run.without_result.is_empty() {
         app.console.warn(&[format!(
             "{}: the run is not full, as it lacks {}: {}",

@@ -108,6 +108,13 @@ pub enum Cause {
     Damaged(String),
     /// The input keeps the rules, but holds more than a reader takes.
     PastLimit(String),
+    /// The input is whole, but what it means would have to be guessed.
+    Unclear {
+        /// What is unclear.
+        words: String,
+        /// What to do.
+        hint: &'static str,
+    },
 }
 
 impl Cause {
@@ -116,6 +123,10 @@ impl Cause {
         match self {
             Self::Damaged(words) => Self::Damaged(format!("{part}, {words}")),
             Self::PastLimit(words) => Self::PastLimit(format!("{part}, {words}")),
+            Self::Unclear { words, hint } => Self::Unclear {
+                words: format!("{part}, {words}"),
+                hint,
+            },
         }
     }
 
@@ -124,6 +135,7 @@ impl Cause {
         match self {
             Self::Damaged(words) => Error::input(path, words, REWRITE),
             Self::PastLimit(words) => Error::input(path, words, CHECK_THE_TOOL),
+            Self::Unclear { words, hint } => Error::input(path, words, hint),
         }
     }
 }

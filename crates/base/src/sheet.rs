@@ -77,7 +77,7 @@ fn start_of(text: &[u8], row: &ByteRecord) -> usize {
 }
 
 /// The line on which a row starts. The reader's own count lags behind blank rows.
-fn line_of(text: &[u8], row: &ByteRecord) -> u64 {
+pub fn line_of(text: &[u8], row: &ByteRecord) -> u64 {
     text::line_at(text, start_of(text, row))
 }
 

@@ -21,6 +21,8 @@ pub enum Oddity {
     UnendedSection,
     /// A comma in a time may be a decimal comma, or group thousands.
     AmbiguousTime,
+    /// A table of times has further columns, and none that is known to hold outcomes.
+    NoOutcomes,
     /// A file in a folder of coverage is something else.
     NotCoverage,
     /// A file in a folder of results is something else.
@@ -39,6 +41,7 @@ impl fmt::Display for Oddity {
             }
             Self::UnendedSection => "a section lacks its end_of_record",
             Self::AmbiguousTime => "a time like `2,345` is read with a decimal comma",
+            Self::NoOutcomes => "the table has further columns, and none is known to hold outcomes",
             Self::NotCoverage => "skipped, as it holds no coverage in a known format",
             Self::NotResults => "skipped, as it holds no test results",
             Self::EmptyCoverage => {

@@ -12,13 +12,17 @@ use super::quote;
 const MOST_JOBS: usize = 200;
 
 /// Whether the pipeline is a child whose plan is in its parent.
-const PLAN_IS_IN_PARENT: &str = r#"$CI_PIPELINE_SOURCE == "parent_pipeline" && $PARENT_PIPELINE_ID"#;
+const PLAN_IS_IN_PARENT: &str =
+    r#"$CI_PIPELINE_SOURCE == "parent_pipeline" && $PARENT_PIPELINE_ID"#;
 
 pub(super) fn write(definition: &Definition) -> Result<String> {
-    let Definition {
-        job, shards, ..
-    } = definition;
-    expect_at_most(*shards, MOST_JOBS, "GitLab's `parallel`", "make fewer shards")?;
+    let Definition { job, shards, .. } = definition;
+    expect_at_most(
+        *shards,
+        MOST_JOBS,
+        "GitLab's `parallel`",
+        "make fewer shards",
+    )?;
 
     let image = match &job.image {
         Some(image) => format!("  image: {}\n", quote::yaml(image)),

@@ -9,7 +9,12 @@ use super::job::{Definition, JOBS, SHARD, expect_at_most};
 const DEFAULT_ARRAY_SIZE: usize = 1001;
 
 pub(super) fn write(definition: &Definition) -> Result<String> {
-    let Definition { span, digest, script, .. } = definition;
+    let Definition {
+        span,
+        digest,
+        script,
+        ..
+    } = definition;
     let limit = definition.job.max_array_size.unwrap_or(DEFAULT_ARRAY_SIZE);
     let advice = format!(
         "make fewer shards, or give your cluster's limit with {}",

@@ -9,7 +9,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 /// How many runs are kept for each test.
 const KEPT_RUNS: usize = 30;
-/// How many of those count for its time and for its place in a ranking.
+/// How many of those count for its time.
 const RECENT_RUNS: usize = 10;
 
 /// How a test ended. Where a run names a test twice, the later variant here wins.
@@ -29,7 +29,7 @@ pub enum Outcome {
 
 impl Outcome {
     /// Whether the test passed in the end, and so ran all its code.
-    pub(super) fn is_pass(self) -> bool {
+    pub(crate) fn is_pass(self) -> bool {
         matches!(self, Self::Passed | Self::Flaky)
     }
 }
@@ -90,10 +90,13 @@ pub struct History {
 pub struct Record {
     /// The runs in which it ran.
     pub runs: u32,
-    /// Those in which it failed, although it passed on the same commit or on a retry.
+    /// Those in which it failed, and passed on a retry.
     pub flaky_runs: u32,
-    /// Its other failures: 1 for one in its last run, and half as much for each run since.
-    pub recent_failures: f64,
+    /// Its runs by how recent they are: 1 for the last, 1/2 for the one before, then 1/3, and so
+    /// on. The latest news counts most, and yet a test that fails now and then is not forgotten.
+    pub weight_of_runs: f64,
+    /// The same sum over the runs in which it failed for good.
+    pub weight_of_failures: f64,
     /// Whether it failed the last time that it ran.
     pub failed_last: bool,
     /// Whether it was skipped in the last run that names it.
@@ -248,35 +251,19 @@ impl History {
         if let Some(last_run) = latest_runs_first(observations).next() {
             record.skipped_last = last_run.iter().all(|seen| seen.outcome == Outcome::Skipped);
         }
-        for (age, seen) in worst_of_each_run.enumerate() {
-            let failed = seen.outcome == Outcome::Failed;
-            let is_flaky = seen.outcome == Outcome::Flaky
-                || (failed && self.passed_on_same_code(seen, observations));
-
+        for seen in worst_of_each_run {
             record.runs += 1;
-            if age == 0 {
-                record.failed_last = failed;
-            }
-            if is_flaky {
+            let weight = 1.0 / f64::from(record.runs);
+            record.weight_of_runs += weight;
+
+            if seen.outcome == Outcome::Flaky {
                 record.flaky_runs += 1;
-            } else if failed && age < RECENT_RUNS {
-                record.recent_failures += 1.0 / f64::from(1 << age);
+            } else if seen.outcome == Outcome::Failed {
+                record.weight_of_failures += weight;
+                record.failed_last |= record.runs == 1;
             }
         }
         record
-    }
-
-    /// Whether the test passed in the run of this failure, or in another run of its commit.
-    fn passed_on_same_code(&self, failure: &Observation, observations: &[Observation]) -> bool {
-        let commit = &self.runs[failure.run as usize].commit;
-        observations
-            .iter()
-            .filter(|seen| seen.outcome.is_pass())
-            .any(|seen| {
-                let is_same_commit =
-                    commit.is_some() && self.runs[seen.run as usize].commit == *commit;
-                seen.run == failure.run || is_same_commit
-            })
     }
 }
 
@@ -285,7 +272,7 @@ fn latest_runs_first(observations: &[Observation]) -> impl Iterator<Item = &[Obs
     observations.chunk_by(|a, b| a.run == b.run).rev()
 }
 
-pub(super) fn median(times: impl Iterator<Item = Micros>) -> Option<Micros> {
+pub(crate) fn median(times: impl Iterator<Item = Micros>) -> Option<Micros> {
     // One time is the common case, and needs no list.
     let mut times = times.peekable();
     let first = times.next()?;
@@ -324,16 +311,16 @@ mod tests {
         (
             record.runs,
             record.flaky_runs,
-            record.recent_failures,
+            record.weight_of_failures,
             record.failed_last,
         )
     }
 
     #[test]
-    fn a_failure_is_flaky_only_beside_a_pass_of_the_same_code() {
+    fn a_failure_is_flaky_only_where_a_report_says_so() {
         assert_eq!(
             record(&[(Some("a"), &[Passed]), (Some("a"), &[Failed])]),
-            (2, 1, 0.0, true)
+            (2, 0, 1.0, true)
         );
         assert_eq!(
             record(&[(Some("a"), &[Passed]), (Some("b"), &[Failed])]),
@@ -345,16 +332,17 @@ mod tests {
         );
         assert_eq!(
             record(&[(None, &[Passed, Failed]), (None, &[Flaky])]),
-            (2, 2, 0.0, false)
+            (2, 1, 0.5, false)
         );
     }
 
     #[test]
-    fn failures_halve_with_each_run_and_old_runs_are_forgotten() {
+    fn failures_fade_with_each_run_and_old_runs_are_forgotten() {
         let failures = (0..KEPT_RUNS + 5)
             .map(|_| (None, &[Failed, Failed][..]))
             .collect_vec();
-        assert_eq!(record(&failures), (30, 0, 2.0 - 1.0 / 512.0, true));
+        let weight = (1..=30).map(|age| 1.0 / f64::from(age)).sum();
+        assert_eq!(record(&failures), (30, 0, weight, true));
         assert_eq!(
             history(&failures)
                 .runs

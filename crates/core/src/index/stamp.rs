@@ -136,8 +136,7 @@ impl Index {
         let runs = self.history.runs.clone();
         self.set_commit(&checkout.commit);
         if !checkout.edited.is_empty() {
-            // The results are of no commit: a test that fails before an edit and passes after it
-            // is not flaky.
+            // The results are of no commit.
             self.history.runs = runs;
         }
 

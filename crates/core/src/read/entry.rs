@@ -28,8 +28,12 @@ pub struct Entry {
     pub file_overhead: Micros,
     /// How it ended.
     pub outcome: Outcome,
-    /// It stands for a module or package that was not loaded, and is no test.
+    /// It stands for a module or package that was not loaded or failed as a whole, and is no test.
     pub is_module: bool,
+    /// The innermost suite that holds it, as a place in [`Report::suites`].
+    pub suite: Option<usize>,
+    /// The group of tests with which it must share a machine.
+    pub group: Option<String>,
 }
 
 impl Entry {
@@ -43,7 +47,27 @@ impl Entry {
             file_overhead: Micros(0),
             outcome,
             is_module: false,
+            suite: None,
+            group: None,
         }
+    }
+
+    /// A module, package or suite that failed outside its tests.
+    pub(super) fn failed_module(name: String) -> Self {
+        Self {
+            is_module: true,
+            ..Self::named(name, None, Outcome::Failed)
+        }
+    }
+
+    /// The class, or for a nested class of Java the outermost.
+    pub(super) fn outer_class(&self) -> Option<&str> {
+        self.class.as_deref()?.split('$').next()
+    }
+
+    /// The name, or for a subtest of Go that of the test at the top.
+    pub(super) fn top_level_name(&self) -> &str {
+        self.name.split('/').next().unwrap_or_default()
     }
 
     /// `class::name`, or the name where there is no class.
@@ -68,11 +92,27 @@ impl Entry {
 /// Names and values.
 pub(super) type Properties = Vec<(String, String)>;
 
+/// Tests that a report times together.
+#[derive(Debug, Clone, Default)]
+pub struct Suite {
+    /// Its name, as the report writes it.
+    pub name: String,
+    /// The suite that holds it, which stands before it in [`Report::suites`].
+    pub outer: Option<usize>,
+    /// How long it took, with all that it holds.
+    pub time: Option<Micros>,
+    /// Whether the rest of its time is a set-up of its tests. That of a whole run is the runner's
+    /// own start.
+    pub shares_setup: bool,
+}
+
 /// What one file says about a run.
 #[derive(Debug, Clone)]
 pub struct Report {
     /// Each time that a test ran, in the file's order.
     pub entries: Vec<Entry>,
+    /// The suites that hold them.
+    pub suites: Vec<Suite>,
     /// When the run began, in seconds since 1970.
     pub timestamp: Option<u64>,
     /// What a time of zero stands for.
@@ -86,6 +126,7 @@ impl Default for Report {
     fn default() -> Self {
         Self {
             entries: Vec::new(),
+            suites: Vec::new(),
             timestamp: None,
             zero: USUAL_ZERO,
             properties: Vec::new(),
@@ -93,18 +134,19 @@ impl Default for Report {
     }
 }
 
-/// The outcome for any of the words that runners and people use. No word means a pass.
+/// The outcome for any of the words that runners and people use.
 pub fn outcome_named(status: &[u8]) -> Option<Outcome> {
-    let outcome = match &status.trim_ascii().to_ascii_lowercase()[..] {
-        b"" | b"pass" | b"passed" | b"ok" | b"success" | b"xfail" | b"xfailed" | b"xpass"
-        | b"xpassed" => Outcome::Passed,
-        b"fail" | b"failed" | b"failure" | b"error" | b"errored" | b"timeout" | b"crashed" => {
-            Outcome::Failed
-        }
-        b"skip" | b"skipped" | b"ignored" | b"disabled" | b"notrun" | b"inconclusive" => {
-            Outcome::Skipped
-        }
-        b"flaky" => Outcome::Flaky,
+    let mut word = status.trim_ascii().to_ascii_lowercase();
+    word.retain(|byte| !b" _-".contains(byte));
+
+    let outcome = match str::from_utf8(&word).ok()? {
+        "pass" | "passed" | "ok" | "success" | "successful" | "succeeded" | "xfail" | "xfailed"
+        | "xpass" | "xpassed" => Outcome::Passed,
+        "fail" | "failed" | "failure" | "notok" | "error" | "errored" | "broken" | "timeout"
+        | "timedout" | "crash" | "crashed" | "aborted" | "interrupted" => Outcome::Failed,
+        "skip" | "skipped" | "ignored" | "disabled" | "notrun" | "notexecuted" | "untested"
+        | "pending" | "todo" | "inconclusive" => Outcome::Skipped,
+        "flaky" => Outcome::Flaky,
         _ => return None,
     };
     Some(outcome)

@@ -159,6 +159,7 @@ impl Inputs {
         let mut results = join_reports(reports, &tests)?;
         results.history.date_after(&index.history);
         index.add_history(results.history);
+        index.add_reported_ties(results.ties);
         Ok(results.notes)
     }
 }

@@ -4,14 +4,15 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use ctsel_base::amount::Micros;
-use ctsel_base::error::Result;
-use ctsel_base::warnings::Warnings;
+use ctsel_base::error::{Error, Result};
+use ctsel_base::warnings::{FileWarning, Oddity, Warnings};
 use foldhash::HashSet;
 use serde::Serialize;
 
+use crate::index::Ties;
 use crate::index::history::History;
 use crate::plan::Plan;
-use crate::read::results::{join_reports, pytest_key, read_reports};
+use crate::read::results::{Results, join_reports, pytest_key, read_reports};
 
 /// One plan beside one full run.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -21,7 +22,7 @@ pub struct AuditedRun {
     pub caught: Vec<String>,
     /// The tests that failed and that it left out.
     pub missed: Vec<String>,
-    /// The tests that failed flakily, in or out of the plan. They count as neither.
+    /// The tests that failed and passed on a retry, in or out of the plan. They count as neither.
     pub flaky: Vec<String>,
     /// The tests that the plan knows and that the run has no result for.
     pub without_result: Vec<String>,
@@ -33,9 +34,30 @@ pub struct AuditedRun {
     pub seconds_saved: f64,
     /// When the plan's first failure would have ended, on its shard.
     pub seconds_to_first_failure: Option<f64>,
+    /// What is odd about the reports.
+    #[serde(skip)]
+    pub warnings: Vec<FileWarning>,
     /// For each caught failure, the time of the plan's tests up to its end.
     #[serde(skip)]
     pub(super) ends: Vec<Micros>,
+}
+
+/// The time that one machine has spent, and the set-ups that it has paid for.
+#[derive(Clone, Default)]
+struct Clock<'a> {
+    spent: Micros,
+    paid: HashSet<&'a String>,
+}
+
+impl<'a> Clock<'a> {
+    fn run(&mut self, test: &str, results: &'a Results) {
+        self.spent.0 += time(&results.history, test).0;
+        for setup in setups_of(&results.ties, test) {
+            if self.paid.insert(setup) {
+                self.spent.0 += results.ties.time_of(setup).0;
+            }
+        }
+    }
 }
 
 /// A test that a run of the plan would have started.
@@ -52,19 +74,14 @@ impl AuditedRun {
         known.extend(plan.tests.iter().map(|test| test.name.clone()));
         known.sort();
 
-        let mut reports = Vec::new();
-        for path in results {
-            let path = path.as_ref();
-            reports.push((path.to_owned(), read_reports(path, &Warnings::default())?));
-        }
-        let results = join_reports(reports, &known)?;
+        let mut run = Self::default();
+        let results = run.read(results, &known)?;
         let history = &results.history;
 
-        let mut run = Self::default();
-        let failed = run.sort_out_flaky(plan, history);
-        let plan_time = run.replay(plan, history, &known, failed);
-        for module in results.broken_modules {
-            run.add_broken_module(plan, module);
+        let failed = run.sort_out_flaky(history);
+        let plan_time = run.replay(plan, &results, &known, failed);
+        for module in &results.broken_modules {
+            run.add_broken_module(plan, module.clone());
         }
 
         let planned = plan.tests.iter().map(|test| &test.name);
@@ -74,11 +91,43 @@ impl AuditedRun {
             }
         }
 
-        let full_time: Micros = history.tests.keys().map(|test| time(history, test)).sum();
+        let mut full_run = Clock::default();
+        for test in history.tests.keys() {
+            full_run.run(test, &results);
+        }
+        let full_time = full_run.spent;
         run.seconds_full = full_time.seconds();
         run.seconds_plan = plan_time.seconds();
-        run.seconds_saved = Micros(full_time.0 - plan_time.0).seconds();
+        run.seconds_saved = Micros(full_time.0.saturating_sub(plan_time.0)).seconds();
         Ok(run)
+    }
+
+    /// Reads the reports. Those that may hide a failure are refused, as they would pass any plan.
+    fn read(&mut self, paths: &[impl AsRef<Path>], known: &[String]) -> Result<Results> {
+        let warnings = Warnings::default();
+        let mut given = Vec::new();
+        for path in paths {
+            let path = path.as_ref();
+            given.push((path.to_owned(), read_reports(path, &warnings)?));
+        }
+
+        let mut reports = given.iter().flat_map(|(_, reports)| reports);
+        if reports.all(|report| report.entries.is_empty())
+            && let Some((path, _)) = given.first()
+        {
+            let hint = "give the results of a run of all tests";
+            return Err(Error::input(path, "no test has a result here", hint));
+        }
+
+        for warning in warnings.into_each() {
+            if warning.kind == Oddity::NoOutcomes {
+                let hint = "call the column of outcomes `status`, and write passed or failed in it";
+                let error = Error::input(&warning.path, warning.kind, hint);
+                return Err(error.at_line(warning.line.unwrap_or(1)));
+            }
+            self.warnings.push(warning);
+        }
+        join_reports(given, known)
     }
 
     /// The number of its failures, less the flaky ones.
@@ -87,12 +136,11 @@ impl AuditedRun {
     }
 
     /// Notes the flaky failures, and returns the others.
-    fn sort_out_flaky<'a>(&mut self, plan: &Plan, history: &'a History) -> BTreeSet<&'a String> {
-        let known_flaky: HashSet<&String> = plan.flaky_tests.iter().collect();
+    fn sort_out_flaky<'a>(&mut self, history: &'a History) -> BTreeSet<&'a String> {
         let mut failed = BTreeSet::new();
         for (test, seen) in &history.tests {
             let record = history.record(seen);
-            if record.flaky_runs > 0 || (record.failed_last && known_flaky.contains(test)) {
+            if record.flaky_runs > 0 {
                 self.flaky.push(test.clone());
             } else if record.failed_last {
                 failed.insert(test);
@@ -106,11 +154,11 @@ impl AuditedRun {
     fn replay(
         &mut self,
         plan: &Plan,
-        history: &History,
+        results: &Results,
         known: &[String],
         mut failed: BTreeSet<&String>,
     ) -> Micros {
-        let new = history.tests.keys();
+        let new = results.history.tests.keys();
         let new = new.filter(|name| known.binary_search(name).is_err());
         let new = new.map(|name| Started { name, shard: 0 });
         let planned = plan.tests.iter().map(|test| Started {
@@ -118,18 +166,17 @@ impl AuditedRun {
             shard: test.shard,
         });
 
-        let mut total = Micros(0);
-        let mut on_shard = vec![Micros(0); plan.shards];
+        let mut total = Clock::default();
+        let mut on_shard = vec![Clock::default(); plan.shards];
         for Started { name, shard } in new.chain(planned) {
-            let time = time(history, name);
-            total.0 += time.0;
-            on_shard[shard].0 += time.0;
+            total.run(name, results);
+            on_shard[shard].run(name, results);
             if failed.remove(name) {
-                self.catch(name.clone(), total, on_shard[shard]);
+                self.catch(name.clone(), total.spent, on_shard[shard].spent);
             }
         }
         self.missed = failed.into_iter().cloned().collect();
-        total
+        total.spent
     }
 
     /// A module that does not load fails at once, unless the plan leaves all its tests out.
@@ -158,11 +205,24 @@ fn time(history: &History, test: &str) -> Micros {
         .unwrap_or_default()
 }
 
+fn setups_of<'a>(ties: &'a Ties, test: &str) -> impl Iterator<Item = &'a String> {
+    ties.tests
+        .get(test)
+        .into_iter()
+        .flat_map(|ties| &ties.setups)
+}
+
 /// Whether a test is in a module, by its own name or by the one that pytest's reports give it.
 fn is_in(test: &str, module: &str) -> bool {
     let starts_with_module = |name: &str| {
-        let rest = name.strip_prefix(module);
-        rest.is_some_and(|rest| rest.starts_with([':', '.', '/']))
+        let Some(rest) = name.strip_prefix(module) else {
+            return false;
+        };
+        // A Go package does not hold the packages in its folders.
+        if let Some(below) = rest.strip_prefix('/') {
+            return below.starts_with(char::is_uppercase);
+        }
+        rest.is_empty() || rest.starts_with([':', '.', '#', '$'])
     };
     starts_with_module(test) || pytest_key(test).is_some_and(|key| starts_with_module(&key))
 }

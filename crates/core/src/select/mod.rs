@@ -16,6 +16,7 @@ mod machines;
 mod options;
 mod parameters;
 mod rank;
+mod risk;
 mod rotation;
 pub(crate) mod scope;
 pub(crate) mod sharing;

@@ -16,15 +16,12 @@ use rayon::prelude::*;
 
 use super::options::{Budget, Options, Together};
 use super::parameters::ParameterGroup;
+use super::risk::worth_of_failures;
 use super::scope::Scope;
 use crate::index::history::Record;
 use crate::index::words::each_word;
 use crate::index::{Index, TestId};
 use crate::plan::{Cost, Plan};
-
-/// A test that failed in its last run is as likely to fail next as one with this share of all lines
-/// to itself.
-const WORTH_OF_A_FAILURE: f64 = 0.5;
 
 /// An index under some options. No question changes it.
 pub(crate) struct Suite<'a> {
@@ -230,13 +227,10 @@ impl<'a> Suite<'a> {
         fading: Fading,
     ) -> Vec<usize> {
         let all_lines: u64 = problem.rows.iter().map(|row| row.weight).sum();
-        let failure = WORTH_OF_A_FAILURE * all_lines.max(1) as f64;
 
         let mut preferences = Preferences::default();
         preferences.fading = fading;
-        for record in &self.records {
-            preferences.bonuses.push(failure * record.recent_failures);
-        }
+        preferences.bonuses = worth_of_failures(&self.records, all_lines);
         order(problem, earlier, tiers, &preferences, self.options.solver)
     }
 }

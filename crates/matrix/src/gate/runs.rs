@@ -114,11 +114,10 @@ fn run(values: impl IntoIterator<Item = (String, String)>) -> Result<Option<Run>
             .or_default()
             .push(value.trim().into());
     }
-    let [test, status, version, time] =
-        FIELDS.map(|names| names.iter().find_map(|name| settings.remove(*name)?.pop()));
-    let status = status.ok_or_else(|| ("the run has no status".to_owned(), FORM))?;
-    let outcome = outcome_named(status.as_bytes())
-        .ok_or_else(|| (format!("{} is no status", excerpt(status.as_bytes())), FORM))?;
+    let [test, statuses, version, time] =
+        FIELDS.map(|names| names.iter().find_map(|name| settings.remove(*name)));
+    let outcome = worst_outcome(&statuses.unwrap_or_default())?;
+    let [test, version, time] = [test, version, time].map(|values| values?.pop());
     let (test, version, time) = (
         test.unwrap_or_default(),
         version.unwrap_or_default(),
@@ -131,6 +130,17 @@ fn run(values: impl IntoIterator<Item = (String, String)>) -> Result<Option<Run>
         time,
         settings,
     }))
+}
+
+/// A run has several statuses where its steps have their own, or where two columns have one title.
+fn worst_outcome(statuses: &[String]) -> Result<Outcome, Problem> {
+    let mut worst = None;
+    for status in statuses {
+        let outcome = outcome_named(status.as_bytes())
+            .ok_or_else(|| (format!("{} is no status", excerpt(status.as_bytes())), FORM))?;
+        worst = worst.max(Some(outcome));
+    }
+    worst.ok_or_else(|| ("the run has no status".to_owned(), FORM))
 }
 
 /// Seconds since 1970, from ISO 8601, from such a number, or from a date with slashes or dots that reads one way only.
@@ -262,6 +272,7 @@ fn from_junit(path: &Path, text: &[u8]) -> Result<Vec<Run>> {
         .zip(values)
         .filter(|(entry, _)| entry.outcome != Outcome::Skipped)
     {
+        values.retain(|(name, _)| folded(name) != "status");
         values.push((
             "test".into(),
             entry.class.iter().chain([&entry.name]).join("."),
@@ -281,5 +292,7 @@ fn from_junit(path: &Path, text: &[u8]) -> Result<Vec<Run>> {
             ..run
         }));
     }
+    // A later pass in a report is of another suite or project. The reader has settled the retries.
+    runs.sort_by_key(|run| !run.passed);
     Ok(runs)
 }

@@ -1,7 +1,10 @@
 //! The events of `go test -json`, one on each line.
+//!
+//! A file may hold several runs of a package. gotestsum runs it again with only tests that failed,
+//! and those are retries. Any other repeat, from `-count` or from a log that was appended, is not.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use bstr::ByteSlice;
@@ -13,7 +16,8 @@ use serde::Deserialize;
 
 use super::format::{Format, Head, Kind, Syntax};
 use crate::index::Outcome;
-use crate::read::entry::{Entry, GO_ZERO, Report, time_if_run, time_of, timestamp_of};
+use crate::read::entry::{Entry, GO_ZERO, Report, Suite, time_if_run, time_of, timestamp_of};
+use crate::read::retries::mark_flaky_failures;
 
 pub(super) const FORMAT: Format = Format {
     recognises,
@@ -22,7 +26,7 @@ pub(super) const FORMAT: Format = Format {
 
 fn recognises(head: &Head) -> bool {
     match head.syntax {
-        Syntax::Json => head.has("\"Action\":"),
+        Syntax::Json => head.has("\"Action\":") || head.starts_with_tokens("{\"Time\":"),
         // Build errors may come before the first event.
         Syntax::Other => head.has("{\"Time\":"),
         Syntax::Xml { .. } => false,
@@ -41,103 +45,144 @@ struct Event<'a> {
     elapsed: Option<f64>,
 }
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct TestName<'a> {
-    package: Cow<'a, str>,
-    name: String,
-}
-
-impl TestName<'_> {
-    fn into_entry(self, time: Option<Micros>, outcome: Outcome) -> Entry {
-        Entry {
-            class: Some(self.package.into_owned()),
-            ..Entry::named(self.name, time, outcome)
-        }
-    }
+/// A run of a package that has no verdict yet.
+#[derive(Default)]
+struct PackageRun {
+    entries: Vec<Entry>,
+    /// The tests that have started and have no verdict yet.
+    running: BTreeSet<String>,
 }
 
 #[derive(Default)]
 struct Parser<'a> {
-    entries: Vec<Entry>,
-    /// The tests that have started and have no verdict yet.
-    running_tests: BTreeSet<TestName<'a>>,
-    /// The same for packages.
-    running_packages: BTreeSet<Cow<'a, str>>,
+    report: Report,
+    running: BTreeMap<Cow<'a, str>, PackageRun>,
+    /// For each package, its latest run that was no retry, and the retries since.
+    tries: BTreeMap<Cow<'a, str>, Vec<Entry>>,
 }
 
 fn read(path: &Path, bytes: &[u8], _: &Warnings) -> Result<Report> {
     let mut parser = Parser::default();
-    let mut timestamp = None;
+    let mut last_line = 1;
     for (line, number) in bytes.lines().zip(1..) {
+        last_line = number;
         // Build errors come as plain text between the events.
         if !line.trim_ascii_start().starts_with(b"{") {
             continue;
         }
         let event: Event = json::parse(path, "output of `go test -json`", line)
             .map_err(|error| error.at_line(number))?;
-        if timestamp.is_none() {
-            timestamp = event.time.and_then(timestamp_of);
-        }
-
-        match event.action {
-            "run" => parser.start(event),
-            "pass" => parser.end(event, Outcome::Passed),
-            "fail" => parser.end(event, Outcome::Failed),
-            "skip" => parser.end(event, Outcome::Skipped),
-            _ => {}
-        }
+        parser
+            .take(event)
+            .map_err(|cause| cause.in_file(path).at_line(number))?;
     }
-
-    if let Some(package) = parser.running_packages.first() {
-        let cause = format!("the file is cut short: the package {package} has no verdict");
-        return Err(Cause::Damaged(cause).in_file(path));
-    }
-    Ok(Report {
-        entries: parser.entries,
-        timestamp,
-        zero: GO_ZERO,
-        ..Report::default()
-    })
+    parser
+        .finish()
+        .map_err(|cause| cause.in_file(path).at_line(last_line))
 }
 
 impl<'a> Parser<'a> {
-    fn start(&mut self, event: Event<'a>) {
-        let package = event.package;
-        self.running_packages.insert(package.clone());
-        if let Some(name) = event.test {
-            self.running_tests.insert(TestName { package, name });
+    fn take(&mut self, event: Event<'a>) -> Result<(), Cause> {
+        if self.report.timestamp.is_none() {
+            self.report.timestamp = event.time.and_then(timestamp_of);
         }
+        match event.action {
+            "start" if self.running.contains_key(&event.package) => {
+                return Err(cut_short(&event.package));
+            }
+            "start" | "run" => {
+                let run = self.running.entry(event.package).or_default();
+                run.running.extend(event.test);
+            }
+            "pass" => self.end(event, Outcome::Passed),
+            "fail" => self.end(event, Outcome::Failed),
+            "skip" => self.end(event, Outcome::Skipped),
+            _ => {}
+        }
+        Ok(())
     }
 
     fn end(&mut self, event: Event<'a>, outcome: Outcome) {
-        let package = event.package;
+        let time = time_if_run(event.elapsed.and_then(time_of), outcome);
         let Some(name) = event.test else {
-            self.end_package(&package, outcome);
+            self.end_package(event.package, time, outcome);
             return;
         };
-
-        let test = TestName { package, name };
-        self.running_tests.remove(&test);
-        let time = time_if_run(event.elapsed.and_then(time_of), outcome);
-        self.entries.push(test.into_entry(time, outcome));
+        let run = self.running.entry(event.package).or_default();
+        run.running.remove(&name);
+        run.entries.push(Entry::named(name, time, outcome));
     }
 
-    fn end_package(&mut self, package: &str, outcome: Outcome) {
+    fn end_package(&mut self, package: Cow<'a, str>, time: Option<Micros>, outcome: Outcome) {
+        let PackageRun {
+            mut entries,
+            running,
+        } = self.running.remove(&package).unwrap_or_default();
+
+        self.report.suites.push(Suite {
+            name: package.to_string(),
+            outer: None,
+            time,
+            shares_setup: running.is_empty(),
+        });
+
         // A panic or a timeout ends a package without a word about the tests that were running.
         // Before Go 1.20, a test's verdict is also lost after output with no line end.
-        for test in self
-            .running_tests
-            .extract_if(.., |test| test.package == package)
-        {
-            self.entries.push(test.into_entry(None, outcome));
+        for test in running {
+            entries.push(Entry::named(test, None, outcome));
+        }
+        for entry in &mut entries {
+            entry.class = Some(package.to_string());
+            entry.suite = Some(self.report.suites.len() - 1);
         }
 
-        let had_started = self.running_packages.remove(package);
-        if !had_started && outcome == Outcome::Failed {
-            self.entries.push(Entry {
-                is_module: true,
-                ..Entry::named(package.to_owned(), None, outcome)
-            });
+        // It did not build, or `TestMain` failed.
+        if outcome == Outcome::Failed && !entries.iter().any(has_failed) {
+            let module = Entry::failed_module(package.to_string());
+            self.report.entries.push(module);
         }
+
+        let tries = self.tries.entry(package).or_default();
+        if !is_retry(&entries, tries) {
+            mark_flaky_failures_across_runs(tries);
+            self.report.entries.append(tries);
+        }
+        tries.extend(entries);
     }
+
+    fn finish(mut self) -> Result<Report, Cause> {
+        if let Some(package) = self.running.keys().next() {
+            return Err(cut_short(package));
+        }
+        for mut tries in self.tries.into_values() {
+            mark_flaky_failures_across_runs(&mut tries);
+            self.report.entries.extend(tries);
+        }
+        self.report.zero = GO_ZERO;
+        Ok(self.report)
+    }
+}
+
+fn cut_short(package: &str) -> Cause {
+    format!("the file is cut short: the package {package} has no verdict").into()
+}
+
+fn has_failed(entry: &Entry) -> bool {
+    entry.outcome == Outcome::Failed
+}
+
+/// Whether a run has only tests that failed `earlier`.
+fn is_retry(run: &[Entry], earlier: &[Entry]) -> bool {
+    let failures = earlier.iter().filter(|entry| has_failed(entry));
+    let failed: BTreeSet<&str> = failures.map(Entry::top_level_name).collect();
+    run.iter()
+        .all(|entry| failed.contains(entry.top_level_name()))
+}
+
+/// Repeats within one run come from `-count`, where any failure fails the test.
+fn mark_flaky_failures_across_runs(tries: &mut [Entry]) {
+    for run in tries.chunk_by_mut(|a, b| a.suite == b.suite) {
+        run.sort_by_key(has_failed);
+    }
+    mark_flaky_failures(tries);
 }

@@ -13,6 +13,7 @@ mod jacoco;
 pub mod junit;
 pub(super) mod lcov;
 mod llvm;
+mod statuses;
 mod teamscale;
 pub(super) mod times;
 

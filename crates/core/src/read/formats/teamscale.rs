@@ -84,7 +84,7 @@ fn read_test(test: &Test, allowance: &RangeAllowance, mut writer: Writer) -> Res
     }
     writer.submit_as(&test.uniform_path);
 
-    let result = test.result.as_deref().unwrap_or_default().as_bytes();
+    let result = test.result.as_deref().unwrap_or("passed").as_bytes();
     let Some(outcome) = outcome_named(result) else {
         return Err(Cause::Damaged(format!("{} is no result", excerpt(result))));
     };

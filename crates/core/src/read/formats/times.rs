@@ -8,8 +8,11 @@ use ctsel_base::amount::Micros;
 use ctsel_base::error::{Error, Result};
 use ctsel_base::sheet::{self, BadRow, MOST_TITLE_ROWS, SEPARATORS, number, rows};
 use ctsel_base::text::excerpt;
+use ctsel_base::warnings::Warnings;
 
 use super::format::{Format, Kind, Syntax};
+use super::statuses::Statuses;
+use crate::index::Outcome;
 use crate::read::entry::{Entry, Report, outcome_named, time_if_run};
 
 pub(super) const FORMAT: Format = Format {
@@ -32,15 +35,6 @@ const SECONDS_TITLES: &[&str] = &[
     "time",
     "duration",
 ];
-const STATUS_TITLES: &[&str] = &[
-    "status",
-    "outcome",
-    "result",
-    "teststatus",
-    "testoutcome",
-    "testresult",
-    "passfail",
-];
 
 /// Where things are in a table.
 #[derive(Clone, Copy)]
@@ -51,7 +45,6 @@ struct Layout {
     width: usize,
     test_column: usize,
     seconds_column: usize,
-    status_column: Option<usize>,
 }
 
 /// What a table puts before the fraction of a second.
@@ -88,7 +81,6 @@ impl Layout {
                     width: row.len(),
                     test_column,
                     seconds_column,
-                    status_column: column(&titles, STATUS_TITLES),
                 });
             }
         }
@@ -98,11 +90,10 @@ impl Layout {
     /// For a table with no header, whose first row is a name, a number, and perhaps a status.
     fn by_first_row(text: &[u8], separator: u8) -> Option<Self> {
         let row = rows(text, separator).next()?;
-        let status_column = match row.len() {
-            2 => None,
-            3 if outcome_named(&row[2]).is_some() => Some(2),
-            _ => return None,
-        };
+        let is_status = |cell: &[u8]| cell.trim_ascii().is_empty() || outcome_named(cell).is_some();
+        if row.len() != 2 && !(row.len() == 3 && is_status(&row[2])) {
+            return None;
+        }
         number(&row[1])?;
         Some(Self {
             separator,
@@ -110,7 +101,6 @@ impl Layout {
             width: row.len(),
             test_column: 0,
             seconds_column: 1,
-            status_column,
         })
     }
 
@@ -138,7 +128,7 @@ impl Layout {
 }
 
 /// The letters of a title, in lower case.
-fn letters(title: &[u8]) -> Vec<u8> {
+pub(super) fn letters(title: &[u8]) -> Vec<u8> {
     let mut letters = title.to_ascii_lowercase();
     // The last bytes of `µ` and `μ` stay, so that microseconds are not taken for seconds.
     letters.retain(|&byte| byte.is_ascii_alphabetic() || byte == 0xb5 || byte == 0xbc);
@@ -166,7 +156,7 @@ fn has_decimal_comma(cell: &[u8]) -> bool {
     cell.contains(&b',') && !cell.contains(&b'.') && !is_ambiguous(cell)
 }
 
-pub(in crate::read) fn read(path: &Path, text: &[u8]) -> Result<Report> {
+pub(in crate::read) fn read(path: &Path, text: &[u8], warnings: &Warnings) -> Result<Report> {
     let Some(layout) = Layout::find(text) else {
         let cause = "no columns `test` and `seconds` were found";
         return Err(Error::input(path, cause, LAYOUT_HINT).at_line(1));
@@ -174,20 +164,29 @@ pub(in crate::read) fn read(path: &Path, text: &[u8]) -> Result<Report> {
     let mark = layout.decimal_mark(text);
     let header = rows(text, layout.separator).take(layout.skipped).last();
 
+    // Tables that were joined repeat their header.
+    let body = || layout.body(text).filter(|row| Some(row) != header.as_ref());
+
+    let others =
+        (0..layout.width).filter(|&at| at != layout.test_column && at != layout.seconds_column);
+    let statuses = Statuses::find(header.as_ref(), others, body());
+    statuses.expect_clear(path, text, header.as_ref(), warnings)?;
+
     let mut entries = Vec::new();
-    for row in layout.body(text) {
-        // Tables that were joined repeat their header.
-        if Some(&row) == header.as_ref() {
-            continue;
+    let mut rows = body().peekable();
+    while let Some(row) = rows.next() {
+        let in_file = |bad: BadRow| bad.in_file(path, text, &row);
+        sheet::expect_closed_quotes(text, &row).map_err(in_file)?;
+        let mut entry = entry(&row, layout, mark).map_err(in_file)?;
+        if rows.peek().is_none() && is_total(&entry, &entries) && !statuses.has_failure(&row) {
+            break;
         }
-        let entry =
-            sheet::expect_closed_quotes(text, &row).and_then(|()| entry(&row, layout, mark));
-        entries.push(entry.map_err(|bad| bad.in_file(path, text, &row))?);
+
+        entry.outcome = statuses.outcome(&row).map_err(in_file)?;
+        entry.time = time_if_run(entry.time, entry.outcome);
+        entries.push(entry);
     }
 
-    if ends_in_total(&entries) {
-        entries.pop();
-    }
     Ok(Report {
         entries,
         ..Report::default()
@@ -195,10 +194,7 @@ pub(in crate::read) fn read(path: &Path, text: &[u8]) -> Result<Report> {
 }
 
 /// A spreadsheet's last row may add up the others, with some rounding.
-fn ends_in_total(entries: &[Entry]) -> bool {
-    let Some((last, others)) = entries.split_last() else {
-        return false;
-    };
+fn is_total(last: &Entry, others: &[Entry]) -> bool {
     let sum: Micros = others.iter().filter_map(|entry| entry.time).sum();
     let is_near_sum = last
         .time
@@ -206,6 +202,7 @@ fn ends_in_total(entries: &[Entry]) -> bool {
     sheet::is_total_label(&last.name) && is_near_sum
 }
 
+/// The name and the time in a row.
 fn entry(row: &ByteRecord, layout: Layout, mark: DecimalMark) -> Result<Entry, BadRow> {
     let is_short = row.len() <= layout.test_column.max(layout.seconds_column);
     if is_short || sheet::is_wider_than(row, layout.width) {
@@ -217,17 +214,8 @@ fn entry(row: &ByteRecord, layout: Layout, mark: DecimalMark) -> Result<Entry, B
         return Err(BadRow::new("the row names no test", LAYOUT_HINT));
     }
 
-    let status = layout
-        .status_column
-        .and_then(|column| row.get(column))
-        .unwrap_or_default();
-    let Some(outcome) = outcome_named(status) else {
-        let cause = format!("{} is no status", excerpt(status));
-        return Err(BadRow::new(cause, "write passed, failed, flaky or skipped"));
-    };
-
     let time = time(row[layout.seconds_column].trim_ascii(), mark)?;
-    Ok(Entry::named(name, time_if_run(time, outcome), outcome))
+    Ok(Entry::named(name, time, Outcome::Passed))
 }
 
 /// The time in a cell, unless it is empty. One that may be off by a factor of 1000 is refused.

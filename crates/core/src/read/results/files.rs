@@ -51,7 +51,7 @@ fn read_file(file: &InputFile, warnings: &Warnings) -> Result<Option<Report>> {
     match (kind_of(content.head()), extension.as_str()) {
         (Kind::Results(read), _) => return read(path, &content.into_bytes()?, warnings).map(Some),
         (Kind::Times, _) | (_, "csv" | "tsv") => {
-            return times::read(path, &content.into_bytes()?).map(Some);
+            return times::read(path, &content.into_bytes()?, warnings).map(Some);
         }
         (_, "xml" | "json") if is_blank => {
             return Err(Error::input(path, "the file is empty", REWRITE));

@@ -8,6 +8,7 @@ mod join;
 mod naming;
 mod observe;
 mod one_run;
+mod setups;
 mod subtests;
 
 pub use files::{is_report, read_reports};
@@ -16,3 +17,4 @@ pub use one_run::{Results, join_reports};
 
 pub use super::entry::{Entry, Report, outcome_named, time_of, timestamp_of};
 pub use super::formats::junit;
+pub use super::retries::mark_flaky_failures;

@@ -5,6 +5,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::read::entry::Entry;
+use crate::read::xdist;
 
 /// One way to get from a result to a test's name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -172,6 +173,7 @@ fn flattened(entry: &Entry) -> Candidates {
 
 /// The `classname::name` that pytest reports for a node id: `t/a.py::B::c[1]` gives `t.a.B::c[1]`.
 pub(crate) fn pytest_key(node_id: &str) -> Option<String> {
+    let node_id = xdist::without_group(node_id);
     let (address, parameters) = node_id.split_at(node_id.find('[').unwrap_or(node_id.len()));
     let (scope, name) = address.rsplit_once("::")?;
     let (file, classes) = scope.split_at(scope.find("::").unwrap_or(scope.len()));

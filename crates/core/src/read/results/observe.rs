@@ -1,5 +1,6 @@
-//! One time and one outcome for each test of a report, which may list many cases of it, and several
-//! tries of each case.
+//! One time and one outcome for each test of a report, which may list many cases and tries of it.
+//! The times add up, and the worst outcome counts: the readers have marked the failures that a retry
+//! put right.
 
 use std::collections::BTreeMap;
 
@@ -32,11 +33,10 @@ pub(super) fn observe(report: &Report, joined: &[Joined], observations: &mut Obs
             entry,
         })
         .collect();
-    // The sort is stable, so the tries of a case stay in their order.
-    attempts.sort_by_key(|attempt| (attempt.test, &attempt.entry.class, &attempt.entry.name));
+    attempts.sort_by_key(|attempt| attempt.test);
 
     for of_test in attempts.chunk_by(|a, b| a.test == b.test) {
-        let outcomes = of_test.chunk_by(is_same_case).map(outcome_of_case);
+        let outcomes = of_test.iter().map(|attempt| attempt.entry.outcome);
         let observation = Observation {
             run: 0,
             time: time_of_test(of_test, report.zero),
@@ -47,10 +47,6 @@ pub(super) fn observe(report: &Report, joined: &[Joined], observations: &mut Obs
             .or_default()
             .push(observation);
     }
-}
-
-fn is_same_case(a: &Attempt, b: &Attempt) -> bool {
-    a.entry.class == b.entry.class && a.entry.name == b.entry.name
 }
 
 /// The sum of the times, if there are any. `zero` is what the report's time of zero stands for.
@@ -77,23 +73,4 @@ fn time_of_attempt(attempt: &Attempt, zero: Micros) -> Option<Micros> {
         _ => zero,
     };
     Some(counted)
-}
-
-/// The worst outcome of the tries, but a failure and a pass of the same case are flaky.
-fn outcome_of_case(tries: &[Attempt]) -> Outcome {
-    // In a file, two cases may well have one title.
-    let are_retries = tries[0].rule != Rule::File;
-
-    let mut outcome = tries[0].entry.outcome;
-    for later in &tries[1..] {
-        let better = outcome.min(later.entry.outcome);
-        let worse = outcome.max(later.entry.outcome);
-        let has_passed = matches!(better, Outcome::Passed | Outcome::Flaky);
-        outcome = if are_retries && has_passed && worse == Outcome::Failed {
-            Outcome::Flaky
-        } else {
-            worse
-        };
-    }
-    outcome
 }

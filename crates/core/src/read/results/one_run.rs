@@ -9,11 +9,13 @@ use itertools::Itertools;
 
 use super::join::{Joined, join};
 use super::observe::{Observations, observe};
+use super::setups::ReportedTies;
 use super::subtests::fold_subtests;
-use crate::index::Outcome;
 use crate::index::history::History;
+use crate::index::{Outcome, Ties};
 use crate::read::entry::{Entry, Report};
 use crate::read::remarks::{NearMiss, Note};
+use crate::read::xdist;
 
 /// For how many results without a test a near miss is looked for.
 const MOST_NEAR_MISSES: usize = 3;
@@ -22,7 +24,9 @@ const MOST_NEAR_MISSES: usize = 3;
 pub struct Results {
     /// A history that holds this run alone.
     pub history: History,
-    /// The modules that failed to load.
+    /// The set-ups and groups that the reports show.
+    pub ties: Ties,
+    /// The modules that failed to load, or failed outside their tests.
     pub broken_modules: Vec<String>,
     /// How well results and coverage matched.
     pub notes: Vec<Note>,
@@ -42,6 +46,7 @@ pub fn join_reports(mut given: Vec<(PathBuf, Vec<Report>)>, tests: &[String]) ->
             }
         }
         restore_outer_spaces(&mut report.entries, &padded_tests, tests);
+        take_groups_off_node_ids(&mut report.entries, tests);
         fold_subtests(&mut report.entries, tests);
     }
 
@@ -54,6 +59,7 @@ pub fn join_reports(mut given: Vec<(PathBuf, Vec<Report>)>, tests: &[String]) ->
     let joined = join(&entries, tests);
 
     let mut observations = Observations::new();
+    let mut ties = ReportedTies::default();
     let mut rest = joined.as_slice();
     for (path, reports) in &given {
         let count = reports.iter().map(|report| report.entries.len()).sum();
@@ -61,6 +67,7 @@ pub fn join_reports(mut given: Vec<(PathBuf, Vec<Report>)>, tests: &[String]) ->
         for report in reports {
             let (own, later) = rest.split_at(report.entries.len());
             observe(report, own, &mut observations);
+            ties.add(report, own);
             rest = later;
         }
     }
@@ -69,6 +76,7 @@ pub fn join_reports(mut given: Vec<(PathBuf, Vec<Report>)>, tests: &[String]) ->
     let start = reports.iter().filter_map(|report| report.timestamp).min();
     Ok(Results {
         history: History::of_one_run(observations, start),
+        ties: ties.finish(),
         broken_modules,
         notes,
     })
@@ -91,6 +99,16 @@ fn restore_outer_spaces(
             && tests.binary_search(&entry.name).is_err()
         {
             entry.name.clone_from(padded);
+        }
+    }
+}
+
+/// A table may name pytest's tests as xdist does. The coverage has the last word.
+fn take_groups_off_node_ids(entries: &mut [Entry], tests: &[String]) {
+    for entry in entries {
+        let has_group = xdist::without_group(&entry.name) != entry.name;
+        if has_group && tests.binary_search(&entry.name).is_err() {
+            xdist::take_group(entry);
         }
     }
 }

@@ -7,13 +7,14 @@ use ctsel_base::amount::Micros;
 use itertools::Itertools;
 
 use super::naming::Rule;
+use crate::index::Outcome;
 use crate::read::entry::Entry;
 
 /// Folds subtests into their top-level test, unless the sorted `tests` know them by name.
 ///
 /// A parent's time holds that of its serial subtests but not of its parallel ones, so the larger of
 /// the parent's and its children's counts. The longest names go first, which settles each child
-/// before its parent.
+/// before its parent. A parent fails with any child, though it passed on the retry of another.
 pub(super) fn fold_subtests(entries: &mut Vec<Entry>, tests: &[String]) {
     let has_subtests = entries
         .iter()
@@ -37,6 +38,9 @@ pub(super) fn fold_subtests(entries: &mut Vec<Entry>, tests: &[String]) {
         {
             time_of_children[parent].0 += entry.time.unwrap_or_default().0;
             is_folded[at] = true;
+            if entry.outcome == Outcome::Failed {
+                entries[parent].outcome = Outcome::Failed;
+            }
         }
     }
 

@@ -4,6 +4,8 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use roaring::{MultiOps, RoaringBitmap};
 
+use crate::read::xdist;
+
 /// What ctsel's own plugin adds to a test while a fixture that outlives it is set up.
 const SHARED: &str = "|shared";
 
@@ -53,7 +55,7 @@ impl<'a> Context<'a> {
             Phase::Own
         };
         Self {
-            test: test.unwrap_or(name),
+            test: xdist::without_group(test.unwrap_or(name)),
             phase,
         }
     }
