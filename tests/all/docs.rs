@@ -150,7 +150,7 @@ mod with_tools {
     }
 
     #[test]
-    #[ignore = "needs actionlint and a Slurm cluster"]
+    #[ignore = "needs actionlint, check-jsonschema and a Slurm cluster"]
     fn the_workflows_work() {
         let (dir, scripts) = (
             Dir::with_tests(&[("a", 1, 2, 1.0), ("b", 2, 3, 1.0)]),
@@ -159,9 +159,14 @@ mod with_tools {
         dir.write("nightly.sh", &scripts[0])
             .write("node.sh", &scripts[1])
             .write("pull.yml", &blocks("docs/workflows.md", "yaml")[0]);
+        dir.write("gitlab.yml", &blocks("docs/workflows.md", "yaml")[1]);
         dir.write("suite", "#!/bin/sh\nif [ $1 = --list ]; then echo a; echo b; echo new; else printf 'SF:n.c\\nDA:1,1\\nend_of_record' > $4; fi");
         dir.shell(&format!(
-            "chmod +x suite; ctsel index cov; sh nightly.sh; actionlint pull.yml '{}'",
+            "chmod +x suite; ctsel index cov; sh nightly.sh
+             git init -q; mkdir -p .github/workflows; mv pull.yml .github/workflows
+             ctsel jobs plan.json --for github -o .github/workflows/shards.yml -- true
+             check-jsonschema --builtin-schema vendor.gitlab-ci gitlab.yml
+             actionlint; actionlint '{}'",
             fixture("../.github/workflows/release.yml")
         ))
         .exits(0);

@@ -207,20 +207,6 @@ fn an_update_carries_the_lines_that_no_test_hits() {
 }
 
 #[test]
-fn a_failure_among_uncommitted_edits_is_not_flaky() {
-    let flaky_tests = |edit: [u8; 3]| {
-        let dir = repository();
-        dir.write("cov/r.csv", "a,1,passed")
-            .ok("index cov --results cov/r.csv");
-        dir.write("m \u{e9}.py", source(edit))
-            .write("cov/r.csv", "a,1,failed")
-            .ok("index --update cov --results cov/r.csv");
-        dir.json("stats")["flaky_tests"].as_array().unwrap().len()
-    };
-    assert_eq!([flaky_tests([1, 1, 1]), flaky_tests([2, 1, 1])], [1, 0]);
-}
-
-#[test]
 fn the_users_length_of_context_is_not_taken() {
     let dir = repository();
     let select = "GIT_DIFF_OPTS=-u0 ctsel select --since HEAD";

@@ -92,15 +92,16 @@ fn a_failure_moves_a_test_up_and_then_fades() {
 #[test]
 fn a_flaky_failure_is_listed_and_moves_nothing() {
     let dir = indexed("--commit one");
-    dir.update_results("c,1,failed\nb,1,flaky", "--commit one");
+    dir.update_results("c,1,flaky", "--commit one");
     assert_eq!(dir.names("rank"), "a b c");
-    let flaky = |name| json!({"name": name, "flaky_runs": 1, "runs": 2, "rate": 0.5});
+
+    // The pass on the same commit was no retry.
+    dir.update_results("b,1,failed", "--commit one");
+    assert_eq!(dir.names("rank"), "b a c");
     assert_eq!(
         dir.json("stats")["flaky_tests"],
-        json!([flaky("b"), flaky("c")])
+        json!([{"name": "c", "flaky_runs": 1, "runs": 2, "rate": 0.5}])
     );
-    dir.update_results("c,1,failed", "--commit two");
-    assert_eq!(dir.names("rank"), "c b a");
 }
 
 #[test]

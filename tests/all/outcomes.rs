@@ -264,7 +264,7 @@ fn the_gate_takes_no_pass_for_a_failure_beside_it() {
     let dir = Dir::new();
     dir.write(
         "rules.toml",
-        "[dimensions]\nos = ['mac']\n[[feature]]\nname = 'f'\n[[feature.rule]]\ndimensions = ['os']",
+        "[dimensions]\nos = ['mac']\n[[feature]]\nname = 'f'\ntests = ['*']\n[[feature.rule]]\ndimensions = ['os']",
     );
     let on_mac = |suites: &[String]| {
         let suites = suites.concat();
@@ -295,7 +295,10 @@ fn without_coverage_the_likeliest_failure_for_its_time_comes_first() {
             format!("often,1,{often}\nonce,1,{once}\nnever,1,passed\nclock,9{night},passed\n");
         dir.write("r.csv", run).ok("index --update --results r.csv");
     }
-    dir.write("r.csv", "young,1,passed\nquick,0.01,passed\n")
-        .ok("index --update --results r.csv");
+    dir.write(
+        "r.csv",
+        "young,1,passed\nquick,0.01,passed\nclock,9,passed\n",
+    )
+    .ok("index --update --results r.csv");
     assert_eq!(dir.names("rank"), "quick often young once never clock");
 }

@@ -84,15 +84,17 @@ fn lookup(dir: &Dir, expression: &str) -> String {
 }
 
 #[test]
-#[ignore = "needs actionlint and PyYAML"]
+#[ignore = "needs actionlint, jq and PyYAML"]
 fn github() {
     let dir = definition("github", 5);
     // The odd word is meant to keep its `$`, which shellcheck would remark on.
     dir.shell("actionlint -shellcheck= job.yml").exits(0);
-    assert_eq!(
-        lookup(&dir, "job['jobs']['shards']['strategy']['matrix']"),
-        "{'shard': [0, 1, 2]}"
-    );
+    let count = lookup(&dir, "job['jobs']['count']['steps'][-1]['run']");
+    planned(7)
+        .shell(&format!(
+            "GITHUB_OUTPUT=out\n{count}\ngrep -Fx 'shards=[0,1,2,3,4,5,6]' out"
+        ))
+        .exits(0);
     assert_eq!(
         dir.shell(&lookup(&dir, "job['jobs']['shards']['steps'][-1]['run']"))
             .stdout,
@@ -107,6 +109,10 @@ fn gitlab() {
         let dir = definition("gitlab", shards);
         dir.shell("check-jsonschema --builtin-schema vendor.gitlab-ci job.yml")
             .exits(0);
+        assert_eq!(
+            lookup(&dir, "job['ctsel-child-shards']['needs']"),
+            "[{'pipeline': '$PARENT_PIPELINE_ID', 'job': 'ctsel-plan'}]"
+        );
         let script = lookup(&dir, "'\\n'.join(job['ctsel-shards']['script'])");
         assert_eq!(
             dir.shell(&format!("CI_NODE_INDEX=3\n{script}\nprintenv CTSEL_SHARD"))
@@ -126,6 +132,7 @@ fn kubernetes() {
             .stdout
             .contains("passed for resource job/")
     );
+    assert_eq!(lookup(&dir, "list(job['metadata'])"), "['generateName']");
     assert_eq!(lookup(&dir, "job['spec']['completions']"), "3");
     assert_eq!(
         lookup(

@@ -93,6 +93,42 @@ fn jobs_leave_empty_shards_out_and_mind_the_limits() {
 }
 
 #[test]
+fn a_definition_with_too_few_jobs_for_the_plan_fails() {
+    let dir = planned(3);
+    for (choice, jobs, status) in [
+        ("github", "2", 2),
+        ("0", "2", 2),
+        ("0", "x", 2),
+        ("github", "3", 0),
+    ] {
+        let mut command = dir.command(&format!("shard plan.json {choice}"));
+        Ran::of(command.env("CTSEL_SHARD", "0").env("CTSEL_JOBS", jobs)).exits(status);
+    }
+}
+
+#[test]
+fn a_definition_that_is_committed_has_a_job_for_every_shard() {
+    let definition = |shards, scheduler| {
+        let command = format!("jobs plan.json --for {scheduler} -- true");
+        planned(shards).ok(&command).stdout
+    };
+    assert_eq!(definition(2, "github"), definition(9, "github"));
+    assert!(definition(9, "gitlab").contains("parallel: 9\n"));
+    planned(9).refuses("jobs plan.json --for circleci -- true", &["parallelism: 9"]);
+}
+
+#[cfg(unix)]
+#[test]
+fn another_program_named_parallel_is_an_error() {
+    let dir = planned(2);
+    dir.write("parallel", "#!/bin/sh\n")
+        .ok("jobs plan.json --for parallel -o jobs.sh -- true");
+    dir.shell("chmod +x parallel; PATH=$PWD:$PATH sh jobs.sh")
+        .exits(2)
+        .says("GNU parallel");
+}
+
+#[test]
 fn real_suites_split_evenly() {
     for times in [
         "click/durations.csv",
