@@ -126,8 +126,11 @@ fn gitlab() {
 #[ignore = "needs kubernetes-validate"]
 fn kubernetes() {
     let dir = definition("kubernetes", 3);
+    // The validator needs the name that the cluster would make.
+    dir.shell("sed 's/generateName: .*/&\\n  name: ctsel-abcde/' job.yml > named.yml")
+        .exits(0);
     assert!(
-        dir.shell("kubernetes-validate --strict job.yml 2>&1")
+        dir.shell("kubernetes-validate --strict named.yml 2>&1")
             .exits(0)
             .stdout
             .contains("passed for resource job/")
