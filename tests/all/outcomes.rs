@@ -104,6 +104,16 @@ fn two_titles_of_javascript_are_no_retry() {
 }
 
 #[test]
+fn a_file_that_jest_cannot_load_has_failed() {
+    let dir = plan_without("a.test.js", "b.test.js");
+    dir.write(
+        "r",
+        suite("", "Test suite failed to run", "b.test.js", &["<error/>"]),
+    );
+    assert_eq!(verdict(&dir), "missed");
+}
+
+#[test]
 fn reruns_of_pytest_are_cases_that_the_suite_does_not_count() {
     let dir = plan_without("t.py::TestA::test_a", "t.py::TestA::test_b");
     for (counted, tries, expected) in [
@@ -192,6 +202,7 @@ fn a_failure_is_read_under_any_title_or_spelling() {
     let dir = plan_without("a", "b");
     for report in [
         "test,seconds,state\na,1,passed\nb,1,failed\n",
+        "test,seconds,status\na,1,skipped\nb,1,failed\nTotal,2,\n",
         "test;seconds;Ergebnis\na;1;OK\nb;1;Timed out\n",
         "test,seconds,linux,mac\na,1,pass,pass\nb,1,pass,fail\n",
         "test,seconds,status,result\na,1,ok,ok\nb,1,ok,error\nTotal,2,,\n",
@@ -218,6 +229,7 @@ fn an_outcome_that_is_cut_off_or_unknown_is_refused() {
         ("test,seconds,status\na,1,passed\nb,12", "r:3", "no status"),
         ("test,seconds,status\na,1,passed\nb,12,", "r:3", "no status"),
         ("test,seconds,status\na,1,passed\nb,12,fa", "r:3", "`fa`"),
+        ("test,seconds,state\nb,12,", "r:2", "no status"),
         ("a,1,passed\nb,12", "r:2", "no status"),
         ("test,seconds,state\na,1,passed\nb,12", "r:3", "no status"),
         (

@@ -17,7 +17,7 @@ use crate::index::Outcome;
 use crate::read::entry::outcome_named;
 
 /// The titles of the column, as `letters` leaves them, the likeliest first.
-const TITLES: [&str; 7] = [
+const TITLES: [&str; 10] = [
     "status",
     "outcome",
     "result",
@@ -25,6 +25,9 @@ const TITLES: [&str; 7] = [
     "testoutcome",
     "testresult",
     "passfail",
+    "verdict",
+    "conclusion",
+    "state",
 ];
 
 /// A column whose title starts or ends with one of these tells how tests ended, in some way.

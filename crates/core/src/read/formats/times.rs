@@ -173,15 +173,17 @@ pub(in crate::read) fn read(path: &Path, text: &[u8], warnings: &Warnings) -> Re
     statuses.expect_clear(path, text, header.as_ref(), warnings)?;
 
     let mut entries = Vec::new();
+    let mut sum = Micros(0);
     let mut rows = body().peekable();
     while let Some(row) = rows.next() {
         let in_file = |bad: BadRow| bad.in_file(path, text, &row);
         sheet::expect_closed_quotes(text, &row).map_err(in_file)?;
         let mut entry = entry(&row, layout, mark).map_err(in_file)?;
-        if rows.peek().is_none() && is_total(&entry, &entries) && !statuses.has_failure(&row) {
+        if rows.peek().is_none() && is_total(&entry, sum) && !statuses.has_failure(&row) {
             break;
         }
 
+        sum.0 = sum.0.saturating_add(entry.time.unwrap_or_default().0);
         entry.outcome = statuses.outcome(&row).map_err(in_file)?;
         entry.time = time_if_run(entry.time, entry.outcome);
         entries.push(entry);
@@ -194,8 +196,7 @@ pub(in crate::read) fn read(path: &Path, text: &[u8], warnings: &Warnings) -> Re
 }
 
 /// A spreadsheet's last row may add up the others, with some rounding.
-fn is_total(last: &Entry, others: &[Entry]) -> bool {
-    let sum: Micros = others.iter().filter_map(|entry| entry.time).sum();
+fn is_total(last: &Entry, sum: Micros) -> bool {
     let is_near_sum = last
         .time
         .is_none_or(|time| time.0.abs_diff(sum.0) <= sum.0 / 100);

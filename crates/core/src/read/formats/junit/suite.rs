@@ -19,6 +19,9 @@ use crate::read::xdist;
 /// The names under which Go's converters report a package that failed outside its tests.
 const FAILED_GO_PACKAGE: [&str; 3] = ["TestMain", "[build failed]", "[setup failed]"];
 
+/// jest-junit's class for a test file that does not load. The name of such a case is the file.
+const JEST_FILE_FAILED: &str = "Test suite failed to run";
+
 /// A suite that is being read.
 pub(super) struct Suite {
     pub name: String,
@@ -108,10 +111,11 @@ impl Suite {
     /// Reads the cases of any other suite that holds no suites.
     pub fn settle_cases(&self, cases: &mut [Entry]) {
         for case in cases.iter_mut() {
-            let is_python =
-                case.name.starts_with("test_") && case.class.as_ref() != Some(&case.name);
-            if self.name == "pytest" || is_python {
+            if self.is_from_pytest(case) {
                 xdist::take_group(case);
+            }
+            if case.class.as_deref() == Some(JEST_FILE_FAILED) {
+                case.file.get_or_insert_with(|| case.name.clone());
             }
         }
 
@@ -120,9 +124,17 @@ impl Suite {
             if repeats_only_failures(cases) {
                 mark_flaky_failures(cases);
             }
-        } else if self.declared_tests.is_some_and(|tests| tests < cases.len()) {
+        } else if self.declared_tests.is_some_and(|tests| tests < cases.len())
+            && cases.iter().any(|case| self.is_from_pytest(case))
+        {
             mark_uncounted_tries(cases);
         }
+    }
+
+    /// Users may rename pytest's suite, and then only the names of its functions tell.
+    fn is_from_pytest(&self, case: &Entry) -> bool {
+        let is_function = case.name.starts_with("test_") && case.class.as_ref() != Some(&case.name);
+        self.name == "pytest" || is_function
     }
 
     /// Whether it is the class, file or package of its cases.
