@@ -9,6 +9,7 @@ use ctsel_core::index::Outcome;
 use ctsel_core::read::results::{Entry, time_of};
 use itertools::Itertools;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 
 use crate::files::files_in;
 use crate::project::Project;
@@ -19,7 +20,7 @@ use crate::test::Test;
 pub(crate) struct HookedCommand {
     pub command: Command,
     /// Each of the runner's processes writes a log of its own here.
-    log_folder: PathBuf,
+    pub log_folder: PathBuf,
 }
 
 impl HookedCommand {
@@ -35,13 +36,32 @@ impl HookedCommand {
 
     /// What the hook has logged.
     pub fn log(&self) -> Result<EventLog> {
-        EventLog::read(&self.log_folder)
+        let events = self.logs()?.into_iter().flatten().collect();
+        Ok(EventLog { events })
+    }
+
+    /// For a hook with events of its own: what each of the runner's processes has logged.
+    pub fn logs<T: DeserializeOwned>(&self) -> Result<Vec<Vec<T>>> {
+        let files = files_in(&self.log_folder)?;
+        files.iter().map(|file| read_events(file)).collect()
     }
 
     /// How the tests ended, once the runner has ended with `status`.
     pub fn ran(&self, status: ExitStatus) -> Result<Ran> {
         Ok(self.log()?.ran(status))
     }
+}
+
+fn read_events<T: DeserializeOwned>(file: &Path) -> Result<Vec<T>> {
+    let log = std::fs::read(file).in_file(file)?;
+    let mut events = Vec::new();
+    for line in log.split_inclusive(|&byte| byte == b'\n') {
+        // An interruption may have cut the last line.
+        if line.ends_with(b"\n") {
+            events.push(json::parse(file, "log of tests", line)?);
+        }
+    }
+    Ok(events)
 }
 
 /// One line of the log. With neither an outcome nor a notice, it lists a test.
@@ -74,6 +94,12 @@ pub(crate) enum Notice {
     Broken,
     /// It was skipped for want of another test.
     Unmet,
+    /// It is a file that was not loaded, as none of its tests is to run.
+    Unloaded,
+    /// It is a set-up, which has taken this long so far.
+    Setup,
+    /// It has these set-ups, needs or groups.
+    Ties,
 }
 
 impl Event {
@@ -106,20 +132,6 @@ pub(crate) struct EventLog {
 }
 
 impl EventLog {
-    fn read(folder: &Path) -> Result<Self> {
-        let mut events = Vec::new();
-        for file in files_in(folder)? {
-            let log = std::fs::read(&file).in_file(&file)?;
-            for line in log.split_inclusive(|&byte| byte == b'\n') {
-                // An interruption may have cut the last line.
-                if line.ends_with(b"\n") {
-                    events.push(json::parse(&file, "log of tests", line)?);
-                }
-            }
-        }
-        Ok(Self { events })
-    }
-
     /// The tests that have this notice, each once.
     pub fn names_with(&self, notice: Notice) -> Vec<&String> {
         self.events
@@ -134,6 +146,15 @@ impl EventLog {
     pub fn tests(&self, project: &Project) -> Vec<Test> {
         let listings = self.events.iter().filter(|event| event.is_listing());
         listings.map(|event| event.to_test(project)).collect()
+    }
+
+    /// What a hook that is still running has logged in its folder so far.
+    pub fn so_far(log_folder: &Path) -> Result<Self> {
+        let mut events = Vec::new();
+        for file in files_in(log_folder)? {
+            events.extend(read_events(&file)?);
+        }
+        Ok(Self { events })
     }
 
     /// How the tests ended, in a runner that ended with `status`.

@@ -8,9 +8,18 @@ const LONG_NUMBER: usize = 8;
 /// The name without its parameters in brackets, or else without its long numbers. The cases of one
 /// parametrised test are a family.
 pub(crate) fn family_of(name: &str) -> String {
+    let name = without_group(name);
     match without_parameters(name) {
         Some(function) => function.to_owned(),
         None => without_long_numbers(name),
+    }
+}
+
+/// pytest-xdist may add `@group` to a node id, and a report of its run then has that name.
+fn without_group(name: &str) -> &str {
+    match name.rsplit_once('@') {
+        Some((test, group)) if test.contains(".py::") && !group.contains(']') => test,
+        _ => name,
     }
 }
 
@@ -51,6 +60,7 @@ mod tests {
             ("a.py::t[x::y[0]]", "a.py::t"),
             ("[id]/a.py::t[1]", "[id]/a.py::t"),
             ("t[a::b]", "t"),
+            ("a.py::t[a@b]@db", "a.py::t"),
             ("app/[id]/a.test.js", "app/[id]/a.test.js"),
             ("key 3f2a77c1-09be-4c11-8d2e-5a6b7c8d9e0f", "key *"),
             ("at 0x7f3a5c001230 once", "at * once"),

@@ -93,22 +93,13 @@ impl<'a> Share<'a> {
     /// The listed tests that fall to this run: the new ones, the planned ones in the plan's order,
     /// and then what else they need.
     pub fn choose<'t>(&self, listed: &'t [Test]) -> Vec<&'t Test> {
-        let positions: HashMap<&str, usize> =
-            listed.iter().map(|test| &*test.name).zip(0..).collect();
-        let position_of = |name: &String| positions.get(name.as_str()).copied();
-
-        let mut chosen: IndexSet<usize> = IndexSet::new();
-        let new = self.own_new_tests(listed);
-        chosen.extend(new.iter().filter_map(|test| position_of(&test.name)));
-        chosen.extend(self.own_tests().filter_map(|test| position_of(&test.name)));
-
-        let mut next = 0;
-        while let Some(&position) = chosen.get_index(next) {
-            let needs = self.needs_of(&listed[position]);
-            chosen.extend(needs.into_iter().filter_map(position_of));
-            next += 1;
-        }
-        chosen.iter().map(|&position| &listed[position]).collect()
+        let new = self
+            .own_new_tests(listed)
+            .into_iter()
+            .map(|test| &test.name);
+        let planned = self.own_tests().map(|test| &test.name);
+        let wanted = new.chain(planned);
+        with_needs(wanted, listed, |test| self.needs_of(test))
     }
 
     /// The listed tests that the plan does not know, and that fall to this run.
@@ -162,10 +153,30 @@ impl<'a> Share<'a> {
     }
 }
 
+/// The listed tests that are `wanted`, in that order, and then what else they need.
+pub(crate) fn with_needs<'n, 't: 'n>(
+    wanted: impl Iterator<Item = &'n String>,
+    listed: &'t [Test],
+    needs_of: impl Fn(&'n Test) -> Vec<&'n String>,
+) -> Vec<&'t Test> {
+    let positions: HashMap<&String, usize> =
+        listed.iter().map(|test| &test.name).zip(0..).collect();
+    let position_of = |name: &String| positions.get(name).copied();
+
+    let mut chosen: IndexSet<usize> = wanted.filter_map(position_of).collect();
+    let mut next = 0;
+    while let Some(&position) = chosen.get_index(next) {
+        let needs = needs_of(&listed[position]);
+        chosen.extend(needs.into_iter().filter_map(position_of));
+        next += 1;
+    }
+    chosen.iter().map(|&position| &listed[position]).collect()
+}
+
 fn links_of(test: &Test) -> Vec<Link<'_>> {
     let mut links = vec![Link::Family(family_of(&test.name)), Link::Need(&test.name)];
     links.extend(test.groups.iter().map(|group| Link::Group(group)));
-    let needs = test.needs.iter().chain(&test.may_need);
+    let needs = test.possible_needs();
     links.extend(needs.map(|needed| Link::Need(needed)));
     links
 }

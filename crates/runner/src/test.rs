@@ -32,6 +32,11 @@ impl Test {
         }
     }
 
+    /// The tests that it needs or may need.
+    pub fn possible_needs(&self) -> impl Iterator<Item = &String> {
+        self.needs.iter().chain(&self.may_need)
+    }
+
     /// Sets its source file, as the index names it.
     pub fn in_file(mut self, file: Option<String>) -> Self {
         self.place.file = file;

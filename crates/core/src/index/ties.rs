@@ -16,6 +16,8 @@ pub struct Ties {
     pub(crate) setups: BTreeMap<String, Vec<Micros>>,
     /// The tests that have any tie.
     pub(crate) tests: BTreeMap<String, TestTies>,
+    /// See [`Ties::add_listing`].
+    pub(crate) listings: BTreeMap<String, String>,
 }
 
 /// What one test needs besides its own time.
@@ -63,6 +65,12 @@ impl Ties {
         self.of(test).groups.insert(group.to_owned());
     }
 
+    /// Records how a runner came to list its tests, in a text that only it reads. Plans hand that
+    /// back to it, so that it need not load a file just to look for new tests.
+    pub fn add_listing(&mut self, key: String, listing: String) {
+        self.listings.insert(key, listing);
+    }
+
     fn of(&mut self, test: &str) -> &mut TestTies {
         self.tests.entry(test.to_owned()).or_default()
     }
@@ -82,6 +90,12 @@ impl Ties {
                 *own = times;
             }
         }
+        for (key, listing) in other.listings {
+            let own = self.listings.entry(key).or_default();
+            if listing > *own {
+                *own = listing;
+            }
+        }
         for (test, ties) in other.tests {
             let own = self.tests.entry(test).or_default();
             own.setups.extend(ties.setups);
@@ -96,6 +110,7 @@ impl Ties {
     pub(super) fn update(&mut self, later: Self, is_renewed: impl Fn(&str) -> bool) {
         self.tests.retain(|test, _| !is_renewed(test));
         self.tests.extend(later.tests);
+        self.listings.extend(later.listings);
         for (setup, times) in later.setups {
             let own = self.setups.entry(setup).or_default();
             own.extend(times);

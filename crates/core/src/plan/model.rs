@@ -139,6 +139,10 @@ pub struct Plan {
     /// For a change of configuration, its parameters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config: Option<ConfigReport>,
+    /// How runners came to list their tests. Each reads only its own, when it runs the plan.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub listings: BTreeMap<String, String>,
     /// The plan in a few lines, with what was assumed.
     #[serde(skip)]
     pub summary: Vec<Note>,

@@ -56,6 +56,7 @@ impl Plan {
             left_out,
             shards: self.shards,
             lines_total: self.lines_total,
+            listings: self.listings.clone(),
             ..Self::default()
         })
     }

@@ -88,6 +88,7 @@ pub(super) fn plan(
         lines_total: suite.scope.lines(),
         tests_without_lines: suite.names(suite.tests_without_lines()),
         flaky_tests: suite.names(flaky),
+        listings: suite.index.ties.listings.clone(),
         warnings: suite.scope.warnings.clone(),
         tests,
         ..Plan::default()

@@ -2,34 +2,42 @@
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
+use std::process::{ExitStatus, Stdio};
 
 use ctsel_base::error::{Error, Result};
 use ctsel_base::process::{Call, is_interrupted};
 use ctsel_base::text::{counted, some_of};
 use ctsel_base::trace::Stage;
-use ctsel_core::index::Outcome;
-use itertools::Itertools;
+use ctsel_core::index::{Outcome, Ties};
 use rayon::prelude::*;
 
-use super::invoke::{INSTALL, add_module, choose, leave_no_caches, pytest};
+use super::choice::{Guidance, run_choosing};
+use super::invoke::{INSTALL, Plugin, expect_modules, leave_no_caches, own_hash_seed, pytest};
+use super::recorded::RecordedListing;
+use super::ties::logged_ties;
 use crate::collection::Collection;
 use crate::event::{EventLog, HookedCommand, Notice};
 use crate::files::files_in;
 use crate::project::Project;
 use crate::results::entry;
 use crate::stage;
+use crate::test::Test;
 
 /// Where the Python processes of a run leave what they record.
 struct Folders {
     coverage: PathBuf,
     /// For the notes of `ctsel_children.py`.
     children: PathBuf,
+    /// For what `ctsel_inputs.py` finds.
+    inputs: PathBuf,
 }
 
 pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> {
+    expect_modules(project, &["pytest", "coverage"])?;
     let folders = Folders {
         coverage: project.fresh_folder("coverage")?,
         children: project.fresh_folder("children")?,
+        inputs: project.fresh_folder("inputs")?,
     };
     run_all(project, collection, &folders)?;
 
@@ -47,15 +55,16 @@ fn run_all(project: &Project, collection: &Collection, folders: &Folders) -> Res
     let mut ended = BTreeSet::new();
 
     loop {
-        let mut hooked = tracing_pytest(project, folders, &ended)?;
-        let status = Call::new(&mut hooked.command, INSTALL).show_progress()?;
+        let (hooked, status) = run_rest(project, folders, &ended)?;
         let log = hooked.log()?;
+        let listed = log.tests(project);
 
-        // Every start finds the same broken modules.
+        // Every start finds the same files.
         if ended.is_empty() {
             report_broken_modules(collection, &log);
+            collection.tie(recorded_listing(project, &folders.inputs, &listed)?);
         }
-        let listed = log.tests(project);
+        collection.tie(logged_ties(&hooked)?);
         collection.list(&listed);
         collection.deselected(log.names_with(Notice::Deselected));
 
@@ -79,14 +88,53 @@ fn run_all(project: &Project, collection: &Collection, folders: &Folders) -> Res
     }
 }
 
-/// pytest with coverage, for all tests but those that have `ended`.
-fn tracing_pytest(
+/// Runs all tests but those that have `ended`.
+fn run_rest(
     project: &Project,
     folders: &Folders,
     ended: &BTreeSet<String>,
+) -> Result<(HookedCommand, ExitStatus)> {
+    if ended.is_empty() {
+        let mut hooked = tracing_pytest(project, folders, &[Plugin::Record])?;
+        // The hooks for configuration watch the environment in their own way.
+        if project.hooks.is_none() {
+            hooked.command.env("CTSEL_INPUTS", &folders.inputs);
+        }
+        let status = Call::new(&mut hooked.command, INSTALL).show_progress()?;
+        return Ok((hooked, status));
+    }
+
+    let mut hooked = tracing_pytest(project, folders, &[Plugin::Record, Plugin::Choice])?;
+    hooked
+        .command
+        .stdout(std::io::stderr())
+        .stdin(Stdio::null());
+    let status = run_choosing(project, &mut hooked, &Guidance::default(), |listed| {
+        let rest = listed.iter().filter(|test| !ended.contains(&test.name));
+        Ok(rest.collect())
+    })?;
+    Ok((hooked, status))
+}
+
+fn recorded_listing(project: &Project, folder: &Path, listed: &[Test]) -> Result<Ties> {
+    let mut listing = RecordedListing::read(folder, listed)?;
+    listing.hash_seed = Some(own_hash_seed().unwrap_or(0));
+
+    let mut ties = Ties::default();
+    ties.add_listing(
+        RecordedListing::key(project),
+        serde_json::json!(listing).to_string(),
+    );
+    Ok(ties)
+}
+
+/// pytest with coverage.
+fn tracing_pytest(
+    project: &Project,
+    folders: &Folders,
+    plugins: &[Plugin],
 ) -> Result<HookedCommand> {
-    let mut hooked = pytest(project, &["pytest", "coverage"])?;
-    add_module(project, "sitecustomize", include_str!("sitecustomize.py"))?;
+    let mut hooked = pytest(project, plugins)?;
     let command = &mut hooked.command;
 
     command.args(["--continue-on-collection-errors", "--maxfail=0"]);
@@ -100,9 +148,6 @@ fn tracing_pytest(
 
     if project.settings.reversed {
         command.env("CTSEL_REVERSED", "1");
-    }
-    if !ended.is_empty() {
-        choose(project, command, &[], &ended.iter().collect_vec())?;
     }
     Ok(hooked)
 }

@@ -1,7 +1,7 @@
 //! Starts pytest with ctsel's plugins.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 
 use bstr::ByteSlice;
@@ -26,50 +26,113 @@ const PROJECT_PYTHONS: &[&str] = &[
 const PRINT_ABSENT: &str = "import importlib.util, sys; \
     print(*(m for m in sys.argv[1:] if not importlib.util.find_spec(m)), end='')";
 
-/// pytest with the plugins and the user's arguments. `needed` are the Python modules to check for.
-pub(super) fn pytest(project: &Project, needed: &[&str]) -> Result<HookedCommand> {
-    let python = python(project);
-    // Which Python the user's own command starts is not known.
-    if project.settings.tool.is_empty() {
-        expect_modules(&python, needed)?;
+// pytest's exit statuses.
+pub(super) const SUCCESS: i32 = 0;
+pub(super) const FAILURE: i32 = 1;
+pub(super) const NO_TESTS: i32 = 5;
+
+const HASH_SEED: &str = "PYTHONHASHSEED";
+
+/// The names and sources of these modules in `plugin/`.
+macro_rules! modules {
+    ($($name:literal),*) => {
+        &[$(($name, include_str!(concat!("plugin/", $name, ".py")))),*]
+    };
+}
+
+type Modules = &'static [(&'static str, &'static str)];
+
+const BASE_MODULES: Modules = modules![
+    "ctsel_plugin",
+    "ctsel_clock",
+    "ctsel_digest",
+    "ctsel_listing",
+    "ctsel_log",
+    "ctsel_needs",
+    "ctsel_setups"
+];
+
+/// An addition to the plugin that logs tests and outcomes.
+#[derive(Clone, Copy)]
+pub(super) enum Plugin {
+    /// Runs only some tests.
+    Choice,
+    /// Records coverage and ties.
+    Record,
+}
+
+impl Plugin {
+    /// The first is the plugin itself.
+    fn modules(self) -> Modules {
+        match self {
+            Self::Choice => modules!["ctsel_choice"],
+            Self::Record => modules![
+                "ctsel_record",
+                "ctsel_children",
+                "ctsel_inputs",
+                "ctsel_literal",
+                "ctsel_loading",
+                "ctsel_trace",
+                "ctsel_unsteady",
+                "sitecustomize"
+            ],
+        }
+    }
+}
+
+/// pytest with ctsel's plugin, these additions to it, and the user's arguments.
+pub(super) fn pytest(project: &Project, plugins: &[Plugin]) -> Result<HookedCommand> {
+    add_modules(project, BASE_MODULES)?;
+    let mut names = Vec::new();
+    for plugin in plugins {
+        add_modules(project, plugin.modules())?;
+        names.push(plugin.modules()[0].0);
     }
 
-    add_module(project, "ctsel_plugin", include_str!("ctsel_plugin.py"))?;
-    add_module(project, "ctsel_children", include_str!("ctsel_children.py"))?;
-    add_module(project, "ctsel_trace", include_str!("ctsel_trace.py"))?;
-
-    let mut command = project.tool(&[python.into_os_string(), "-m".into(), "pytest".into()]);
+    let mut command = project.tool(&[
+        python(project).into_os_string(),
+        "-m".into(),
+        "pytest".into(),
+    ]);
     command.args(["-p", "ctsel_plugin"]);
+    command.env("CTSEL_PLUGINS", names.join(" "));
     command.env("PYTHONPATH", python_path(project)?);
+    if !project.has_variable(HASH_SEED) {
+        set_hash_seed(&mut command, own_hash_seed());
+    }
     // These are set if ctsel itself was started by a test under ctsel.
-    for inherited in ["CTSEL_CHOICE", "CTSEL_COVERAGE", "CTSEL_TEST"] {
+    for inherited in ["CTSEL_COVERAGE", "CTSEL_INPUTS", "CTSEL_TEST"] {
         command.env_remove(inherited);
     }
     if let Some(hooks) = &project.hooks {
         add_config_plugin(project, hooks, &mut command)?;
     }
-    command.args(&project.settings.args);
+
+    let arguments = &project.settings.args;
+    command.args(arguments);
+    project.write(
+        format!("{MODULE_FOLDER}/arguments.json"),
+        serde_json::json!(arguments).to_string(),
+    )?;
     HookedCommand::new(project, command)
 }
 
-/// Makes one of ctsel's own Python modules importable.
-pub(super) fn add_module(project: &Project, name: &str, source: &str) -> Result<()> {
-    project.write(format!("{MODULE_FOLDER}/{name}.py"), source)?;
+/// Makes some of ctsel's own Python modules importable.
+fn add_modules(project: &Project, modules: Modules) -> Result<()> {
+    for (name, source) in modules {
+        project.write(format!("{MODULE_FOLDER}/{name}.py"), source)?;
+    }
     Ok(())
 }
 
-/// Has the plugin run `chosen` in this order, and none of `others`. A test that is in neither runs
-/// first.
-pub(super) fn choose(
-    project: &Project,
-    command: &mut Command,
-    chosen: &[&String],
-    others: &[&String],
-) -> Result<()> {
-    let choice = serde_json::json!({ "chosen": chosen, "others": others });
-    let file = project.write("choice.json", choice.to_string())?;
-    command.env("CTSEL_CHOICE", file);
-    Ok(())
+/// The seed that the user has chosen for Python's hashes.
+pub(super) fn own_hash_seed() -> Option<u32> {
+    std::env::var(HASH_SEED).ok()?.parse().ok()
+}
+
+/// With a fixed seed, cases that come from a set of strings have the same ids in every process.
+pub(super) fn set_hash_seed(command: &mut Command, seed: Option<u32>) {
+    command.env(HASH_SEED, seed.unwrap_or(0).to_string());
 }
 
 /// Keeps pytest's cache and Python's bytecode out of the project.
@@ -93,8 +156,14 @@ fn python(project: &Project) -> PathBuf {
     process::find(["python3", "python"]).unwrap_or_else(|| "python3".into())
 }
 
-fn expect_modules(python: &Path, modules: &[&str]) -> Result<()> {
-    let mut command = Command::new(python);
+/// Fails, with the way to install them, unless Python has these modules.
+pub(super) fn expect_modules(project: &Project, modules: &[&str]) -> Result<()> {
+    // Which Python the user's own command starts is not known.
+    if !project.settings.tool.is_empty() {
+        return Ok(());
+    }
+    let python = python(project);
+    let mut command = Command::new(&python);
     command.args(["-c", PRINT_ABSENT]).args(modules);
     let output = Call::new(&mut command, INSTALL).output("starting Python")?;
     if output.is_empty() {
@@ -121,7 +190,7 @@ fn python_path(project: &Project) -> Result<OsString> {
 }
 
 fn add_config_plugin(project: &Project, hooks: &Hooks, command: &mut Command) -> Result<()> {
-    add_module(project, "ctsel_config", include_str!("ctsel_config.py"))?;
+    add_modules(project, modules!["ctsel_config"])?;
     command.args(["-p", "ctsel_config"]);
     leave_no_caches(project, command);
     command.env("CTSEL_ROOT", &project.root);

@@ -4,20 +4,16 @@ use ctsel_base::error::Result;
 use ctsel_base::process::Call;
 use ctsel_base::trace::Stage;
 
-use super::invoke::{INSTALL, pytest};
+use super::invoke::{FAILURE, INSTALL, NO_TESTS, SUCCESS, expect_modules, pytest};
 use crate::event::Notice;
 use crate::project::Project;
 use crate::stage;
 use crate::test::Test;
 
-// pytest's exit statuses.
-const SUCCESS: i32 = 0;
-const FAILURE: i32 = 1;
-const NO_TESTS: i32 = 5;
-
 pub(super) fn list(project: &Project) -> Result<Vec<Test>> {
     let _stage = Stage::start(stage::LISTING);
-    let mut hooked = pytest(project, &["pytest"])?;
+    expect_modules(project, &["pytest"])?;
+    let mut hooked = pytest(project, &[])?;
     hooked.command.args(["--collect-only", "-qq"]);
     let ended = Call::new(&mut hooked.command, INSTALL).capture()?;
 

@@ -1,12 +1,16 @@
 //! pytest, through a plugin that ctsel brings along. One run records every test.
 
+mod choice;
 mod collect;
 mod invoke;
 mod list;
+mod recorded;
 mod run;
+mod ties;
 
 use ctsel_base::error::Result;
 
+use crate::chooser::Chooser;
 use crate::collection::Collection;
 use crate::project::Project;
 use crate::results::Ran;
@@ -24,8 +28,12 @@ impl Runner for Pytest {
         list::list(project)
     }
 
-    fn run(&self, project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran> {
-        run::run(project, chosen, listed)
+    fn run(&self, project: &Project, chosen: &[&Test], _listed: &[Test]) -> Result<Ran> {
+        run::run(project, chosen)
+    }
+
+    fn list_and_run(&self, project: &Project, chooser: &Chooser) -> Result<Ran> {
+        run::list_and_run(project, chooser)
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {

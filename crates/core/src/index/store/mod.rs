@@ -112,6 +112,7 @@ mod tests {
         index.ties.add_need("a", "b");
         index.ties.add_fixture("a", "c");
         index.ties.add_group("b", "group");
+        index.ties.add_listing("runner".into(), "text".into());
         index.at("one")
     }
 

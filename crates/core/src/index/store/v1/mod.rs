@@ -5,6 +5,7 @@
 
 mod coverage;
 mod history;
+mod listings;
 mod marks;
 mod origin;
 mod ties;
@@ -33,6 +34,7 @@ const HISTORY: Tag = *b"HIST";
 const MARKS: Tag = *b"MARK";
 const ORIGIN: Tag = *b"ORIG";
 const TIES: Tag = *b"TIES";
+const LISTINGS: Tag = *b"LIST";
 
 /// The sections of an index, in the order of the file.
 pub(super) fn write(index: &Index) -> Vec<Section> {
@@ -57,6 +59,12 @@ pub(super) fn write(index: &Index) -> Vec<Section> {
             body: ties::write(&index.ties),
         });
     }
+    if !index.ties.listings.is_empty() {
+        sections.push(Section {
+            tag: LISTINGS,
+            body: listings::write(&index.ties.listings),
+        });
+    }
     sections
 }
 
@@ -73,16 +81,20 @@ pub(super) fn read(sections: &Sections) -> Option<Index> {
 }
 
 fn read_all_but_coverage(sections: &Sections) -> Option<Index> {
+    let mut ties = match sections.body(TIES) {
+        Some(body) => ties::read(body)?,
+        None => Ties::default(),
+    };
+    if let Some(body) = sections.body(LISTINGS) {
+        ties.listings = listings::read(body)?;
+    }
     Some(Index {
         coverage: Default::default(),
         unstable: coverage::read(sections, &UNSTABLE)?,
         history: history::read(sections.body(HISTORY)?)?,
         marks: marks::read(sections.body(MARKS)?)?,
         origin: origin::read(sections.body(ORIGIN)?)?,
-        ties: match sections.body(TIES) {
-            Some(body) => ties::read(body)?,
-            None => Ties::default(),
-        },
+        ties,
     })
 }
 

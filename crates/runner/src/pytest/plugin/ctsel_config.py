@@ -12,6 +12,7 @@ from types import FrameType
 from typing import Any
 
 import pytest
+from ctsel_log import name_of
 
 EVERY_TEST = "*"
 LOG = os.environ.get("CTSEL_CONFIG_LOG")
@@ -157,6 +158,6 @@ def pytest_sessionstart() -> None:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
     global test
-    test = item.nodeid
+    test = name_of(item)
     yield
     test = EVERY_TEST

@@ -1,0 +1,143 @@
+"""Records what went into each file's list of tests, so that a run need not load a file just to look for new ones."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import sys
+import sysconfig
+from collections.abc import Iterable
+from pathlib import Path
+from types import FrameType
+from typing import Any
+
+import ctsel_digest
+import ctsel_literal
+import ctsel_needs
+import pytest
+
+READING_EVENTS = ("open", "os.listdir", "os.scandir")
+# After one of these, tests may have come from anywhere.
+OUTSIDE_EVENTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "socket.connect", "sqlite3.connect")
+# A hook with one of these names can make tests that no file spells out.
+MAKING_HOOKS = ("pytest_generate_tests", "pytest_pycollect_makeitem", "pytest_collect_file")
+# Tests with these marks bear on those of other files.
+TYING_MARKS = ("dependency", "depends", "xdist_group")
+NOT_PROJECT = (sysconfig.get_path("stdlib") + os.sep, os.path.dirname(__file__), "<")
+
+paths: set[str] = set()
+variables: set[str] = set()
+has_reached_outside = False
+is_watching = False
+read_variable = type(os.environ).__getitem__
+
+
+def is_project_file(file: str) -> bool:
+    return not file.startswith(NOT_PROJECT) and "site-packages" not in file and "dist-packages" not in file
+
+
+def is_asked_by_project() -> bool:
+    """Whether the project's code led here, by another way than an import or pytest's own work."""
+    frame: FrameType | None = sys._getframe()
+    while frame:
+        file = frame.f_code.co_filename
+        if file.startswith("<frozen importlib") or frame.f_globals.get("__name__", "").startswith(
+            ("_pytest", "pluggy")
+        ):
+            return False
+        if is_project_file(file):
+            return frame.f_globals.get("__name__") != "__main__"
+        frame = frame.f_back
+    return False
+
+
+def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
+    global has_reached_outside
+    if not is_watching:
+        return
+    if event in OUTSIDE_EVENTS and is_asked_by_project():
+        has_reached_outside = True
+    elif event in READING_EVENTS and not isinstance(arguments[0], int) and is_asked_by_project():
+        paths.add(os.path.abspath(os.fsdecode(arguments[0] or ".")))
+
+
+def watched_read(environment: Any, name: str) -> Any:
+    is_own = isinstance(name, str) and name.startswith(("PYTEST_", "CTSEL_"))
+    if is_watching and environment is os.environ and isinstance(name, str) and not is_own and is_asked_by_project():
+        variables.add(name)
+    return read_variable(environment, name)
+
+
+def start() -> None:
+    global is_watching
+    is_watching = True
+    sys.addaudithook(on_audit)
+    setattr(type(os.environ), "__getitem__", watched_read)  # noqa: B010
+
+
+def stop() -> None:
+    global is_watching
+    is_watching = False
+    setattr(type(os.environ), "__getitem__", read_variable)  # noqa: B010
+
+
+def project_files(modules: Iterable[object]) -> set[str]:
+    # Asking a lazy module for an attribute would load it.
+    files = (object.__getattribute__(module, "__dict__").get("__file__") for module in modules if is_module(module))
+    return {os.path.abspath(file) for file in files if isinstance(file, str) and is_project_file(file)}
+
+
+def is_module(value: object) -> bool:
+    return issubclass(type(value), type(sys))
+
+
+def from_root(config: pytest.Config, files: Iterable[str]) -> list[str]:
+    names = []
+    for file in files:
+        name = file
+        # On Windows, no relative path leads to another drive.
+        with contextlib.suppress(ValueError):
+            name = os.path.relpath(file, config.rootpath)
+        names.append(Path(name).as_posix())
+    return sorted(names)
+
+
+def has_making_hooks(config: pytest.Config) -> bool:
+    hooks = [hook for name in MAKING_HOOKS for hook in getattr(config.hook, name).get_hookimpls()]
+    return any(is_project_file(getattr(hook.function, "__code__", on_audit.__code__).co_filename) for hook in hooks)
+
+
+def is_ordered_by_another(item: pytest.Item) -> bool:
+    """For pytest-order, the test that it names must be loaded, in whichever file."""
+    return any("before" in mark.kwargs or "after" in mark.kwargs for mark in item.iter_markers("order"))
+
+
+def is_tied(item: pytest.Item) -> bool:
+    return any(mark.name in TYING_MARKS for mark in item.iter_markers())
+
+
+def summary(config: pytest.Config, files: dict[str, list[pytest.Item]]) -> dict[str, object]:
+    """The inputs, and the digest of each file that a run may leave unloaded. `files` has the deselected tests too."""
+    inputs = {
+        "plugins": from_root(config, project_files(config.pluginmanager.get_plugins())),
+        "paths": from_root(config, paths | project_files(list(sys.modules.values()))),
+        "variables": sorted(variables),
+    }
+    digests = ctsel_digest.Digests(config, inputs)
+    records = {}
+
+    items = [item for items in files.values() for item in items]
+    is_any_needed = ctsel_needs.plugin() and any(map(ctsel_needs.may_reach_other_files, items))
+    is_all_marked = getattr(ctsel_needs.plugin(), "_automark", False)
+    if (is_any_needed and is_all_marked) or any(map(is_ordered_by_another, items)):
+        files = {}
+
+    are_all_computed = has_making_hooks(config)
+    for file, items in files.items():
+        path = items[0].path
+        if path != config.rootpath / file or path.name == "__init__.py" or any(map(is_tied, items)):
+            continue
+        is_computed = are_all_computed or not ctsel_literal.spells_out(path, items)
+        if not (is_computed and has_reached_outside):
+            records[file] = {"digest": digests.of_file(file, is_computed=is_computed), "is_computed": is_computed}
+    return {"inputs": inputs, "files": records}

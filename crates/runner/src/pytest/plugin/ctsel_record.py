@@ -1,0 +1,152 @@
+"""For `ctsel collect`: gives each test its own coverage, and logs what ties it to others. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import random
+from collections.abc import Callable, Generator, Iterator
+from pathlib import Path
+from typing import Any
+
+import ctsel_children
+import ctsel_clock
+import ctsel_inputs
+import ctsel_loading
+import ctsel_setups
+import ctsel_trace
+import ctsel_unsteady
+import pytest
+from ctsel_clock import Account
+from ctsel_log import file_of, name_of, tell
+
+# Outside any test. Lines of this context count as run at import.
+NO_TEST = ""
+# Where to write what went into the files' lists of tests, if that is wanted.
+INPUTS_FOLDER = os.environ.get("CTSEL_INPUTS")
+
+# Switching contexts takes time that no plain run would.
+bookkeeping = Account()
+collected: dict[str, list[pytest.Item]] = {}
+loading: dict[str, list[Account]] = {}
+# The files that drew random numbers while they were loaded.
+random_files: set[str] = set()
+
+
+@contextlib.contextmanager
+def recording(setup: Account) -> Iterator[None]:
+    try:
+        with ctsel_clock.charging(bookkeeping), ctsel_trace.shared():
+            yield
+    finally:
+        tell_time(setup)
+
+
+def tell_time(setup: Account) -> None:
+    tell(test=setup.name, notice="setup", seconds=setup.seconds)
+
+
+def noting_use(get_fixture: Callable[..., object]) -> Callable[..., object]:
+    """Every request for a fixture comes by here, be it static or dynamic, and be the fixture set up or not."""
+
+    def get_and_note(request: object, name: str) -> object:
+        __tracebackhide__ = True
+        fixture = get_fixture(request, name)
+        if fixture in ctsel_setups.live:
+            ctsel_clock.current.uses.add(ctsel_setups.live[fixture])
+        return fixture
+
+    return get_and_note
+
+
+os.environ["CTSEL_PYTEST"] = str(os.getpid())
+ctsel_trace.start(NO_TEST)
+ctsel_trace.watch_caches()
+ctsel_setups.Setup.watch = recording
+setattr(pytest.FixtureRequest, "_get_active_fixturedef", noting_use(pytest.FixtureRequest._get_active_fixturedef))  # noqa: B010
+if INPUTS_FOLDER:
+    ctsel_inputs.start()
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, Any, None]:
+    # Two tracers cannot share a process.
+    if getattr(early_config.known_args_namespace, "cov_source", None):
+        early_config.known_args_namespace.cov_source = []
+    yield
+
+
+@pytest.hookimpl(hookwrapper=True, tryfirst=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, None]:
+    if isinstance(collector, pytest.Package) or not isinstance(collector, (pytest.File, pytest.Class)):
+        yield
+        return
+
+    state = random.getstate()
+    with ctsel_loading.timing(file_of(collector)):
+        yield
+    if random.getstate() != state:
+        random_files.add(file_of(collector))
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    collected.setdefault(file_of(item), []).append(item)
+
+
+def pytest_deselected(items: list[pytest.Item]) -> None:
+    for item in items:
+        tell(test=name_of(item), notice="deselected")
+
+
+def pytest_collection_finish(session: pytest.Session) -> None:
+    loading.update(ctsel_loading.setups_by_file())
+    for setup in {setup for setups in loading.values() for setup in setups}:
+        tell_time(setup)
+    tell_unsteady(session.items)
+
+    if INPUTS_FOLDER:
+        ctsel_inputs.stop()
+        summary = ctsel_inputs.summary(session.config, collected)
+        draft = Path(INPUTS_FOLDER, str(os.getpid()))
+        draft.write_text(json.dumps(summary), encoding="utf-8")
+        draft.rename(draft.with_suffix(".json"))
+
+
+def tell_unsteady(items: list[pytest.Item]) -> None:
+    families: dict[tuple[object, str], list[pytest.Item]] = {}
+    for item in items:
+        if isinstance(item, pytest.Function) and hasattr(item, "callspec"):
+            families.setdefault((item.parent, item.originalname), []).append(item)
+
+    for (_, function), cases in families.items():
+        if file_of(cases[0]) in random_files or any(map(ctsel_unsteady.has_unsteady_id, cases)):
+            parent = cases[0].parent.nodeid if cases[0].parent else ""
+            for case in cases:
+                tell(test=name_of(case), notice="ties", groups=[f"cases of {parent}::{function}"])
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
+    name = name_of(item)
+    account = ctsel_clock.current
+    with ctsel_clock.charging(bookkeeping):
+        tell(test=name, notice="started")
+        ctsel_trace.enter(name + ctsel_trace.OWN)
+    yield
+    with ctsel_clock.charging(bookkeeping):
+        ctsel_children.note_test(name)
+        os.environ.pop("CTSEL_TEST", None)
+        tell_ties(item, account)
+
+
+def tell_ties(item: pytest.Item, account: Account) -> None:
+    used = account.all_used()
+    used.update(ctsel_setups.live[node] for node in item.listchain() if node in ctsel_setups.live)
+    needs = account.needs.union(*(setup.needs for setup in used))
+    setups = [setup.name for setup in [*used, *loading.get(file_of(item), [])]]
+    tell(test=name_of(item), notice="ties", setups=setups, needs=sorted(needs))
+
+
+def pytest_unconfigure() -> None:
+    ctsel_trace.stop()
