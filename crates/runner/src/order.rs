@@ -1,5 +1,6 @@
 //! The order in which chosen tests are handed to a runner.
 
+use ctsel_core::index::holder_in_name;
 use foldhash::HashMap;
 use indexmap::IndexMap;
 use itertools::Itertools;
@@ -18,7 +19,8 @@ pub(crate) fn by_files<'t>(
     let mut block_of = HashMap::default();
     for test in chosen {
         let place = &test.place;
-        let holder = place.file.as_ref().or(place.class.as_ref());
+        let holder = place.file.as_deref().or(place.class.as_deref());
+        let holder = holder.or_else(|| holder_in_name(&test.name));
         let block = blocks.entry(holder.unwrap_or(&test.name));
         block_of.insert(&test.name, block.index());
         block.or_default();

@@ -43,6 +43,7 @@ pub use lock::{LockedIndex, Updated};
 pub use model::Index;
 pub use notes::UpdateNote;
 pub use origin::Place;
+pub use places::holder_in_name;
 pub(crate) use slicer::Word;
 pub use source_path::SourcePath;
 pub use stamp::{Stamp, UncommittedEdits};

@@ -31,6 +31,11 @@ impl Index {
     }
 }
 
+/// The file, or else the class, that a test's name shows.
+pub fn holder_in_name(name: &str) -> Option<&str> {
+    file_in_name(name).or_else(|| class_in_name(name))
+}
+
 fn file_in_name(name: &str) -> Option<&str> {
     let start = name.split("::").next()?;
     let (_, extension) = start.rsplit_once('.')?;

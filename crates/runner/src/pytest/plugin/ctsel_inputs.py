@@ -103,7 +103,7 @@ def from_root(config: pytest.Config, files: Iterable[str]) -> list[str]:
 
 
 def has_making_hooks(config: pytest.Config) -> bool:
-    hooks = [hook for name in MAKING_HOOKS for hook in getattr(config.hook, name).get_hookimpls()]
+    hooks = [hook for name in MAKING_HOOKS for hook in getattr(config.pluginmanager.hook, name).get_hookimpls()]
     return any(is_project_file(getattr(hook.function, "__code__", on_audit.__code__).co_filename) for hook in hooks)
 
 

@@ -7,10 +7,12 @@ parameters that are not written out, all count as computing tests.
 from __future__ import annotations
 
 import ast
+import re
 import unittest
 from pathlib import Path
 
 import pytest
+from ctsel_log import file_of
 
 # What may be named in parameters that are written out, and in classes' bases and decorators.
 FIXED_NAMES = {"pytest", "unittest", "range", "list", "tuple", "dict", "str", "int", "float", "bytes", "object"}
@@ -47,24 +49,26 @@ def is_plain_statement(statement: ast.stmt, classes: set[str]) -> bool:
     if isinstance(statement, (ast.Assign, ast.AnnAssign)):
         targets = statement.targets if isinstance(statement, ast.Assign) else [statement.target]
         may_make_tests = any("test" in ast.unparse(target).lower() for target in targets)
-        names = {part.id for part in ast.walk(statement) if isinstance(part, ast.Name)}
+        mentioned = {part.id for part in ast.walk(statement) if isinstance(part, ast.Name)}
         is_literal = statement.value is None or is_fixed(statement.value)
-        return (is_literal or not may_make_tests) and names.isdisjoint(REFLECTION)
+        return (is_literal or not may_make_tests) and mentioned.isdisjoint(REFLECTION)
     is_docstring = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)
     return is_docstring or isinstance(statement, ast.Pass)
 
 
-def is_defined_in(path: Path, item: pytest.Item, functions: set[str]) -> bool:
-    """Whether a test is a function of the file, and has no parameter from a fixture that stands elsewhere."""
+def is_defined_in(item: pytest.Item, functions: set[str]) -> bool:
+    """Whether a test is a function of the file, and has no parameter from a plugin or from a fixture elsewhere."""
     if not isinstance(item, pytest.Function) or item.originalname not in functions:
         return False
-    for overrides in item._fixtureinfo.name2fixturedefs.values():
-        for fixture in overrides:
-            code = getattr(fixture.func, "__code__", None)
-            is_direct_parameter = getattr(fixture.func, "__module__", "").startswith("_pytest")
-            if fixture.params is not None and not is_direct_parameter and getattr(code, "co_filename", "") != str(path):
-                return False
-    return True
+
+    own_parameters = set()
+    for mark in item.iter_markers("parametrize"):
+        own_parameters.update(re.findall(r"\w+", str(mark.args[0] if mark.args else mark.kwargs.get("argnames"))))
+    for name, overrides in item._fixtureinfo.name2fixturedefs.items():
+        homes = {fixture.baseid.partition("::")[0] for fixture in overrides if fixture.params is not None}
+        if homes == {file_of(item)}:
+            own_parameters.add(name)
+    return not hasattr(item, "callspec") or own_parameters.issuperset(item.callspec.params)
 
 
 def imports_test_classes(module: object) -> bool:
@@ -86,7 +90,7 @@ def spells_out(path: Path, items: list[pytest.Item]) -> bool:
     classes = {node.name for node in tree.body if isinstance(node, ast.ClassDef)}
     functions = {node.name for node in ast.walk(tree) if isinstance(node, DEFINITIONS)}
     return (
-        all(is_defined_in(path, item, functions) for item in items)
+        all(is_defined_in(item, functions) for item in items)
         and all(is_plain_statement(statement, classes) for statement in tree.body)
         and not imports_test_classes(getattr(items[0], "module", None))
     )

@@ -11,7 +11,12 @@ import ctsel_clock
 import pytest
 from ctsel_log import name_of
 
-SCOPES = {"session": pytest.Session, "package": pytest.Package, "module": pytest.Module, "class": pytest.Class}
+SCOPES: dict[str, Any] = {
+    "session": pytest.Session,
+    "package": pytest.Package,
+    "module": pytest.Module,
+    "class": pytest.Class,
+}
 # How many parts of a node id go without saying in each scope.
 IMPLIED_PARTS = {"session": 0, "package": 0, "module": 1, "class": 2}
 

@@ -16,7 +16,8 @@ def is_hashed_by_address(value: Any) -> bool:
     """A set of such values has another order in each process, whatever the seed of Python's hashes."""
     if type(value) in (tuple, frozenset):
         return any(map(is_hashed_by_address, value))
-    return value is not None and type(value).__hash__ in (object.__hash__, type.__hash__)
+    hashing: object = type(value).__hash__
+    return value is not None and hashing is object.__hash__
 
 
 def has_unsteady_id(item: pytest.Item) -> bool:
