@@ -275,10 +275,9 @@ fn tests_that_are_broken_or_cut_off_fail_the_run() {
         .run("run pytest plan.json")
         .exits(1)
         .says("did not run");
-    dir.write("test_a.py", "import absent")
-        .run("run pytest plan.json")
-        .exits(1)
-        .says("absent");
+    dir.write("test_a.py", "import absent");
+    let broken = dir.run("run pytest plan.json").exits(1);
+    assert!(broken.stdout.contains("absent"));
 }
 
 /// A suite of shell commands, each of which logs its name and hits one line.
