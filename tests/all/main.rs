@@ -15,6 +15,7 @@ mod git;
 mod index_file;
 mod lcov;
 mod matrix;
+mod native;
 mod nightly;
 mod options;
 mod outcomes;

@@ -5,6 +5,11 @@ const LONGEST: usize = 24_000;
 /// Room for the quotes and the separator of one word.
 const AROUND_WORD: usize = 4;
 
+/// Whether words of these lengths fit in one command line.
+pub(crate) fn fits(lengths: impl Iterator<Item = usize>) -> bool {
+    lengths.map(|length| length + AROUND_WORD).sum::<usize>() <= LONGEST
+}
+
 /// Splits a list, in its order, into the longest parts whose words fit in one command line. An item
 /// that is too long by itself is a part of its own.
 pub(crate) fn batches<T>(items: &[T], length: impl Fn(&T) -> usize) -> Vec<&[T]> {

@@ -23,6 +23,7 @@ pub mod nextest;
 mod pytest;
 mod vitest;
 
+mod arguments;
 mod batch;
 mod chooser;
 mod collection;

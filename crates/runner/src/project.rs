@@ -57,6 +57,18 @@ impl Project {
         self.scratch("junit.xml")
     }
 
+    /// Copies that report, if there is one, to where the user asked the runner to write it.
+    pub(crate) fn copy_junit_report(&self, file: &Path) -> Result<()> {
+        let report = self.junit_report();
+        if report.exists() {
+            if let Some(folder) = file.parent() {
+                std::fs::create_dir_all(folder).in_file(file)?;
+            }
+            std::fs::copy(report, file).in_file(file)?;
+        }
+        Ok(())
+    }
+
     /// Writes a file in the scratch folder, and returns its path.
     pub(crate) fn write(
         &self,

@@ -1,6 +1,5 @@
 //! CMake's builds: the user's own, and one in the scratch folder with the same options.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -8,166 +7,189 @@ use ctsel_base::error::Result;
 use ctsel_base::process::Call;
 use ctsel_base::trace::Stage;
 
-use super::invoke::{INSTALL, is_for_cmake};
+use super::cache::{Cache, is_configured};
+use super::invoke::{Ctest, INSTALL, Role, arguments};
+use super::preset;
 use crate::project::Project;
 use crate::stage;
 
-const CACHE_FILE: &str = "CMakeCache.txt";
-const COVERAGE_FLAGS: &str = "--coverage -fprofile-update=atomic";
-/// Those of CMake's own settings that another build of the project needs too.
-const TOOLCHAIN_SETTINGS: &[&str] = &[
-    "CMAKE_C_COMPILER",
-    "CMAKE_CXX_COMPILER",
-    "CMAKE_PREFIX_PATH",
-    "CMAKE_TOOLCHAIN_FILE",
-];
-/// The types of the settings that people choose. CMake finds or works out the others.
-const OPTION_TYPES: &[&str] = &["BOOL", "STRING", "UNINITIALIZED"];
+const COVERAGE_FLAGS: &str = "-O0 --coverage -fprofile-update=atomic";
+/// The configuration of ctsel's own build, unless the user names one.
+const USUAL_CONFIG: &str = "Debug";
+/// The configurations in which CMake turns assertions off.
+const WITHOUT_ASSERTIONS: &[&str] = &["RELEASE", "RELWITHDEBINFO", "MINSIZEREL"];
 
-/// What a build is for.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Purpose {
-    Tests,
-    Coverage,
+/// A build, and the part of it whose tests run.
+pub(super) struct Build {
+    /// The top of the build.
+    folder: PathBuf,
+    /// Where CTest starts: the top, or a folder below it.
+    pub test_folder: PathBuf,
+    /// The configuration to build and to test, such as `Release`.
+    pub config: Option<String>,
+    /// The user's own CMake settings, if ctsel configures this build.
+    template: Option<Cache>,
 }
 
-/// The folder whose tests run: the user's build, or else ctsel's own.
-pub(super) fn test_folder(project: &Project) -> PathBuf {
-    users_build(project).unwrap_or_else(|| own_folder(project))
-}
-
-/// Brings the build in [`test_folder`] up to date, and returns that folder.
-pub(super) fn build_for_tests(project: &Project) -> Result<PathBuf> {
-    let Some(build) = users_build(project) else {
-        return own_build(project, Purpose::Tests);
-    };
-    // A folder without a cache only declares tests, and has nothing to build.
-    if is_configured(&build) {
-        let _stage = Stage::start(stage::BUILDING);
-        compile(&build)?;
-    }
-    Ok(build)
-}
-
-/// Configures and builds in the scratch folder, with the options of the user's own build.
-pub(super) fn own_build(project: &Project, purpose: Purpose) -> Result<PathBuf> {
-    let _stage = Stage::start(stage::BUILDING);
-    let build = own_folder(project);
-    let users_cache = match users_build(project) {
-        Some(folder) => Cache::read(&folder),
-        None => Cache::default(),
-    };
-    let source = users_cache.value_of("CMAKE_HOME_DIRECTORY");
-
-    let mut configure = Command::new("cmake");
-    configure.arg("-S");
-    configure.arg(source.map_or(project.folder.as_path(), Path::new));
-    configure.arg("-B").arg(&build);
-    for (name, setting) in &users_cache.settings {
-        if is_carried_over(name, setting) {
-            configure.arg(format!("-D{name}={}", setting.value));
+impl Build {
+    /// Where tests run without coverage: the user's build, or else ctsel's own.
+    pub fn for_tests(project: &Project) -> Result<Self> {
+        let config = named_config(project)?;
+        match Self::users(project, config.clone())? {
+            Some(users) => Ok(users),
+            None => Ok(Self::own(project, config, None)),
         }
     }
-    if purpose == Purpose::Coverage {
-        add_coverage_flags(&mut configure);
+
+    /// Makes a build with coverage, with the options of the user's own.
+    pub fn with_coverage(project: &Project) -> Result<Self> {
+        let config = named_config(project)?;
+        let users = Self::users(project, config.clone())?;
+        let build = Self::own(project, config, users.as_ref());
+        let config = build.config.as_deref().unwrap_or(USUAL_CONFIG);
+        build.make(project, &coverage_definitions(config))?;
+        Ok(build)
     }
-    configure.args(project.settings.args.iter().filter(|arg| is_for_cmake(arg)));
-    Call::new(&mut configure, INSTALL).output("configuring the build")?;
 
-    compile(&build)?;
-    Ok(build)
-}
-
-/// The compiler of a configured build.
-pub(super) fn compiler_of(build: &Path) -> String {
-    let cache = Cache::read(build);
-    let for_c = cache.value_of("CMAKE_C_COMPILER");
-    let compiler = for_c.or_else(|| cache.value_of("CMAKE_CXX_COMPILER"));
-    compiler.unwrap_or("cc").to_owned()
-}
-
-fn own_folder(project: &Project) -> PathBuf {
-    project.scratch("build")
-}
-
-/// The user's own build folder, if there is one.
-fn users_build(project: &Project) -> Option<PathBuf> {
-    if let Some(folder) = &project.settings.build_dir {
-        return Some(project.folder.join(folder));
+    fn users(project: &Project, config: Option<String>) -> Result<Option<Self>> {
+        let Some(test_folder) = users_test_folder(project)? else {
+            return Ok(None);
+        };
+        let top = test_folder.ancestors().find(|folder| is_configured(folder));
+        Ok(Some(Self {
+            folder: top.unwrap_or(&test_folder).to_owned(),
+            test_folder,
+            config,
+            template: None,
+        }))
     }
-    let mut usual = [".", "build"].into_iter().map(Path::new);
-    let folder = usual.find(|folder| is_configured(folder))?;
-    Some(project.folder.join(folder))
-}
 
-fn is_configured(build: &Path) -> bool {
-    build.join(CACHE_FILE).is_file()
-}
+    fn own(project: &Project, config: Option<String>, users: Option<&Self>) -> Self {
+        let folder = project.scratch("build");
+        let mut test_folder = folder.clone();
+        if let Some(users) = users
+            && let Ok(below) = users.test_folder.strip_prefix(&users.folder)
+        {
+            test_folder.extend(below);
+        }
 
-/// Whether a setting of the user's build is given to ctsel's own.
-fn is_carried_over(name: &str, setting: &Setting) -> bool {
-    if name.starts_with("CMAKE_") {
-        TOOLCHAIN_SETTINGS.contains(&name)
-    } else {
-        OPTION_TYPES.contains(&setting.type_name.as_str())
+        let config = config.or_else(|| defined_build_type(project));
+        Self {
+            folder,
+            test_folder,
+            config: Some(config.unwrap_or_else(|| USUAL_CONFIG.to_owned())),
+            template: Some(users.map(Self::cache).unwrap_or_default()),
+        }
+    }
+
+    pub fn cache(&self) -> Cache {
+        Cache::read(&self.folder)
+    }
+
+    pub fn ctest(&self, project: &Project) -> Ctest {
+        Ctest::new(project, &self.test_folder, self.config.as_deref())
+    }
+
+    /// Brings the build up to date. `definitions` add to those of ctsel's own build.
+    pub fn make(&self, project: &Project, definitions: &[String]) -> Result<()> {
+        let _stage = Stage::start(stage::BUILDING);
+        if let Some(template) = &self.template {
+            self.configure(project, template, definitions)?;
+        }
+        // A folder without a cache only declares tests, and has nothing to build.
+        if is_configured(&self.folder) {
+            self.compile(project)?;
+        }
+        Ok(())
+    }
+
+    fn configure(&self, project: &Project, template: &Cache, definitions: &[String]) -> Result<()> {
+        let source = template.value_of("CMAKE_HOME_DIRECTORY");
+        let source = source.map_or(project.folder.as_path(), Path::new);
+        let arguments = arguments(project);
+
+        let mut command = Command::new("cmake");
+        command.arg("-S").arg(source).arg("-B").arg(&self.folder);
+        command.args(template.definitions());
+        if let Some(config) = &self.config {
+            command.arg(format!("-DCMAKE_BUILD_TYPE={config}"));
+        }
+        command.args(definitions);
+        command.args(arguments.words_of(Role::Generator));
+        command.args(arguments.words_of(Role::Definition));
+        Call::new(&mut command, INSTALL).output("configuring the build")?;
+        Ok(())
+    }
+
+    fn compile(&self, project: &Project) -> Result<()> {
+        let jobs = project.settings.jobs;
+        let jobs = jobs.unwrap_or_else(rayon::current_num_threads);
+        let mut command = Command::new("cmake");
+        command.arg("--build").arg(&self.folder);
+        command.args(["--parallel", &jobs.to_string()]);
+        if let Some(config) = &self.config {
+            command.args(["--config", config]);
+        }
+        Call::new(&mut command, INSTALL).output("the build")?;
+        Ok(())
     }
 }
 
-/// They go in as flags of a build type, since those add to the flags of the user and the project.
-fn add_coverage_flags(configure: &mut Command) {
-    configure.arg("-DCMAKE_BUILD_TYPE=Debug");
+/// The folder in which the user would start CTest, if there is one.
+fn users_test_folder(project: &Project) -> Result<Option<PathBuf>> {
+    let arguments = arguments(project);
+    let named = arguments.value(Role::Folder).map(Path::new);
+    if let Some(folder) = named.or(project.settings.build_dir.as_deref()) {
+        return Ok(Some(project.folder.join(folder)));
+    }
+    if arguments.has(Role::Preset) {
+        return preset::folder(project).map(Some);
+    }
+
+    let mut usual = [project.folder.clone(), project.folder.join("build")].into_iter();
+    Ok(usual.find(|folder| is_configured(folder)))
+}
+
+/// The configuration that CTest would take from the user's arguments and environment.
+fn named_config(project: &Project) -> Result<Option<String>> {
+    let arguments = arguments(project);
+    if let Some(config) = arguments.value(Role::Config) {
+        return Ok(Some(config.to_owned()));
+    }
+    if arguments.has(Role::Preset) {
+        return preset::config(project);
+    }
+    let config = std::env::var("CMAKE_CONFIG_TYPE").ok();
+    Ok(config.filter(|config| !config.is_empty()))
+}
+
+/// The value of `-DCMAKE_BUILD_TYPE=` among the user's arguments.
+fn defined_build_type(project: &Project) -> Option<String> {
+    let mut build_type = None;
+    for definition in arguments(project).values(Role::Definition) {
+        if let Some((name, value)) = definition.split_once('=')
+            && name.split(':').next() == Some("CMAKE_BUILD_TYPE")
+        {
+            build_type = Some(value.to_owned());
+        }
+    }
+    build_type
+}
+
+/// They go in as flags of the configuration, since those add to the flags of the user and the project.
+fn coverage_definitions(config: &str) -> Vec<String> {
+    let config = config.to_uppercase();
+    let mut flags = COVERAGE_FLAGS.to_owned();
+    if WITHOUT_ASSERTIONS.contains(&config.as_str()) {
+        flags += " -DNDEBUG";
+    }
+
+    let mut definitions = Vec::new();
     for language in ["C", "CXX"] {
-        configure.arg(format!(
-            "-DCMAKE_{language}_FLAGS_DEBUG=-O0 {COVERAGE_FLAGS}"
-        ));
+        definitions.push(format!("-DCMAKE_{language}_FLAGS_{config}={flags}"));
     }
     for target in ["EXE", "SHARED", "MODULE"] {
-        configure.arg(format!("-DCMAKE_{target}_LINKER_FLAGS_DEBUG=--coverage"));
+        definitions.push(format!("-DCMAKE_{target}_LINKER_FLAGS_{config}=--coverage"));
     }
-}
-
-fn compile(build: &Path) -> Result<()> {
-    let jobs = rayon::current_num_threads().to_string();
-    let mut command = Command::new("cmake");
-    command.arg("--build").arg(build);
-    command.args(["--parallel", &jobs]);
-    Call::new(&mut command, INSTALL).output("the build")?;
-    Ok(())
-}
-
-/// The settings of a configured build, by name.
-#[derive(Default)]
-struct Cache {
-    settings: BTreeMap<String, Setting>,
-}
-
-struct Setting {
-    type_name: String,
-    value: String,
-}
-
-impl Cache {
-    /// Reads the lines `NAME:TYPE=VALUE`. A folder that was never configured has none.
-    fn read(build: &Path) -> Self {
-        let text = std::fs::read_to_string(build.join(CACHE_FILE)).unwrap_or_default();
-        let mut settings = BTreeMap::new();
-        for line in text.lines() {
-            let is_comment = line.starts_with(['/', '#']);
-            if !is_comment
-                && let Some((name, rest)) = line.split_once(':')
-                && let Some((type_name, value)) = rest.split_once('=')
-            {
-                let setting = Setting {
-                    type_name: type_name.to_owned(),
-                    value: value.to_owned(),
-                };
-                settings.insert(name.to_owned(), setting);
-            }
-        }
-        Self { settings }
-    }
-
-    fn value_of(&self, name: &str) -> Option<&str> {
-        Some(&self.settings.get(name)?.value)
-    }
+    definitions
 }

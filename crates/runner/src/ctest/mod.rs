@@ -2,10 +2,15 @@
 //! folder of its own.
 
 mod build;
+mod cache;
 mod collect;
 mod gcov;
 mod invoke;
 mod list;
+mod listing;
+mod needs;
+mod outcomes;
+mod preset;
 mod run;
 
 use ctsel_base::error::Result;
@@ -27,8 +32,8 @@ impl Runner for Ctest {
         list::list(project)
     }
 
-    fn run(&self, project: &Project, chosen: &[&Test], _listed: &[Test]) -> Result<Ran> {
-        run::run(project, chosen)
+    fn run(&self, project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran> {
+        run::run(project, chosen, listed)
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {

@@ -2,10 +2,14 @@
 //! run side by side, as `go test` runs them.
 
 mod collect;
+mod filter;
 mod invoke;
 mod list;
+mod output;
 mod packages;
 mod run;
+mod starts;
+mod timing;
 
 use ctsel_base::error::Result;
 
@@ -26,8 +30,8 @@ impl Runner for Go {
         list::list(project)
     }
 
-    fn run(&self, project: &Project, chosen: &[&Test], _listed: &[Test]) -> Result<Ran> {
-        run::run(project, chosen)
+    fn run(&self, project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran> {
+        run::run(project, chosen, listed)
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {

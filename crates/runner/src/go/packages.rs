@@ -1,53 +1,75 @@
 //! Go's packages, from `go list`, and the tests in each.
+//!
+//! The names of the tests come from the `main` package that Go writes for a test program. Asking the
+//! program itself would link it, and run its `TestMain`, even if none of its tests is wanted.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
-use ctsel_base::error::{Error, Result};
+use ctsel_base::error::{Error, IoContext, Result};
 use ctsel_base::process::Call;
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Deserialize;
 
-use super::invoke::{Arguments, INSTALL};
+use super::invoke::INSTALL;
 use crate::project::Project;
 use crate::test::Test;
 
-/// Each of these flags sets a build tag of its name.
-const CHECKERS: &[&str] = &["race", "msan", "asan"];
 const TEST_PREFIXES: &[&str] = &["Test", "Example", "Fuzz"];
 
 #[derive(Deserialize)]
 #[serde(rename_all = "PascalCase")]
 pub(super) struct Package {
     pub import_path: String,
+    /// Empty for a package that was not found.
+    #[serde(default)]
     pub dir: PathBuf,
+    #[serde(default)]
+    go_files: Vec<PathBuf>,
     #[serde(default)]
     test_go_files: Vec<String>,
     /// The files of the package `NAME_test` beside it.
     #[serde(default, rename = "XTestGoFiles")]
     outside_test_files: Vec<String>,
+    /// Set if this is a copy of a package, made for the tests of the one named here.
+    for_test: Option<String>,
+    /// The source that Go wrote for the package's test program.
+    #[serde(skip)]
+    test_main: Option<PathBuf>,
 }
 
-/// The packages that match these patterns, with the files that the user's build tags choose.
-pub(super) fn packages(project: &Project, patterns: &[&str]) -> Result<Vec<Package>> {
-    let arguments = Arguments::of(project);
-    let mut command = project.tool(&["go"]);
-    command.args(["list", "-e", "-json"]);
-    if let Some(tags) = arguments.value_of("tags") {
-        command.arg(format!("-tags={tags}"));
-    }
-    for flag in &arguments.flags {
-        if CHECKERS.contains(&flag.trim_start_matches('-')) {
-            command.arg(flag);
-        }
-    }
-    command.args(patterns);
-
-    let listing = Call::new(&mut command, INSTALL).output("`go list`")?;
+/// The packages that a `go list` finds for these patterns.
+pub(super) fn packages(mut list: Command, patterns: &[String]) -> Result<Vec<Package>> {
+    list.arg("-json=ImportPath,Dir,GoFiles,TestGoFiles,XTestGoFiles,ForTest");
+    list.args(patterns);
+    let listing = Call::new(&mut list, INSTALL).output("building and listing the packages")?;
     let packages = serde_json::Deserializer::from_slice(&listing).into_iter();
     packages
         .try_collect()
         .map_err(|cause| Error::Runner(format!("`go list` printed something unexpected: {cause}")))
+}
+
+/// The same, but only those with test files. These can tell their tests.
+pub(super) fn tested_packages(mut list: Command, patterns: &[String]) -> Result<Vec<Package>> {
+    list.arg("-test");
+    let mut packages = packages(list, patterns)?;
+
+    let mut mains = HashMap::default();
+    for program in &packages {
+        if let Some(tested) = program.import_path.strip_suffix(".test")
+            && let [source] = &program.go_files[..]
+            && source.is_absolute()
+        {
+            mains.insert(tested.to_owned(), source.clone());
+        }
+    }
+
+    packages.retain(|package| package.for_test.is_none() && package.has_tests());
+    for package in &mut packages {
+        package.test_main = mains.remove(&package.import_path);
+    }
+    Ok(packages)
 }
 
 /// The import path of a test's package.
@@ -66,25 +88,28 @@ pub(super) fn test_name(package: &str, function: &str) -> String {
 }
 
 impl Package {
-    pub fn has_tests(&self) -> bool {
+    fn has_tests(&self) -> bool {
         self.test_files().next().is_some()
     }
 
-    /// The tests among the lines that `-list` printed for this package.
-    pub fn tests<'a>(&self, project: &Project, lines: impl Iterator<Item = &'a str>) -> Vec<Test> {
+    /// Its top-level tests, in the order in which Go runs them.
+    pub fn tests(&self, project: &Project) -> Result<Vec<Test>> {
+        let Some(main) = &self.test_main else {
+            let package = &self.import_path;
+            return Err(Error::Runner(format!("Go found no test program for {package}")));
+        };
         let file_of = self.files_by_function(project);
-        let functions = lines.filter_map(|line| listed_function(line, &file_of));
 
         let mut tests = Vec::new();
-        for function in functions.unique() {
-            let name = test_name(&self.import_path, function);
-            let selector = vec![self.import_path.clone(), function.to_owned()];
-            let test = Test::new(name, selector)
-                .in_file(file_of.get(function).cloned())
+        for function in functions_in(main)? {
+            let name = test_name(&self.import_path, &function);
+            let file = file_of.get(&function).cloned();
+            let test = Test::new(name, vec![self.import_path.clone(), function])
+                .in_file(file)
                 .in_class(Some(self.import_path.clone()));
             tests.push(test);
         }
-        tests
+        Ok(tests)
     }
 
     fn test_files(&self) -> impl Iterator<Item = &String> {
@@ -112,21 +137,22 @@ fn declared_function(line: &str) -> Option<&str> {
     Some(name.trim())
 }
 
-/// The test that a line of `-list` names.
-///
-/// What a package prints as it starts may stand before the first name, on the same line. Then the
-/// name is the longest end of the line that is a test function in the package's files.
-fn listed_function<'a>(line: &'a str, file_of: &HashMap<String, String>) -> Option<&'a str> {
-    let line = line.trim();
-    let is_identifier = line.chars().all(|c| c.is_alphanumeric() || c == '_');
-    if is_identifier && has_test_prefix(line) {
-        return Some(line);
+/// The tests in the tables of a test program, whose rows start like `{"TestName", `.
+fn functions_in(main: &Path) -> Result<Vec<String>> {
+    let source = std::fs::read_to_string(main).in_file(main)?;
+    if !source.contains("[]testing.InternalTest{") {
+        let cause = "this test program of Go's has no table of tests";
+        return Err(Error::input(main, cause, "use a version of Go that ctsel knows"));
     }
 
-    let mut ends = line.char_indices().map(|(start, _)| &line[start..]);
-    ends.find(|end| has_test_prefix(end) && file_of.contains_key(*end))
-}
-
-fn has_test_prefix(name: &str) -> bool {
-    TEST_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    let mut functions = Vec::new();
+    for line in source.lines() {
+        if let Some(row) = line.trim_start().strip_prefix("{\"")
+            && let Some((name, _)) = row.split_once('"')
+            && TEST_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        {
+            functions.push(name.to_owned());
+        }
+    }
+    Ok(functions.into_iter().unique().collect())
 }

@@ -1,100 +1,107 @@
-//! Runs chosen tests with one `go test` for each package.
+//! Runs chosen tests with `go test`.
 
-use std::io::Write;
+use std::fs::File;
+use std::process::{Command, ExitStatus, Stdio};
+use std::sync::mpsc;
 
-use ctsel_base::error::Result;
-use ctsel_base::process::{Call, Ended, side_by_side};
+use ctsel_base::error::{IoContext, Result};
+use ctsel_base::process::{Call, is_interrupted};
 use ctsel_base::trace::Stage;
 use ctsel_core::index::Outcome;
 use ctsel_core::read::results::Entry;
-use indexmap::IndexMap;
-use itertools::Itertools;
+use foldhash::HashSet;
 
-use super::invoke::{Arguments, INSTALL, go_test, json_lines};
-use super::packages::{function_of, package_of, test_name};
-use crate::batch::batches;
+use super::filter::Filter;
+use super::invoke::{Arguments, Flag, INSTALL, Kind};
+use super::output::{Shown, Told, follow};
+use super::packages::{function_of, package_of};
+use super::starts::{Start, by_packages, in_exact_order};
 use crate::project::Project;
-use crate::results::{Ran, reported};
+use crate::results::{Ran, entry, reported};
 use crate::stage;
 use crate::test::Test;
 
-pub(super) fn run(project: &Project, chosen: &[&Test]) -> Result<Ran> {
+pub(super) fn run(project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran> {
     let _stage = Stage::start(stage::RUNNING);
+    let arguments = Arguments::of(project)?;
+    let filter = Filter::of(&arguments)?;
+    let starts = if project.settings.exact_order {
+        in_exact_order(chosen, listed)
+    } else {
+        by_packages(chosen, listed)
+    };
 
-    // The packages start in the order of their first tests.
-    let mut functions: IndexMap<&str, Vec<&str>> = IndexMap::new();
+    let mut ran = Ran::default();
+    for start in starts.iter().take_while(|_| !is_interrupted()) {
+        let command = go_test(project, &arguments, &filter, start);
+        let (status, told) = run_and_follow(project, command, shown(project, &arguments))?;
+        ran.add(Ran::new(status, entries_of(project, start, chosen, &told)?));
+        if ran.failed && arguments.is_on("failfast") {
+            break;
+        }
+    }
+    Ok(ran)
+}
+
+fn go_test(project: &Project, arguments: &Arguments, filter: &Filter, start: &Start) -> Command {
+    let mut command = arguments.command(project, "test");
+    for package in &start.packages {
+        command.args(arguments.words_for(package));
+    }
+    // A result from Go's cache would have the time of another run.
+    command.args(["-json", "-count=1"]);
+    command.arg("-run");
+    command.arg(filter.pattern_for(start.functions.iter().copied()));
+
+    for kind in [Kind::Tool, Kind::Tests, Kind::Extras] {
+        // `-json` sets the test program's `-v` in its own way.
+        let flags = arguments.flags(kind).filter(|flag| flag.name != "v");
+        command.args(flags.map(Flag::word));
+    }
+    command.arg("-args").args(&arguments.for_tests);
+    command
+}
+
+fn shown(project: &Project, arguments: &Arguments) -> Shown {
+    if project.is_silent {
+        Shown::Nothing
+    } else if arguments.is_on("json") {
+        Shown::Json
+    } else if arguments.is_on("v") {
+        Shown::AllText
+    } else {
+        Shown::Failures
+    }
+}
+
+fn run_and_follow(project: &Project, mut command: Command, shown: Shown) -> Result<(ExitStatus, Told)> {
+    let path = project.scratch("events");
+    command.stdin(Stdio::null());
+    command.stdout(File::create(&path).in_file(&path)?);
+    let events = File::open(&path).in_file(&path)?;
+
+    let (running, is_growing) = mpsc::channel();
+    let follower = std::thread::spawn(move || follow(events, is_growing, shown));
+    let status = Call::new(&mut command, INSTALL).show();
+    drop(running);
+
+    let told = follower.join().expect("following a file does not panic");
+    Ok((status?, told.in_file(&path)?))
+}
+
+/// The results of a start's top-level tests.
+fn entries_of(project: &Project, start: &Start, chosen: &[&Test], told: &Told) -> Result<Vec<Entry>> {
+    // Output that is no report gives no results, and tests without a result fail the run.
+    let report = project.write("report.json", &told.report)?;
+    let mut entries = reported(&report, Entry::key).unwrap_or_default();
+    let names: HashSet<&String> = chosen.iter().map(|test| &test.name).collect();
+    entries.retain(|entry| names.contains(&entry.name));
+
     for test in chosen {
-        let of_package = functions.entry(package_of(test)).or_default();
-        of_package.push(function_of(test));
-    }
-
-    let packages = functions.keys().copied().collect_vec();
-    let by_package = side_by_side(&packages, project.settings.jobs, |position, package| {
-        run_package(project, position, package, &functions[package])
-    })?;
-
-    let mut ran = Ran::default();
-    for of_package in by_package {
-        ran.add(of_package);
-    }
-    Ok(ran)
-}
-
-fn run_package(
-    project: &Project,
-    position: usize,
-    package: &str,
-    functions: &[&str],
-) -> Result<Ran> {
-    let mut ran = Ran::default();
-    for batch in batches(functions, |function| function.len()) {
-        let pattern = format!("^({})$", batch.join("|"));
-        let mut command = go_test(project);
-        command.args(["-json", "-count=1", "-run", &pattern, package]);
-        let ended = Call::new(&mut command, INSTALL).capture()?;
-
-        // Output that is no report gives no results, and tests without a result fail the run.
-        let report = project.write(format!("{position}.json"), &ended.stdout)?;
-        let mut entries = reported(&report, Entry::key).unwrap_or_default();
-        if !project.is_silent {
-            pass_on_output(project, package, &ended, &entries);
-        }
-
-        entries.retain(|entry| !is_subtest(package, entry));
-        ran.add(Ran::new(ended.status, entries));
-    }
-    Ok(ran)
-}
-
-/// Shows what a plain `go test` would have shown: the package's own lines and those of the tests
-/// that failed, or with `-v` everything.
-fn pass_on_output(project: &Project, package: &str, ended: &Ended, entries: &[Entry]) {
-    let is_verbose = Arguments::of(project).flags.contains(&"-v");
-    let mut text = String::new();
-    for line in json_lines(&ended.stdout) {
-        let is_shown = match &line.test {
-            Some(function) if !is_verbose => {
-                !ended.status.success() && has_failed(&test_name(package, function), entries)
-            }
-            _ => true,
-        };
-        if is_shown && let Some(output) = &line.output {
-            text.push_str(output);
+        let is_idle = told.idle_packages.contains(package_of(test));
+        if is_idle && start.functions.contains(function_of(test)) {
+            entries.push(entry(&test.name, None, Outcome::Skipped));
         }
     }
-
-    // A closed pipe must not change how the tests count.
-    let _ = std::io::stdout().write_all(text.as_bytes());
-    let _ = std::io::stderr().write_all(&ended.stderr);
-}
-
-fn has_failed(test: &str, entries: &[Entry]) -> bool {
-    entries
-        .iter()
-        .any(|entry| entry.outcome == Outcome::Failed && entry.name == test)
-}
-
-/// A subtest has a slash in its name, after the package's import path.
-fn is_subtest(package: &str, entry: &Entry) -> bool {
-    entry.name[package.len()..].contains('/')
+    Ok(entries)
 }

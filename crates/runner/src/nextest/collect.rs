@@ -12,11 +12,14 @@ use ctsel_base::process::Call;
 use ctsel_base::trace::Stage;
 use ctsel_core::index::Outcome;
 use ctsel_core::read::results::Entry;
+use foldhash::HashSet;
 use rayon::prelude::*;
 
-use super::invoke::{INSTALL, Profile, reported, run_command};
+use super::config::Config;
+use super::invoke::{INSTALL, Role, arguments, reported, run_command};
 use super::list::{Listing, case_of};
 use super::profiles::Tools;
+use super::scripts::ties_of_scripts;
 use super::wrapper;
 use crate::collection::Collection;
 use crate::files::{discard, files_with_extension};
@@ -27,26 +30,40 @@ use crate::test::Test;
 
 pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> {
     let tools = Tools::find()?;
-    let workspace = workspace()?;
+    let workspace = workspace(project)?;
     mark_macros(project, &workspace, collection)?;
+
+    let arguments = arguments(project);
+    let users_folder = arguments.value(Role::TargetFolder).map(Path::new);
+    let users_folder = users_folder.unwrap_or(workspace.target_directory.as_std_path());
     let build = CoverageBuild {
+        target: arguments.value(Role::Target).unwrap_or(&tools.host).to_owned(),
         tools,
         ctsel: std::env::current_exe().in_file(Path::new("ctsel"))?,
-        target_folder: workspace.target_directory.as_std_path().join("ctsel"),
+        target_folder: users_folder.join("ctsel"),
         profiles: project.fresh_folder("profiles")?,
     };
 
-    let listing = Listing::of(project, |command| build.instrument(command))?;
+    let listing = Listing::of(project, &[Role::TargetFolder], |command| build.instrument(command))?;
     let tests = listing.tests(project);
     collection.list(&tests);
 
-    run_all(project, collection, &build)?;
-    read_coverage(collection, &build, &listing, &tests)
+    let config = Config::read(project)?;
+    let script_rules = config.script_rules();
+    let entries = run_all(project, config, &build)?;
+    record(project, collection, &tests, entries.clone());
+    read_coverage(collection, &build, &listing, &tests)?;
+
+    let ties = ties_of_scripts(&script_rules, &entries, |filter| build.tests_matching(project, filter))?;
+    collection.tie(ties);
+    Ok(())
 }
 
 /// A build in which the workspace's own crates write profiles.
 struct CoverageBuild {
     tools: Tools,
+    /// The triple that the tests are built for.
+    target: String,
     /// This program, which wraps the compiler and each test.
     ctsel: PathBuf,
     /// Apart from the user's own build, which it would otherwise replace.
@@ -58,24 +75,33 @@ struct CoverageBuild {
 impl CoverageBuild {
     /// Makes a command of nextest use this build.
     fn instrument(&self, command: &mut Command) {
-        let host = &self.tools.host;
+        let target = &self.target;
         let runner = toml::Value::from(vec![&*self.ctsel.to_string_lossy(), wrapper::AS_RUNNER]);
         command.arg("--target-dir").arg(&self.target_folder);
-        command.arg(format!("--config=target.{host}.runner={runner}"));
+        command.arg(format!("--config=target.{target}.runner={runner}"));
 
         command.env("RUSTC_WORKSPACE_WRAPPER", &self.ctsel);
         command.env(wrapper::PROFILES, &self.profiles);
         // Build scripts and macros write profiles too, which would land in the project.
         command.env("LLVM_PROFILE_FILE", self.profiles.join("build/%m.profraw"));
     }
+
+    fn tests_matching(&self, project: &Project, filterset: &str) -> Result<Vec<Test>> {
+        let listing = Listing::of(project, &[Role::TargetFolder, Role::Filter], |command| {
+            self.instrument(command);
+            command.args(["--ignore-default-filter", "-E", filterset]);
+        })?;
+        Ok(listing.tests(project))
+    }
 }
 
-fn workspace() -> Result<Metadata> {
+fn workspace(project: &Project) -> Result<Metadata> {
     // The Cargo on the `PATH`, which also starts nextest, and not one that `CARGO` names.
     let mut command = MetadataCommand::new()
         .cargo_path("cargo")
         .no_deps()
         .cargo_command();
+    command.args(arguments(project).words_of(Role::Manifest));
     let output = Call::new(&mut command, INSTALL).output("`cargo metadata`")?;
     json::parse(Path::new("cargo metadata"), "metadata", &output)
 }
@@ -98,24 +124,35 @@ fn mark_macros(project: &Project, workspace: &Metadata, collection: &Collection)
     Ok(())
 }
 
-/// Runs all tests, and records their results.
-fn run_all(project: &Project, collection: &Collection, build: &CoverageBuild) -> Result<()> {
+/// Runs all tests, and gives the entries of the report.
+fn run_all(project: &Project, mut config: Config, build: &CoverageBuild) -> Result<Vec<Entry>> {
     let _stage = Stage::start(stage::RUNNING);
-    let profile = Profile {
-        filter: None,
-        stores_output: true,
-    };
-    let mut command = run_command(project, profile)?;
-    command.args(["--no-fail-fast", "--status-level=fail"]);
+    let arguments = arguments(project);
+    config.store_all_output();
+    let mut command = run_command(project, config)?;
     build.instrument(&mut command);
-    command.args(&project.settings.args);
-    Call::new(&mut command, INSTALL).show_progress()?;
 
-    let mut entries = reported(project)?;
+    command.arg("--no-fail-fast");
+    if !arguments.has(Role::StatusLevel) {
+        command.arg("--status-level=fail");
+    }
+    // The output must be captured to tell who panicked. What remains of the flag is its one thread.
+    if arguments.has(Role::NoCapture) {
+        command.env("NEXTEST_TEST_THREADS", "1");
+    }
+    let replaced = [Role::ConfigFile, Role::TargetFolder, Role::FailFast, Role::NoCapture];
+    command.args(arguments.words_without(&replaced));
+
+    Call::new(&mut command, INSTALL).show_progress()?;
+    reported(project)
+}
+
+fn record(project: &Project, collection: &Collection, tests: &[Test], mut entries: Vec<Entry>) {
     collection.lost_lines(passed_with_a_panic(&project.junit_report(), &entries));
+    let names: HashSet<&String> = tests.iter().map(|test| &test.name).collect();
+    entries.retain(|entry| names.contains(&entry.name));
     drop_interrupted(&mut entries);
     collection.record(entries);
-    Ok(())
 }
 
 /// The tests whose counts may be wrong: LLVM works out most counts from others, as if no panic ever

@@ -1,4 +1,4 @@
-//! Starts cargo-nextest.
+//! Starts cargo-nextest, and sorts the user's arguments.
 
 use std::process::Command;
 
@@ -6,19 +6,103 @@ use ctsel_base::error::Result;
 use ctsel_base::process;
 use ctsel_core::read::results::Entry;
 
+use super::config::Config;
+use crate::arguments::{Arguments, Flags};
 use crate::project::Project;
 use crate::results;
 
 pub(super) const INSTALL: &str =
     "install Rust, and then run `cargo install --locked cargo-nextest`";
 
-/// What ctsel's own profile of nextest says, besides where to write a report.
-#[derive(Default)]
-pub(super) struct Profile {
-    /// The expression for the tests to run, if not all of them.
-    pub filter: Option<String>,
-    /// Whether the report holds what the passing tests printed.
-    pub stores_output: bool,
+/// What one of the user's flags is for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Profile,
+    ConfigFile,
+    Manifest,
+    WorkspaceRemap,
+    Target,
+    TargetFolder,
+    /// Would choose other tests if the profile's default filter were another.
+    Filter,
+    Threads,
+    FailFast,
+    StatusLevel,
+    NoCapture,
+    /// Any other flag that `nextest list` refuses.
+    OnlyForRun,
+}
+
+/// The roles of the flags that only `nextest run` takes.
+pub(super) const RUN_ROLES: &[Role] = &[
+    Role::Threads,
+    Role::FailFast,
+    Role::StatusLevel,
+    Role::NoCapture,
+    Role::OnlyForRun,
+];
+
+const RUN_OPTIONS: &[&str] = &[
+    "--retries",
+    "--flaky-result",
+    "--no-tests",
+    "-R",
+    "--rerun",
+    "--debugger",
+    "--tracer",
+    "--stress-count",
+    "--stress-duration",
+    "--final-status-level",
+    "--failure-output",
+    "--success-output",
+    "--show-progress",
+    "--max-progress-running",
+    "--message-format",
+    "--message-format-version",
+];
+const RUN_SWITCHES: &[&str] = &[
+    "--no-run",
+    "--hide-progress-bar",
+    "--no-output-indent",
+    "--no-input-handler",
+];
+const FILTER_OPTIONS: &[&str] = &["-E", "--filterset", "--filter-expr", "--partition"];
+const FAIL_FAST_SWITCHES: &[&str] = &["--fail-fast", "--ff", "--no-fail-fast", "--nff"];
+
+const FLAGS: &[Flags<Role>] = &[
+    Flags::new(Role::Profile, &["-P", "--profile"], &[]),
+    Flags::new(Role::ConfigFile, &["--config-file"], &[]),
+    Flags::new(Role::Manifest, &["--manifest-path"], &[]),
+    Flags::new(Role::WorkspaceRemap, &["--workspace-remap"], &[]),
+    Flags::new(Role::Target, &["--target"], &[]),
+    Flags::new(Role::TargetFolder, &["--target-dir"], &[]),
+    Flags::new(Role::Filter, FILTER_OPTIONS, &["--ignore-default-filter"]),
+    Flags::new(Role::Threads, &["-j", "--jobs", "--test-threads"], &[]),
+    Flags::new(Role::FailFast, &["--max-fail"], FAIL_FAST_SWITCHES),
+    Flags::new(Role::StatusLevel, &["--status-level"], &[]),
+    Flags::new(Role::NoCapture, &[], &["--no-capture", "--nocapture"]),
+    Flags::new(Role::OnlyForRun, RUN_OPTIONS, RUN_SWITCHES),
+];
+
+pub(super) fn arguments(project: &Project) -> Arguments<Role> {
+    Arguments::parse(&unbundled(&project.settings.args), FLAGS)
+}
+
+/// The same words, with `-r` and `-v` taken off the front of a word such as `-rj4`.
+fn unbundled(words: &[String]) -> Vec<String> {
+    let end = words.iter().position(|word| word == "--");
+    let (flags, for_tests) = words.split_at(end.unwrap_or(words.len()));
+
+    let mut single = Vec::new();
+    for word in flags {
+        let mut word = word.clone();
+        while word.len() > 2 && (word.starts_with("-r") || word.starts_with("-v")) {
+            single.push(format!("-{}", word.remove(1)));
+        }
+        single.push(word);
+    }
+    single.extend_from_slice(for_tests);
+    single
 }
 
 /// One of nextest's commands, such as `list`.
@@ -31,27 +115,35 @@ pub(super) fn nextest(project: &Project, verb: &str) -> Result<Command> {
     Ok(command)
 }
 
-/// `nextest run` with this profile, and without the user's arguments.
-pub(super) fn run_command(project: &Project, profile: Profile) -> Result<Command> {
-    let report = project.junit_report().to_string_lossy().into_owned();
-    let stores_output = profile.stores_output;
-    let mut table = toml::toml! { junit = { path = report, store-success-output = stores_output } };
-    if let Some(filter) = profile.filter {
-        table.insert("default-filter".to_owned(), filter.into());
-    }
-    let config = toml::toml! { profile = { ctsel = table } };
-    let config_file = project.write("nextest.toml", config.to_string())?;
-
+/// `nextest run` with these settings. The caller adds the user's arguments, but for the file of
+/// settings.
+pub(super) fn run_command(project: &Project, config: Config) -> Result<Command> {
     let mut command = nextest(project, "run")?;
-    command.arg(format!(
-        "--tool-config-file=ctsel:{}",
-        config_file.display()
-    ));
-    command.args(["--profile", "ctsel"]);
+    command.arg("--config-file").arg(config.write(project)?);
+    if let Some(jobs) = project.settings.jobs
+        && !arguments(project).has(Role::Threads)
+    {
+        command.arg(format!("--test-threads={jobs}"));
+    }
     Ok(command)
 }
 
-/// The results in the report of the last run, in its order.
+/// The results in the report of the last run, in its order. Setup scripts are among them.
 pub(super) fn reported(project: &Project) -> Result<Vec<Entry>> {
     results::reported(&project.junit_report(), Entry::key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_listing_gets_no_flag_that_only_a_run_takes() {
+        let line = "-j 2 --workspace -rj4 --retries=1 --no-capture slow --max-fail 3 -p a -- -j";
+        let words: Vec<String> = line.split(' ').map(String::from).collect();
+        assert_eq!(
+            Arguments::parse(&unbundled(&words), FLAGS).words_without(RUN_ROLES),
+            ["--workspace", "-r", "slow", "-p", "a", "--", "-j"]
+        );
+    }
 }

@@ -10,35 +10,13 @@ use ctsel_base::process::Call;
 use ctsel_base::trace::Stage;
 use serde::Deserialize;
 
-use super::invoke::{INSTALL, nextest};
+use super::invoke::{INSTALL, RUN_ROLES, Role, arguments, nextest};
 use crate::project::Project;
 use crate::stage;
 use crate::test::Test;
 
-/// Flags of `nextest run` that `nextest list` refuses, and that take a value.
-const RUN_OPTIONS: &[&str] = &[
-    "-j",
-    "--jobs",
-    "--test-threads",
-    "--retries",
-    "--max-fail",
-    "--status-level",
-    "--final-status-level",
-    "--failure-output",
-    "--success-output",
-    "--no-tests",
-];
-/// Flags of `nextest run` that `nextest list` refuses, and that take no value.
-const RUN_SWITCHES: &[&str] = &[
-    "--fail-fast",
-    "--no-fail-fast",
-    "--no-capture",
-    "--nocapture",
-    "--hide-progress-bar",
-];
-
 pub(super) fn list(project: &Project) -> Result<Vec<Test>> {
-    let listing = Listing::of(project, |_| {})?;
+    let listing = Listing::of(project, &[], |_| {})?;
     Ok(listing.tests(project))
 }
 
@@ -86,13 +64,14 @@ struct Suite {
 }
 
 impl Listing {
-    /// Asks nextest. `prepare` adds to the command before the user's arguments go in.
-    pub fn of(project: &Project, prepare: impl Fn(&mut Command)) -> Result<Self> {
+    /// Asks nextest. `prepare` adds to the command, in place of the user's flags with the roles
+    /// in `replaced`.
+    pub fn of(project: &Project, replaced: &[Role], prepare: impl Fn(&mut Command)) -> Result<Self> {
         let _stage = Stage::start(stage::BUILDING_AND_LISTING);
         let mut command = nextest(project, "list")?;
         command.args(["--message-format", "json"]);
         prepare(&mut command);
-        command.args(without_run_flags(&project.settings.args));
+        command.args(arguments(project).words_without(&[RUN_ROLES, replaced].concat()));
 
         let output = Call::new(&mut command, INSTALL).output("building and listing the tests")?;
         json::parse(Path::new("cargo nextest list"), "list of tests", &output)
@@ -140,37 +119,4 @@ fn test_of(binary_id: &str, case: &str) -> Test {
     let module = name.rsplit_once("::").map(|(module, _)| module.to_owned());
     let selector = vec![binary_id.to_owned(), case.to_owned()];
     Test::new(name, selector).in_class(module)
-}
-
-/// The user's arguments that `nextest list` takes.
-fn without_run_flags(args: &[String]) -> Vec<&str> {
-    let mut kept = Vec::new();
-    let mut args = args.iter().map(String::as_str);
-    while let Some(arg) = args.next() {
-        if RUN_OPTIONS.contains(&arg) {
-            // Its value is the next word.
-            args.next();
-        } else if !is_run_flag(arg) {
-            kept.push(arg);
-        }
-    }
-    kept
-}
-
-/// Whether a word is a flag of `nextest run` alone, perhaps with its value: `--retries=2`, `-j4`.
-fn is_run_flag(arg: &str) -> bool {
-    let name = arg.split('=').next().unwrap_or_default();
-    RUN_OPTIONS.contains(&name) || RUN_SWITCHES.contains(&name) || arg.starts_with("-j")
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_listing_gets_no_flag_that_only_a_run_takes() {
-        let args = "-j 2 --workspace -j4 --retries=1 --no-capture slow --max-fail 3 -p a";
-        let args: Vec<String> = args.split(' ').map(String::from).collect();
-        assert_eq!(without_run_flags(&args), ["--workspace", "slow", "-p", "a"]);
-    }
 }

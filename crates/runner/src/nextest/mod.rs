@@ -1,11 +1,13 @@
 //! cargo-nextest. One run records every test, since nextest gives each a process of its own.
 
 mod collect;
+mod config;
 mod inline_tests;
 mod invoke;
 mod list;
 mod profiles;
 mod run;
+mod scripts;
 pub mod wrapper;
 
 use ctsel_base::error::Result;
