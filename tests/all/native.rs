@@ -19,8 +19,10 @@ impl Dir {
     }
 
     fn commit_all(&self) -> &Self {
-        self.shell("git init -q; git add -A; git -c user.name=t -c user.email=t@t.test commit -qm t")
-            .exits(0);
+        self.shell(
+            "git init -q; git add -A; git -c user.name=t -c user.email=t@t.test commit -qm t",
+        )
+        .exits(0);
         self
     }
 
@@ -42,8 +44,10 @@ fn logging_cmake(tests: &[&str], properties: &str) -> Dir {
         );
     }
     let dir = Dir::new();
-    dir.write("CMakeLists.txt", lists + properties)
-        .write("one.sh", "echo \"$1\" >> log\n! rm \"$1.bad\" 2>/dev/null\n");
+    dir.write("CMakeLists.txt", lists + properties).write(
+        "one.sh",
+        "echo \"$1\" >> log\n! rm \"$1.bad\" 2>/dev/null\n",
+    );
     dir
 }
 
@@ -112,7 +116,10 @@ fn a_test_that_ctest_repeats_until_it_passes_is_flaky() {
     let dir = logging_cmake(&["a", "b"], "");
     dir.plan(&["a", "b"], &[]).write("a.bad", "");
     dir.ran("ctest", "-- --repeat until-pass:2", 0);
-    assert_eq!([dir.status_of("a"), dir.status_of("b")], ["flaky", "passed"]);
+    assert_eq!(
+        [dir.status_of("a"), dir.status_of("b")],
+        ["flaky", "passed"]
+    );
 }
 
 #[test]
@@ -153,7 +160,10 @@ fn an_edit_of_a_writer_fails_the_ctest_that_compares() {
         "configurePresets": [{"name": "c", "generator": "Ninja Multi-Config", "binaryDir": "${sourceDir}/out"}],
         "testPresets": [{"name": "t", "configurePreset": "c", "configuration": "Release",
                          "output": {"quiet": true}, "filter": {"exclude": {"name": "slow"}}}]}"#;
-    for args in ["-- --preset t", "-- --test-dir out/tests -C Release -E slow"] {
+    for args in [
+        "-- --preset t",
+        "-- --test-dir out/tests -C Release -E slow",
+    ] {
         let dir = writer_and_reader();
         dir.write("CMakePresets.json", presets).commit_all();
         dir.shell("cmake --preset c").exits(0);
@@ -219,7 +229,8 @@ fn go_starts_only_the_planned_programs_and_in_few_calls() {
         ([b_one, a_one], "--jobs 1", "b one a one", 1),
         ([b_more, a_one], "", "b x y a one", 2),
     ] {
-        let ran = plan_of(&dir, &tests, &GO_TESTS).ok(&format!("run go plan.json --verbose {args}"));
+        let ran =
+            plan_of(&dir, &tests, &GO_TESTS).ok(&format!("run go plan.json --verbose {args}"));
         assert_eq!(dir.take_log(), log);
         assert_eq!(ran.stderr.matches("go test ").count(), calls, "{ran:?}");
     }
@@ -284,9 +295,12 @@ mod b {
 }
 "#;
     let dir = Dir::new();
-    dir.write("Cargo.toml", "[package]\nname = 't'\nversion = '0.1.0'\nedition = '2021'\n")
-        .write("src/lib.rs", source)
-        .write(".config/nextest.toml", settings);
+    dir.write(
+        "Cargo.toml",
+        "[package]\nname = 't'\nversion = '0.1.0'\nedition = '2021'\n",
+    )
+    .write("src/lib.rs", source)
+    .write(".config/nextest.toml", settings);
     dir
 }
 
@@ -324,10 +338,12 @@ fn nextest_runs_a_plan_under_the_users_profile_and_filters() {
     assert_eq!(dir.ran("cargo-nextest", args, 0), ["t::a::shaky"]);
     assert_eq!(dir.status_of("t::a::shaky"), "flaky");
 
-    plan_of(&dir, &["t::b::one"], &RUST_TESTS);
-    let mut command = dir.command("run cargo-nextest plan.json -- --partition count:1/2");
+    // The partition holds the second and the fourth of the suite's tests, and not of the plan's.
+    plan_of(&dir, &["t::b::slow"], &RUST_TESTS);
+    let args = "--ignore-default-filter --partition count:2/2 -- --skip shaky";
+    let mut command = dir.command(&format!("run cargo-nextest plan.json -- {args}"));
     Ran::of(command.env("NEXTEST_PROFILE", "ci")).exits(0);
-    assert_eq!(dir.take_log(), "b1@ci");
+    assert_eq!(dir.take_log(), "b2@ci");
 }
 
 #[test]

@@ -11,7 +11,11 @@ pub(crate) struct Flags<Role> {
 
 impl<Role> Flags<Role> {
     pub const fn new(role: Role, options: &'static [&str], switches: &'static [&str]) -> Self {
-        Self { role, options, switches }
+        Self {
+            role,
+            options,
+            switches,
+        }
     }
 }
 
@@ -126,7 +130,10 @@ fn option_in<'w, Role: Copy>(word: &'w str, known: &[Flags<Role>]) -> Option<(Ro
 mod tests {
     use super::*;
 
-    const KNOWN: &[Flags<char>] = &[Flags::new('l', &["-L", "--label"], &["--all"]), Flags::new('e', &["-LE"], &[])];
+    const KNOWN: &[Flags<char>] = &[
+        Flags::new('l', &["-L", "--label"], &["--all"]),
+        Flags::new('e', &["-LE"], &[]),
+    ];
 
     #[test]
     fn a_flag_is_found_in_each_spelling_until_the_double_dash() {

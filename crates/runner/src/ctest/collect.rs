@@ -51,7 +51,13 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
         .filter(|test| ended.contains(&test.name))
         .try_for_each(|test| {
             let served = served.get(test.name.as_str());
-            read_counters(project, collection, &gcov, test, served.map_or(&[], Vec::as_slice))
+            read_counters(
+                project,
+                collection,
+                &gcov,
+                test,
+                served.map_or(&[], Vec::as_slice),
+            )
         })?;
 
     drop_interrupted(&mut entries);
@@ -60,7 +66,9 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
 }
 
 fn counters_folder(project: &Project, test: &Test) -> PathBuf {
-    project.scratch("counters").join(numbers_of(test)[0].to_string())
+    project
+        .scratch("counters")
+        .join(numbers_of(test)[0].to_string())
 }
 
 /// Adds `GCOV_PREFIX` to each test's environment, at the end of the script that declares the tests.

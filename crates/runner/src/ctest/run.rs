@@ -41,9 +41,13 @@ pub(super) fn run(project: &Project, chosen: &[&Test], listed: &[Test]) -> Resul
     let numbers = numbers_to_run(chosen, listed).iter().join(",");
     let numbers_file = project.write("numbers", format!("0,0,0,{numbers}\n"))?;
 
-    let mut ctest = Ctest::new(project, &folder, build.config.as_deref()).with_numbers(numbers_file);
+    let mut ctest =
+        Ctest::new(project, &folder, build.config.as_deref()).with_numbers(numbers_file);
     ctest.command.arg("--no-tests=error");
-    ctest.command.arg("--output-junit").arg(project.junit_report());
+    ctest
+        .command
+        .arg("--output-junit")
+        .arg(project.junit_report());
     let status = Call::new(&mut ctest.finish(), INSTALL).show()?;
 
     if let Some(users_report) = arguments(project).value(Role::Report) {
@@ -76,7 +80,11 @@ fn folder_with_order(project: &Project, build: &Build, chosen: &[&Test]) -> Resu
     let tests_folder = quoted(&build.test_folder.to_string_lossy());
     let mut script = format!("subdirs({tests_folder})\n");
     for (test, cost) in chosen.iter().rev().zip(1_usize..) {
-        let cost = if cleanups.contains(&test.name) { 0 } else { cost };
+        let cost = if cleanups.contains(&test.name) {
+            0
+        } else {
+            cost
+        };
         script += &set_property(&test.name, "COST", &cost.to_string());
     }
     project.write(format!("ordered/{TEST_SCRIPT}"), script)?;

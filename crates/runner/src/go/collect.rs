@@ -108,7 +108,11 @@ fn collect_tests(
         }
         discard(&program.profile);
         outcomes.push(outcome);
-        timings.push(Timing::of(function, ended.time, &ended.stdout.to_str_lossy()));
+        timings.push(Timing::of(
+            function,
+            ended.time,
+            &ended.stdout.to_str_lossy(),
+        ));
     }
 
     let times = divide(idle, &timings);
@@ -178,7 +182,11 @@ impl TestProgram<'_> {
     }
 
     fn outcome_of(&self, function: &str, ended: &Ended) -> Outcome {
-        let says = |words: &str| ended.stdout.contains_str(format!("--- {words}: {function} ("));
+        let says = |words: &str| {
+            ended
+                .stdout
+                .contains_str(format!("--- {words}: {function} ("))
+        };
         // `TestMain` may end the program before any test.
         let was_run = says("PASS") || has_content(&self.profile);
         if !ended.status.success() {

@@ -96,7 +96,9 @@ impl Package {
     pub fn tests(&self, project: &Project) -> Result<Vec<Test>> {
         let Some(main) = &self.test_main else {
             let package = &self.import_path;
-            return Err(Error::Runner(format!("Go found no test program for {package}")));
+            return Err(Error::Runner(format!(
+                "Go found no test program for {package}"
+            )));
         };
         let file_of = self.files_by_function(project);
 
@@ -142,7 +144,11 @@ fn functions_in(main: &Path) -> Result<Vec<String>> {
     let source = std::fs::read_to_string(main).in_file(main)?;
     if !source.contains("[]testing.InternalTest{") {
         let cause = "this test program of Go's has no table of tests";
-        return Err(Error::input(main, cause, "use a version of Go that ctsel knows"));
+        return Err(Error::input(
+            main,
+            cause,
+            "use a version of Go that ctsel knows",
+        ));
     }
 
     let mut functions = Vec::new();

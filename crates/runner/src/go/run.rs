@@ -74,7 +74,11 @@ fn shown(project: &Project, arguments: &Arguments) -> Shown {
     }
 }
 
-fn run_and_follow(project: &Project, mut command: Command, shown: Shown) -> Result<(ExitStatus, Told)> {
+fn run_and_follow(
+    project: &Project,
+    mut command: Command,
+    shown: Shown,
+) -> Result<(ExitStatus, Told)> {
     let path = project.scratch("events");
     command.stdin(Stdio::null());
     command.stdout(File::create(&path).in_file(&path)?);
@@ -90,7 +94,12 @@ fn run_and_follow(project: &Project, mut command: Command, shown: Shown) -> Resu
 }
 
 /// The results of a start's top-level tests.
-fn entries_of(project: &Project, start: &Start, chosen: &[&Test], told: &Told) -> Result<Vec<Entry>> {
+fn entries_of(
+    project: &Project,
+    start: &Start,
+    chosen: &[&Test],
+    told: &Told,
+) -> Result<Vec<Entry>> {
     // Output that is no report gives no results, and tests without a result fail the run.
     let report = project.write("report.json", &told.report)?;
     let mut entries = reported(&report, Entry::key).unwrap_or_default();

@@ -43,7 +43,9 @@ pub(super) struct Times {
 
 /// `idle` is the time of a process that ran no test.
 pub(super) fn divide(idle: Micros, timings: &[Timing]) -> Times {
-    let longest_starts = timings.iter().map(|one| one.process.saturating_sub(one.least));
+    let longest_starts = timings
+        .iter()
+        .map(|one| one.process.saturating_sub(one.least));
     let fastest_start = longest_starts.fold(idle.0, u64::min);
 
     let mut tests = Vec::new();
@@ -64,8 +66,13 @@ pub(super) fn divide(idle: Micros, timings: &[Timing]) -> Times {
 fn reported_times(function: &str, output: &str) -> Vec<Micros> {
     let mut times = Vec::new();
     for verdict in ["PASS", "FAIL"] {
-        for rest in output.split(&format!("--- {verdict}: {function} (")).skip(1) {
-            let seconds = rest.split_once("s)").and_then(|(text, _)| text.parse().ok());
+        for rest in output
+            .split(&format!("--- {verdict}: {function} ("))
+            .skip(1)
+        {
+            let seconds = rest
+                .split_once("s)")
+                .and_then(|(text, _)| text.parse().ok());
             times.extend(seconds.and_then(time_of));
         }
     }

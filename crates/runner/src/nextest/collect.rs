@@ -37,14 +37,19 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
     let users_folder = arguments.value(Role::TargetFolder).map(Path::new);
     let users_folder = users_folder.unwrap_or(workspace.target_directory.as_std_path());
     let build = CoverageBuild {
-        target: arguments.value(Role::Target).unwrap_or(&tools.host).to_owned(),
+        target: arguments
+            .value(Role::Target)
+            .unwrap_or(&tools.host)
+            .to_owned(),
         tools,
         ctsel: std::env::current_exe().in_file(Path::new("ctsel"))?,
         target_folder: users_folder.join("ctsel"),
         profiles: project.fresh_folder("profiles")?,
     };
 
-    let listing = Listing::of(project, &[Role::TargetFolder], |command| build.instrument(command))?;
+    let listing = Listing::of(project, &[Role::TargetFolder], |command| {
+        build.instrument(command)
+    })?;
     let tests = listing.tests(project);
     collection.list(&tests);
 
@@ -54,7 +59,9 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
     record(project, collection, &tests, entries.clone());
     read_coverage(collection, &build, &listing, &tests)?;
 
-    let ties = ties_of_scripts(&script_rules, &entries, |filter| build.tests_matching(project, filter))?;
+    let ties = ties_of_scripts(&script_rules, &entries, |filter| {
+        build.tests_matching(project, filter)
+    })?;
     collection.tie(ties);
     Ok(())
 }
@@ -140,7 +147,12 @@ fn run_all(project: &Project, mut config: Config, build: &CoverageBuild) -> Resu
     if arguments.has(Role::NoCapture) {
         command.env("NEXTEST_TEST_THREADS", "1");
     }
-    let replaced = [Role::ConfigFile, Role::TargetFolder, Role::FailFast, Role::NoCapture];
+    let replaced = [
+        Role::ConfigFile,
+        Role::TargetFolder,
+        Role::FailFast,
+        Role::NoCapture,
+    ];
     command.args(arguments.words_without(&replaced));
 
     Call::new(&mut command, INSTALL).show_progress()?;

@@ -66,7 +66,11 @@ struct Suite {
 impl Listing {
     /// Asks nextest. `prepare` adds to the command, in place of the user's flags with the roles
     /// in `replaced`.
-    pub fn of(project: &Project, replaced: &[Role], prepare: impl Fn(&mut Command)) -> Result<Self> {
+    pub fn of(
+        project: &Project,
+        replaced: &[Role],
+        prepare: impl Fn(&mut Command),
+    ) -> Result<Self> {
         let _stage = Stage::start(stage::BUILDING_AND_LISTING);
         let mut command = nextest(project, "list")?;
         command.args(["--message-format", "json"]);
