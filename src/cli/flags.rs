@@ -116,9 +116,12 @@ pub(super) struct SolveFlags {
     /// Keep the tests of each file or class on one machine, one after the other
     #[arg(long, value_name = "GROUP", ignore_case = true, value_parser = one_of::<Together>())]
     pub keep_together: Option<Together>,
-    /// The set-up that each such group needs once
+    /// The set-up that each such group needs once, beside any that was measured
     #[arg(long, value_name = "TIME")]
     pub setup_time: Option<Micros>,
+    /// Order each test by its own worth, even where that repeats the set-up of its file
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub exact_order: Option<bool>,
     /// How to choose [default: best]
     #[arg(long, ignore_case = true)]
     pub solver: Option<SolverName>,

@@ -42,8 +42,10 @@ pub fn select(
     name_parameters(&mut plan, &parameters, index.coverage());
 
     let changed = parameters.into_iter().map(|parameter| parameter.name);
+    let is_size = |note: &&Note| matches!(note, Note::Size { .. } | Note::Setups(_));
+    let place = plan.summary.iter().take_while(is_size).count();
     plan.summary
-        .insert(1, Note::ChangedParameters(changed.collect()));
+        .insert(place, Note::ChangedParameters(changed.collect()));
     if !untested.is_empty() {
         plan.warnings.push(Warning::Untested(untested.clone()));
     }

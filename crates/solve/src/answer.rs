@@ -7,16 +7,26 @@ use crate::{best, fit, greedy};
 
 impl Problem {
     /// Answers the question. There is no answer if the forced columns could not be fitted into the
-    /// buckets, or the value cannot be reached.
+    /// buckets or need a banned one, or if the value cannot be reached.
     pub fn solve(&self, question: &Question, solver: Solver) -> Option<Solution> {
         match question {
-            Question::MostValue(buckets) => self.most_value(buckets, solver),
+            Question::MostValue(buckets) => {
+                let forced = self.forced_in(buckets)?;
+                Some(self.most_value_after(&forced, buckets, solver))
+            }
             Question::LeastCost(target) => self.least_cost(*target, solver),
         }
     }
 
-    fn most_value(&self, buckets: &[Bucket], solver: Solver) -> Option<Solution> {
-        let mut packing = fit::fit(self, buckets, &self.with_status(Status::Forced))?;
+    /// The most value in these buckets. `forced` has just the forced columns and their needs, in a
+    /// way that fits.
+    pub fn most_value_after(
+        &self,
+        forced: &Solution,
+        buckets: &[Bucket],
+        solver: Solver,
+    ) -> Solution {
+        let mut packing = Packing::new(self, buckets, &forced.taken);
         if solver == Solver::Simple {
             greedy::ignoring_overlap(self, &mut packing, u64::MAX);
         } else {
@@ -24,13 +34,13 @@ impl Problem {
         }
 
         if let Solver::Best { effort } = solver {
-            return Some(best::most_value(self, buckets, packing, effort));
+            return best::most_value(self, buckets, packing, effort);
         }
-        Some(packing.into_solution())
+        packing.into_solution()
     }
 
     fn least_cost(&self, target: u64, solver: Solver) -> Option<Solution> {
-        let forced = self.with_status(Status::Forced);
+        let forced = self.forced_in(&[Bucket::UNLIMITED])?.columns();
         let columns = if solver == Solver::Simple {
             let mut packing = Packing::unlimited(self, &forced);
             greedy::ignoring_overlap(self, &mut packing, target);
@@ -48,10 +58,14 @@ impl Problem {
         Some(Solution::of(columns))
     }
 
-    /// The forced columns alone, if they could be fitted into the buckets.
+    /// The forced columns and their needs, if they could be fitted into the buckets.
     pub fn forced_in(&self, buckets: &[Bucket]) -> Option<Solution> {
-        let packing = fit::fit(self, buckets, &self.with_status(Status::Forced))?;
-        Some(packing.into_solution())
+        let forced = self.forced();
+        let mut statuses = forced.iter().map(|&column| self.columns[column].status);
+        if statuses.any(|status| status == Status::Banned) {
+            return None;
+        }
+        Some(fit::fit(self, buckets, &forced)?.into_solution())
     }
 
     /// The free columns that are not in `solution` and for which its buckets still have room, each
@@ -63,18 +77,35 @@ impl Problem {
         free
     }
 
-    /// Adds to `solution` those of `columns` that fit, in this order, and returns them.
+    /// Adds to `solution` those of `columns` that fit, in this order and each after its needs.
+    /// Returns all that it added.
     pub fn fill(
         &self,
         solution: &mut Solution,
         buckets: &[Bucket],
         columns: Vec<usize>,
     ) -> Vec<usize> {
+        self.fill_until(solution, buckets, columns, |_| false)
+    }
+
+    /// The same, until `is_enough` holds. It is told each column that is added.
+    pub fn fill_until(
+        &self,
+        solution: &mut Solution,
+        buckets: &[Bucket],
+        columns: Vec<usize>,
+        mut is_enough: impl FnMut(usize) -> bool,
+    ) -> Vec<usize> {
         let mut packing = Packing::new(self, buckets, &solution.taken);
         let mut added = Vec::new();
         for column in columns {
-            if packing.take(column) {
-                added.push(column);
+            let mut is_done = false;
+            for placed in packing.take(column) {
+                added.push(placed.column);
+                is_done |= is_enough(placed.column);
+            }
+            if is_done {
+                break;
             }
         }
         solution.taken = packing.into_solution().taken;

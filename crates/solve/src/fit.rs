@@ -7,8 +7,9 @@
 use std::cmp::Reverse;
 
 use crate::balance::balance;
+use crate::counts::Counts;
 use crate::packing::Packing;
-use crate::problem::{Counts, Problem, Status};
+use crate::problem::Problem;
 use crate::question::{Bucket, Placement, Solution};
 use crate::queue::sort_key;
 
@@ -56,7 +57,8 @@ fn largest_first<'a>(
     sorted.sort_by_key(|&column| Reverse(problem.columns[column].cost));
     let mut packing = Packing::new(problem, buckets, &[]);
     for column in sorted {
-        if !packing.take(column) {
+        packing.take(column);
+        if packing.bucket_of(column).is_none() {
             return None;
         }
     }
@@ -120,7 +122,7 @@ fn drop_some(
     for &placed in &taken {
         let column = &problem.columns[placed.column];
         let freed = column.cost.min(*excess.of(placed.bucket));
-        if column.status == Status::Free && freed > 0 {
+        if counts.may_go(placed.column) && freed > 0 {
             let loss = counts.loss_without(placed.column);
             let harm = sort_key(loss as f64 / freed as f64);
             candidates.push(Candidate { harm, placed });
@@ -150,7 +152,7 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
-    use crate::problem::{Column, Row};
+    use crate::problem::{Column, Row, Status};
     use crate::rows::RowSet;
 
     /// Columns as their cost, and the weight of a row that only they cover.

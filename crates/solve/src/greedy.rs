@@ -1,12 +1,15 @@
 //! The greedy solvers. With the best single column as a second try, the overlap-aware one reaches
 //! at least (1 - 1/e) / 2 of the best value in one bucket, and a cover at most 1 + ln(value) times
-//! as dear as the cheapest.
+//! as dear as the cheapest. Set-ups and needs void those guarantees.
 
 use std::cmp::Reverse;
 
+use foldhash::HashMap;
+
+use crate::counts::Counts;
 use crate::order::by_own_value;
 use crate::packing::Packing;
-use crate::problem::{Counts, Problem, Status};
+use crate::problem::{Problem, Status};
 use crate::queue::LazyQueue;
 use crate::worth::Worth;
 
@@ -17,11 +20,12 @@ pub(crate) struct Reached {
     best_single: Option<Step>,
 }
 
-/// A column, and the value of the solution once it is taken.
-#[derive(Clone, Copy)]
+/// A column, and the value of the solution once it is taken. These sort from the best to the worst.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Step {
+    value: Reverse<u64>,
+    cost: u64,
     column: usize,
-    value: u64,
 }
 
 /// Takes the free column with the most new value for its cost, until nothing fits or `target` is
@@ -33,22 +37,21 @@ pub(crate) fn extend(problem: &Problem, packing: &mut Packing, target: u64) -> R
     let mut free = problem.with_status(Status::Free);
     free.retain(|&column| packing.has_room_for(column));
     let gains = worth.gains(&free);
-    let best_single = free
-        .iter()
-        .zip(&gains)
-        .map(|(&column, &gain)| Step {
-            column,
-            value: value + gain as u64,
-        })
-        .min_by_key(|step| (Reverse(step.value), packing.cost(step.column)));
 
     let mut queue = LazyQueue::default();
-    let mut waiting_for_setup = vec![Vec::new(); problem.setups.len()];
+    let mut waiting = Waiting::new(problem);
+    let mut best_single: Option<Step> = None;
     for (&column, gain) in free.iter().zip(gains) {
-        queue.push(column, gain / packing.cost(column) as f64);
-        if let Some(setup) = problem.columns[column].setup {
-            waiting_for_setup[setup].push(column);
-        }
+        let cost = packing.offer(column).map_or(u64::MAX, |offer| offer.cost);
+        queue.push(column, gain / cost.max(1) as f64);
+        waiting.add(column);
+
+        let step = Step {
+            value: Reverse(value + gain as u64),
+            cost,
+            column,
+        };
+        best_single = Some(best_single.map_or(step, |best| best.min(step)));
     }
 
     while value < target {
@@ -56,25 +59,60 @@ pub(crate) fn extend(problem: &Problem, packing: &mut Packing, target: u64) -> R
         let Some(column) = queue.pop(|column| score(column, &worth, packing, lacking)) else {
             break;
         };
-        packing.take(column);
-        value += worth.take(column) as u64;
-
-        // Its set-up is paid now, so the others that need it have become cheaper.
-        if let Some(setup) = problem.columns[column].setup {
-            for sibling in std::mem::take(&mut waiting_for_setup[setup]) {
-                queue.push(sibling, worth.gain(sibling) / packing.cost(sibling) as f64);
-            }
+        let mut cheaper = Vec::new();
+        for placed in packing.take(column) {
+            value += worth.take(placed.column) as u64;
+            waiting.release(placed.column, &mut cheaper);
+        }
+        for column in cheaper {
+            queue.push(column, score(column, &worth, packing, lacking));
         }
     }
     Reached { value, best_single }
 }
 
+/// The columns that become cheaper once a set-up is paid, or a column that they need is taken. A
+/// lazy queue must be told, since their scores rise.
+struct Waiting<'a> {
+    problem: &'a Problem,
+    for_setup: Vec<Vec<usize>>,
+    for_column: HashMap<usize, Vec<usize>>,
+}
+
+impl<'a> Waiting<'a> {
+    fn new(problem: &'a Problem) -> Self {
+        Self {
+            problem,
+            for_setup: vec![Vec::new(); problem.setups.len()],
+            for_column: HashMap::default(),
+        }
+    }
+
+    fn add(&mut self, column: usize) {
+        let own = &self.problem.columns[column];
+        for &setup in &own.setups {
+            self.for_setup[setup].push(column);
+        }
+        for &needed in &own.needs {
+            self.for_column.entry(needed).or_default().push(column);
+        }
+    }
+
+    /// Adds to `cheaper` the columns that waited for this one, or for its set-ups.
+    fn release(&mut self, taken: usize, cheaper: &mut Vec<usize>) {
+        for &setup in &self.problem.columns[taken].setups {
+            cheaper.append(&mut self.for_setup[setup]);
+        }
+        cheaper.extend(self.for_column.remove(&taken).unwrap_or_default());
+    }
+}
+
 /// The new value of a column for its cost. Value past what is `lacking` is of no use.
 fn score(column: usize, worth: &Worth, packing: &Packing, lacking: u64) -> f64 {
-    if !packing.has_room_for(column) {
-        return 0.0;
+    match packing.offer(column) {
+        Some(offer) => worth.gain(column).min(lacking as f64) / offer.cost.max(1) as f64,
+        None => 0.0,
     }
-    worth.gain(column).min(lacking as f64) / packing.cost(column) as f64
 }
 
 /// The greedy, unless one column alone is worth more: then that column, and the greedy after it.
@@ -83,7 +121,7 @@ pub(crate) fn most_value<'a>(problem: &Problem, start: Packing<'a>) -> Packing<'
     let mut packing = start.clone();
     let reached = extend(problem, &mut packing, u64::MAX);
     if let Some(single) = reached.best_single
-        && single.value > reached.value
+        && single.value.0 > reached.value
     {
         packing = start;
         packing.take(single.column);
@@ -114,17 +152,24 @@ pub(crate) fn without_redundant(
     let mut counts = Counts::new(problem, &columns);
     columns.sort_by_key(|&column| (Reverse(problem.columns[column].cost), column));
 
-    let mut needed = Vec::new();
-    for column in columns {
-        let loss = counts.loss_without(column);
-        if problem.columns[column].status == Status::Forced || loss > spare {
-            needed.push(column);
-        } else {
-            spare -= loss;
-            counts.remove(column);
+    loop {
+        let mut kept = Vec::new();
+        let mut has_freed_others = false;
+        for column in columns {
+            let loss = counts.loss_without(column);
+            if counts.may_go(column) && loss <= spare {
+                spare -= loss;
+                counts.remove(column);
+                has_freed_others |= !problem.columns[column].needs.is_empty();
+            } else {
+                kept.push(column);
+            }
         }
+        if !has_freed_others {
+            return kept;
+        }
+        columns = kept;
     }
-    needed
 }
 
 /// The baseline that ignores overlap: takes columns by their own value for their cost.
@@ -136,8 +181,10 @@ pub(crate) fn ignoring_overlap(problem: &Problem, packing: &mut Packing, target:
         if value >= target {
             break;
         }
-        if problem.columns[column].rows.meets(&counting) && packing.take(column) {
-            value += worth.take(column) as u64;
+        if problem.columns[column].rows.meets(&counting) {
+            for placed in packing.take(column) {
+                value += worth.take(placed.column) as u64;
+            }
         }
     }
 }

@@ -7,6 +7,7 @@
 mod answer;
 mod balance;
 mod best;
+mod counts;
 mod fit;
 mod greedy;
 mod order;
@@ -15,6 +16,7 @@ mod problem;
 mod question;
 mod queue;
 mod rows;
+mod sets;
 mod worth;
 
 pub use balance::balance;
@@ -24,6 +26,8 @@ pub use question::{Bucket, Placement, Question, Solution, Solver};
 pub use rows::RowSet;
 #[doc(hidden)]
 pub use rows::{RowMask, RowSetBuilder};
+#[doc(hidden)]
+pub use sets::Sets;
 pub use worth::Fading;
 #[doc(hidden)]
 pub use worth::Worth;

@@ -71,7 +71,7 @@ impl<'a> Ranking<'a> {
 
     fn score(&self, column: usize, gain: f64) -> f64 {
         let bonus = self.bonuses.get(column).unwrap_or(&0.0);
-        (gain + bonus) / self.problem.columns[column].cost as f64
+        (gain + bonus) / self.problem.columns[column].cost.max(1) as f64
     }
 
     fn add_tier(&mut self, tier: &[usize]) {
@@ -105,7 +105,7 @@ pub(crate) fn by_own_value(problem: &Problem, columns: &[usize]) -> Vec<usize> {
     let mut scored = Vec::with_capacity(columns.len());
     for (&column, gain) in columns.iter().zip(gains) {
         let cost = problem.columns[column].cost;
-        let score = Reverse(sort_key(gain / cost as f64));
+        let score = Reverse(sort_key(gain / cost.max(1) as f64));
         scored.push(Scored {
             score,
             cost,

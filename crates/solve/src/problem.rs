@@ -1,5 +1,8 @@
 //! The one question: which cheapest columns cover these rows?
 
+use foldhash::HashSet;
+use rayon::prelude::*;
+
 use crate::question::{Placement, Solution};
 use crate::rows::{RowMask, RowSet};
 
@@ -38,12 +41,23 @@ pub enum Status {
 pub struct Column {
     /// What it covers.
     pub rows: RowSet,
-    /// What it costs; at least 1.
+    /// What it costs: at least 1, unless it has a set-up that costs something.
     pub cost: u64,
     /// Whether the solver may choose.
     pub status: Status,
-    /// Its place in [`Problem::setups`]. Columns with the same set-up share a bucket.
-    pub setup: Option<usize>,
+    /// Its places in [`Problem::setups`], in rising order.
+    pub setups: Vec<usize>,
+    /// The columns that must be taken with it, into its bucket.
+    pub needs: Vec<usize>,
+    /// Columns of one group share a bucket, as far as they are taken. Groups count from 0.
+    pub group: Option<usize>,
+}
+
+impl Column {
+    /// Whether it has a set-up, a need or a group.
+    pub(crate) fn is_tied(&self) -> bool {
+        !self.setups.is_empty() || !self.needs.is_empty() || self.group.is_some()
+    }
 }
 
 /// Weighted rows, and columns that cover them at a cost.
@@ -56,7 +70,7 @@ pub struct Problem {
     pub rows: Vec<Row>,
     /// The choices.
     pub columns: Vec<Column>,
-    /// Costs that are paid once, if any column that needs them is taken.
+    /// Costs that a bucket pays once, if it has any column that uses them.
     pub setups: Vec<u64>,
 }
 
@@ -95,25 +109,111 @@ impl Problem {
         self.loads(&in_one_bucket.taken, 1)[0]
     }
 
-    /// The cost of a column alone, with its set-up.
+    /// The cost of a column alone, with its needs and their set-ups.
     pub fn cost_of_one(&self, column: usize) -> u64 {
-        let column = &self.columns[column];
-        let setup = column.setup.map_or(0, |setup| self.setups[setup]);
-        column.cost + setup
+        let own = &self.columns[column];
+        if !own.needs.is_empty() {
+            return self.cost_of(&self.with_needs(&[column]));
+        }
+        let setups = own.setups.iter().map(|&setup| self.setups[setup]);
+        own.cost + setups.sum::<u64>()
     }
 
     /// The cost in each bucket, with set-ups.
     pub fn loads(&self, taken: &[Placement], buckets: usize) -> Vec<u64> {
         let mut loads = vec![0; buckets];
-        let mut unpaid = self.setups.clone();
-        for placed in taken {
-            let column = &self.columns[placed.column];
-            loads[placed.bucket] += column.cost;
-            if let Some(setup) = column.setup {
-                loads[placed.bucket] += std::mem::take(&mut unpaid[setup]);
+        let mut paid = HashSet::default();
+        for &Placement { column, bucket } in taken {
+            let column = &self.columns[column];
+            loads[bucket] += column.cost;
+            for &setup in &column.setups {
+                if paid.insert((bucket, setup)) {
+                    loads[bucket] += self.setups[setup];
+                }
             }
         }
         loads
+    }
+
+    /// These columns, followed by all others that they need, directly or not.
+    pub fn with_needs(&self, columns: &[usize]) -> Vec<usize> {
+        let mut all = columns.to_vec();
+        if all
+            .iter()
+            .all(|&column| self.columns[column].needs.is_empty())
+        {
+            return all;
+        }
+
+        let mut known: HashSet<usize> = all.iter().copied().collect();
+        let mut visited = 0;
+        while let Some(&column) = all.get(visited) {
+            visited += 1;
+            for &needed in &self.columns[column].needs {
+                if known.insert(needed) {
+                    all.push(needed);
+                }
+            }
+        }
+        all
+    }
+
+    /// The columns that are forced, and those that they need.
+    pub(crate) fn forced(&self) -> Vec<usize> {
+        self.with_needs(&self.with_status(Status::Forced))
+    }
+
+    /// The free columns that no forced one needs, and that need no banned one.
+    pub(crate) fn choosable(&self) -> Vec<usize> {
+        let mut is_forced = vec![false; self.columns.len()];
+        for column in self.forced() {
+            is_forced[column] = true;
+        }
+        let mut free = self.with_status(Status::Free);
+        free.retain(|&column| !is_forced[column] && !self.needs_banned(column));
+        free
+    }
+
+    pub(crate) fn needs_banned(&self, column: usize) -> bool {
+        if self.columns[column].needs.is_empty() {
+            return false;
+        }
+        let mut all = self.with_needs(&[column]).into_iter();
+        all.any(|column| self.columns[column].status == Status::Banned)
+    }
+
+    /// A problem with one column for each block of these. It covers what its block covers, and
+    /// costs what its block costs, less the set-ups that other blocks use too.
+    pub fn in_blocks(&self, blocks: &[Vec<usize>]) -> Self {
+        let mut users = vec![0; self.setups.len()];
+        let mut setups_of = Vec::new();
+        for block in blocks {
+            let setups = block
+                .iter()
+                .flat_map(|&column| &self.columns[column].setups);
+            let setups: HashSet<usize> = setups.copied().collect();
+            for &setup in &setups {
+                users[setup] += 1;
+            }
+            setups_of.push(setups);
+        }
+
+        let columns = blocks.par_iter().zip(setups_of).map(|(block, setups)| {
+            let members = block.iter().map(|&column| &self.columns[column]);
+            let own_setups = setups.into_iter().filter(|&setup| users[setup] == 1);
+            let of_setups: u64 = own_setups.map(|setup| self.setups[setup]).sum();
+            let of_members: u64 = members.clone().map(|column| column.cost).sum();
+            Column {
+                rows: RowSet::union(members.map(|column| &column.rows)),
+                cost: (of_members + of_setups).max(1),
+                ..Column::default()
+            }
+        });
+        Self {
+            rows: self.rows.clone(),
+            columns: columns.collect(),
+            setups: Vec::new(),
+        }
     }
 
     /// The columns with this status.
@@ -127,50 +227,5 @@ impl Problem {
     #[doc(hidden)]
     pub fn counting_rows(&self) -> RowMask {
         RowMask::of(self.rows.iter().map(|row| row.weight > 0 && row.demand > 0))
-    }
-}
-
-/// For each row that is worth something, how many of some columns cover it.
-pub(crate) struct Counts<'a> {
-    problem: &'a Problem,
-    counting: RowMask,
-    counts: Vec<u32>,
-}
-
-impl<'a> Counts<'a> {
-    pub fn new(problem: &'a Problem, columns: &[usize]) -> Self {
-        let counting = problem.counting_rows();
-        let mut counts = vec![0; problem.rows.len()];
-        for &column in columns {
-            problem.columns[column]
-                .rows
-                .each_in(&counting, |row| counts[row] += 1);
-        }
-        Self {
-            problem,
-            counting,
-            counts,
-        }
-    }
-
-    pub fn of(&self, row: usize) -> u32 {
-        self.counts[row]
-    }
-
-    /// The value that would go with one of the columns.
-    pub fn loss_without(&self, column: usize) -> u64 {
-        let mut loss = 0;
-        self.problem.columns[column]
-            .rows
-            .each_in(&self.counting, |row| {
-                let Row { weight, demand } = self.problem.rows[row];
-                loss += weight * u64::from(self.counts[row] <= demand);
-            });
-        loss
-    }
-
-    pub fn remove(&mut self, column: usize) {
-        let rows = &self.problem.columns[column].rows;
-        rows.each_in(&self.counting, |row| self.counts[row] -= 1);
     }
 }

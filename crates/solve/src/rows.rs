@@ -99,6 +99,26 @@ impl RowMask {
 }
 
 impl RowSet {
+    /// The rows that are in any of these sets.
+    pub fn union<'a>(sets: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut all_bits: Vec<u64> = Vec::new();
+        for set in sets {
+            let Some(last) = set.words.last() else {
+                continue;
+            };
+            all_bits.resize(all_bits.len().max(last.place as usize + 1), 0);
+            for word in set.words.iter() {
+                all_bits[word.place as usize] |= word.bits;
+            }
+        }
+
+        let mut builder = RowSetBuilder::default();
+        for (place, bits) in (0..).zip(all_bits) {
+            builder.push_word(place, bits);
+        }
+        builder.finish()
+    }
+
     /// The set of these rows, which must come in rising order.
     pub fn from_sorted(rows: impl IntoIterator<Item = u32>) -> Self {
         let mut builder = RowSetBuilder::default();

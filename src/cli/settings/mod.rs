@@ -172,6 +172,7 @@ impl Settings {
     pub fn options(&self, flags: &SolveFlags) -> Result<Options> {
         let mut options = Options::default();
         options.solver = self.solver(flags);
+        options.exact_order = self.exact_order(flags.exact_order);
         options.depth = flags.depth.or(self.file.depth).unwrap_or(1);
 
         if let Some(together) = flags.keep_together.or(self.file.keep_together) {

@@ -52,6 +52,9 @@ fn write_facts(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
     if plan.time.0 > 0 {
         writeln!(out, "- Time: {}", plan.time)?;
     }
+    if plan.setup_time.0 > 0 {
+        writeln!(out, "- Shared set-up: {}", plan.setup_time)?;
+    }
     if plan.shards > 1
         && let Some(longest) = plan.shard_times.iter().max()
     {

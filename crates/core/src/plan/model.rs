@@ -47,7 +47,7 @@ pub struct ConfigReport {
 pub enum Objective {
     /// The most lines.
     Lines,
-    /// The least time.
+    /// The least time, with each set-up counted once.
     Seconds,
     /// The fewest tests.
     Tests,
@@ -114,7 +114,15 @@ pub struct Plan {
     /// The sum of the tests' times.
     #[serde(rename = "seconds", with = "as_seconds")]
     pub time: Micros,
-    /// How long each machine takes.
+    /// The time of the shared set-ups, on all machines together.
+    #[serde(
+        rename = "setup_seconds",
+        with = "as_seconds",
+        default,
+        skip_serializing_if = "is_zero"
+    )]
+    pub setup_time: Micros,
+    /// How long each machine takes, with its set-ups.
     #[serde(rename = "shard_seconds", with = "as_seconds::each", default)]
     pub shard_times: Vec<Micros>,
     /// The lines that count and that the plan hits.
@@ -149,6 +157,10 @@ pub struct Plan {
     /// What may not be as the user meant.
     #[serde(skip)]
     pub warnings: Vec<Warning>,
+}
+
+fn is_zero(time: &Micros) -> bool {
+    time.0 == 0
 }
 
 impl Plan {

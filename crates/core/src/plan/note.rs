@@ -103,14 +103,16 @@ impl fmt::Display for SetAside {
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant says what its fields are")]
 pub enum Note {
-    /// The plan has so many of the known tests, and takes this part of the suite's time. Both
-    /// times are 0 if no test has one.
+    /// The plan has so many of the known tests, and takes this part of the suite's time, with
+    /// set-ups. Both times are 0 if no test has one.
     Size {
         planned: usize,
         known: usize,
         time: Micros,
         suite_time: Micros,
     },
+    /// So much of the plan's time goes to shared set-ups.
+    Setups(Micros),
     /// The number of shards, and the range of their times.
     Shards {
         count: usize,
@@ -149,6 +151,8 @@ pub enum Note {
         nights: u32,
         stable_from: Option<String>,
     },
+    /// Every test runs once in so many nights, as those that ran longest ago go first.
+    LongestAgoFirst { nights: u32 },
     /// So many files changed, if code did, and so many tests are planned for each reason.
     Change {
         files: Option<usize>,
@@ -183,6 +187,7 @@ impl fmt::Display for Note {
                 }
                 Ok(())
             }
+            Self::Setups(time) => write!(f, "{time} of that is shared set-up"),
             Self::Shards {
                 count,
                 shortest,
@@ -250,12 +255,17 @@ impl fmt::Display for Note {
                 if let Some(budget) = stable_from {
                     write!(
                         f,
-                        ", if the index stays the same; from a {} of {budget} on, it may change",
+                        ", if the index stays the same or gets each night's results; from a {} of {budget} on, it may change",
                         Term::Budget
                     )?;
                 }
                 Ok(())
             }
+            Self::LongestAgoFirst { nights } => write!(
+                f,
+                "every test runs once in {}, if each night's results go into the index",
+                counted(*nights, "night")
+            ),
             Self::Change { files, reasons } => f.write_str(&change(*files, reasons)),
             Self::EveryTestAffected(cause) => {
                 write!(f, "every test is affected: {}", printable(cause))

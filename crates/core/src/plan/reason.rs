@@ -35,6 +35,8 @@ pub enum Reason {
     NoCoverage,
     /// Every test is affected.
     Everything,
+    /// Another test of the plan needs it.
+    Needed,
 }
 
 impl fmt::Display for Reason {

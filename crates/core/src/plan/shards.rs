@@ -2,9 +2,10 @@
 
 use ctsel_base::error::{Error, Result};
 use ctsel_base::text::counted;
+use foldhash::HashSet;
 use xxhash_rust::xxh3::Xxh3Default;
 
-use super::model::Plan;
+use super::model::{Plan, PlannedTest};
 
 impl Plan {
     /// Sixteen hex digits that are equal wherever the same tests are on the same shards in the same
@@ -29,7 +30,7 @@ impl Plan {
         if busy.is_empty() { vec![0] } else { busy }
     }
 
-    /// The plan with only the tests of one shard.
+    /// The plan with only the tests of one shard, and the fixtures that they need from others.
     pub fn shard(&self, shard: usize) -> Result<Self> {
         if shard >= self.shards {
             return Err(Error::usage(format!(
@@ -38,11 +39,16 @@ impl Plan {
             )));
         }
 
+        let own = self.tests.iter().filter(|test| test.shard == shard);
+        let needed: HashSet<&String> = own.flat_map(|test| &test.needs).collect();
         let mut tests = Vec::new();
         let mut left_out = self.left_out.clone();
         for test in &self.tests {
-            if test.shard == shard {
-                tests.push(test.clone());
+            if test.shard == shard || needed.contains(&test.name) {
+                tests.push(PlannedTest {
+                    shard,
+                    ..test.clone()
+                });
             } else {
                 left_out.push(test.name.clone());
             }

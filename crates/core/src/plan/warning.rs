@@ -23,6 +23,8 @@ pub enum Warning {
     },
     /// So many tests that must run are in quarantine, and stay out.
     AlwaysOverruled(u64),
+    /// These tests stay out because they need one that is in quarantine.
+    NeedQuarantined(Vec<String>),
     /// No test fits this budget.
     NothingFits(Cost),
     /// To run every test in so many nights takes this budget, which is more than was given.
@@ -58,6 +60,10 @@ impl fmt::Display for Warning {
                 counted(*tests, "test"),
                 Term::Always
             ),
+            Self::NeedQuarantined(tests) => {
+                let what = format!("left out for want of one that {} keeps out", Term::Never);
+                list(f, tests, "test", what)
+            }
             Self::NothingFits(budget) => write!(
                 f,
                 "the plan is empty: no test fits a {} of {budget}",

@@ -88,6 +88,6 @@ fn cheapest_first(suite: &Suite) -> Vec<Covering> {
     });
 
     let mut tests: Vec<Covering> = tests.filter(|test| test.lines > 0).collect();
-    tests.sort_by_key(|test| (problem.columns[test.column].cost, Reverse(test.lines)));
+    tests.sort_by_key(|test| (suite.own_cost(test.column), Reverse(test.lines)));
     tests
 }

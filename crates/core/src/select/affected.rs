@@ -1,10 +1,11 @@
 //! Which tests a change affects, and for what reason.
 
 use ctsel_solve::{RowMask, Status};
+use foldhash::HashMap;
 use rayon::prelude::*;
 
-use super::assemble::Pick;
 use super::parameters::ParameterGroup;
+use super::pick::Pick;
 use super::suite::Suite;
 use crate::change::{CauseId, Impact};
 use crate::index::{GroupId, SourceFile, TestId};
@@ -53,7 +54,35 @@ impl<'a> Affected<'a> {
                 picks.extend(loader);
             }
         }
+        self.add_users_of_results(&mut picks);
         picks
+    }
+
+    /// Adds the tests that use the result of a test which was itself changed. Changed lines need no
+    /// such step, as the coverage of a test counts for those that use its result.
+    fn add_users_of_results(&self, picks: &mut Vec<Pick>) {
+        let problem = &self.suite.problem;
+        let place_of: HashMap<usize, usize> =
+            picks.iter().map(|pick| pick.column).zip(0..).collect();
+        for (column, own) in problem.columns.iter().enumerate() {
+            if own.needs.is_empty() || place_of.contains_key(&column) {
+                continue;
+            }
+            let used = problem.with_needs(&[column]);
+            let mut used = used
+                .iter()
+                .filter_map(|used| Some(&picks[*place_of.get(used)?]));
+            let changed =
+                used.find(|pick| matches!(pick.reason, Reason::ChangedTest | Reason::Rule));
+            if let Some(changed) = changed {
+                let user = Pick {
+                    column,
+                    reason: changed.reason,
+                    cause: changed.cause.clone(),
+                };
+                picks.push(user);
+            }
+        }
     }
 
     /// The test with the first of its reasons, if it has any.
@@ -68,7 +97,11 @@ impl<'a> Affected<'a> {
         let index = self.suite.index;
         let test = TestId::new(column);
         if let Some(&file) = impact.changed_tests.get(&test) {
-            return Some(caused(column, Reason::ChangedTest, impact.cause(file)));
+            return Some(Pick::caused(
+                column,
+                Reason::ChangedTest,
+                impact.cause(file),
+            ));
         }
         if self.suite.records[column].failed_last {
             return Some(Pick::new(column, Reason::FailedLast));
@@ -77,10 +110,14 @@ impl<'a> Affected<'a> {
             return Some(pick);
         }
         if let Some(line) = self.changed_line_of(column, impact) {
-            return Some(caused(column, Reason::ChangedLine, impact.cause(line)));
+            return Some(Pick::caused(
+                column,
+                Reason::ChangedLine,
+                impact.cause(line),
+            ));
         }
         if let Some(&file) = impact.ruled_tests.get(&test) {
-            return Some(caused(column, Reason::Rule, impact.cause(file)));
+            return Some(Pick::caused(column, Reason::Rule, impact.cause(file)));
         }
 
         let wide_cause = impact.wide.first();
@@ -88,7 +125,7 @@ impl<'a> Affected<'a> {
         if let Some(cause) = wide_cause
             && rows.meets(&self.changed_files)
         {
-            return Some(caused(column, Reason::ChangedFile, cause));
+            return Some(Pick::caused(column, Reason::ChangedFile, cause));
         }
         if index.origin.stale.contains(self.suite.name(column)) {
             return Some(Pick::new(column, Reason::Stale));
@@ -96,7 +133,7 @@ impl<'a> Affected<'a> {
         if index.coverage().groups_of(test).is_empty() {
             return Some(Pick::new(column, Reason::NoCoverage));
         }
-        Some(caused(column, Reason::Everything, wide_cause?))
+        Some(Pick::caused(column, Reason::Everything, wide_cause?))
     }
 
     fn for_parameter(&self, column: usize) -> Option<Pick> {
@@ -107,7 +144,7 @@ impl<'a> Affected<'a> {
         let row = rows.first_in(&self.parameter_rows)?;
         let line_groups = self.suite.index.coverage().sharing().len();
         let parameter = self.parameters[row - line_groups].first;
-        Some(caused(column, Reason::Parameter, &parameter.name))
+        Some(Pick::caused(column, Reason::Parameter, &parameter.name))
     }
 
     /// A changed line that the test hits, in every run or in some.
@@ -139,15 +176,7 @@ impl<'a> Affected<'a> {
         let cheapest = (0..problem.columns.len())
             .filter(|&column| loads_it(column))
             .min_by_key(|&column| problem.columns[column].cost)?;
-        Some(caused(cheapest, Reason::ChangedFile, file.path()))
-    }
-}
-
-fn caused(column: usize, reason: Reason, cause: impl ToString) -> Pick {
-    Pick {
-        column,
-        reason,
-        cause: Some(cause.to_string()),
+        Some(Pick::caused(cheapest, Reason::ChangedFile, file.path()))
     }
 }
 

@@ -1,33 +1,20 @@
 //! A solution as a plan.
 
-use ctsel_solve::{Bucket, Problem, Solution, Status, Worth, balance};
+use ctsel_base::amount::Micros;
+use ctsel_solve::{Bucket, Placement, Problem, Solution, Status, Worth, balance};
+use foldhash::HashSet;
 use itertools::Itertools;
 
+use super::arrange;
+use super::pick::Pick;
 use super::suite::Suite;
 use crate::plan::{Plan, PlannedTest, Reason};
 
-/// A test that goes into a plan.
-pub(super) struct Pick {
-    pub column: usize,
-    pub reason: Reason,
-    pub cause: Option<String>,
-}
-
-impl Pick {
-    pub fn new(column: usize, reason: Reason) -> Self {
-        Self {
-            column,
-            reason,
-            cause: None,
-        }
-    }
-}
-
-/// Tests that were chosen for their lines, or had to be. `problem` is the one that was solved, in
-/// which a rotation may have forced more tests than the options do.
-pub(super) fn picks(suite: &Suite, problem: &Problem, columns: Vec<usize>) -> Vec<Pick> {
-    let mut picks = Vec::with_capacity(columns.len());
-    for column in columns {
+/// Tests that were chosen for their lines, or had to be, in the order to run. `problem` is the one
+/// that was solved, in which a rotation may have forced more tests than the options do.
+pub(super) fn picks(suite: &Suite, problem: &Problem, tiers: &[&[usize]]) -> Vec<Pick> {
+    let mut picks = Vec::new();
+    for column in suite.order(tiers) {
         let reason = if suite.scope.statuses[column] == Status::Forced {
             Reason::Always
         } else if problem.columns[column].status == Status::Forced {
@@ -41,6 +28,7 @@ pub(super) fn picks(suite: &Suite, problem: &Problem, columns: Vec<usize>) -> Ve
 }
 
 /// The plan that runs the tests of `solution` in the order of `picks`, still without its summary.
+/// Tests that those need are added.
 pub(super) fn plan(
     suite: &Suite,
     solution: &Solution,
@@ -48,32 +36,31 @@ pub(super) fn plan(
     picks: Vec<Pick>,
 ) -> Plan {
     let problem = &suite.problem;
-    let spread = balance(problem, &solution.taken, buckets);
-    let mut shard_of = vec![None; problem.columns.len()];
-    for placed in &spread {
-        shard_of[placed.column] = Some(placed.bucket);
-    }
+    let spread = balance(problem, &without_carried(suite, solution).taken, buckets);
+    let shard_of = shards(suite, &spread);
 
     let mut first_hits = Worth::of_first_hits(problem);
     let mut tests = Vec::with_capacity(picks.len());
-    for pick in with_groups_together(problem, picks) {
+    for pick in arrange::after_needs(suite, picks) {
         tests.push(PlannedTest {
             name: suite.name(pick.column).to_owned(),
-            time: suite.time(problem.columns[pick.column].cost),
+            time: suite.time(suite.own_cost(pick.column)),
             new_lines: first_hits.take(pick.column) as u64,
             shard: shard_of[pick.column].expect("only taken tests are ordered"),
             reason: pick.reason,
             cause: pick.cause,
             parameters: Vec::new(),
-            needs: Vec::new(),
+            needs: suite.names(suite.needs_of(pick.column).unique()),
             skipped_last: suite.records[pick.column].skipped_last,
         });
     }
 
+    let loads = problem.loads(&spread, buckets.len());
     let mut shard_times = Vec::new();
-    for (bucket, load) in buckets.iter().zip(problem.loads(&spread, buckets.len())) {
+    for (bucket, &load) in buckets.iter().zip(&loads) {
         shard_times.push(suite.time(bucket.time_for(load).round() as u64));
     }
+    let time: Micros = tests.iter().map(|test| test.time).sum();
     let flaky = suite
         .records
         .iter()
@@ -82,7 +69,8 @@ pub(super) fn plan(
     Plan {
         left_out: suite.names(shard_of.iter().positions(Option::is_none)),
         shards: buckets.len(),
-        time: tests.iter().map(|test| test.time).sum(),
+        time,
+        setup_time: Micros(suite.time(loads.iter().sum()).0 - time.0),
         shard_times,
         lines_covered: tests.iter().map(|test| test.new_lines).sum(),
         lines_total: suite.scope.lines(),
@@ -95,20 +83,39 @@ pub(super) fn plan(
     }
 }
 
-/// Moves each group to where its first test is, so that its set-up is made once.
-fn with_groups_together(problem: &Problem, picks: Vec<Pick>) -> Vec<Pick> {
-    if problem.setups.is_empty() {
-        return picks;
+/// The solution without the fixtures of its other tests. Those pay for them wherever they go, so a
+/// place of its own would only make a fixture run once more.
+fn without_carried(suite: &Suite, solution: &Solution) -> Solution {
+    let mut rest = solution.clone();
+    if suite.fixtures.is_empty() {
+        return rest;
     }
-    let mut starts = vec![None; problem.setups.len()];
-    let mut placed = Vec::new();
-    for (own_place, pick) in picks.into_iter().enumerate() {
-        let place = match problem.columns[pick.column].setup {
-            Some(setup) => *starts[setup].get_or_insert(own_place),
-            None => own_place,
-        };
-        placed.push((place, pick));
+
+    let mut columns = solution.columns();
+    let tests = columns
+        .iter()
+        .filter(|&&column| suite.fixtures.setup_for(column).is_none());
+    let carried: HashSet<usize> = tests
+        .flat_map(|&column| suite.fixtures.of(column))
+        .copied()
+        .collect();
+    columns.retain(|column| !carried.contains(column));
+
+    let kept: HashSet<usize> = suite.problem.with_needs(&columns).into_iter().collect();
+    rest.taken.retain(|placed| kept.contains(&placed.column));
+    rest
+}
+
+/// The shard of each test that runs. A fixture is listed under the first shard that needs it.
+fn shards(suite: &Suite, spread: &[Placement]) -> Vec<Option<usize>> {
+    let mut shard_of = vec![None; suite.problem.columns.len()];
+    for placed in spread {
+        shard_of[placed.column] = Some(placed.bucket);
     }
-    placed.sort_by_key(|(place, _)| *place);
-    placed.into_iter().map(|(_, pick)| pick).collect()
+    for placed in spread {
+        for &fixture in suite.fixtures.of(placed.column) {
+            shard_of[fixture].get_or_insert(placed.bucket);
+        }
+    }
+    shard_of
 }

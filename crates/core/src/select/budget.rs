@@ -3,38 +3,38 @@
 use std::borrow::Cow;
 
 use ctsel_base::error::Result;
-use ctsel_solve::{Bucket, Preferences, Problem, Question, Solution, Status, order};
+use ctsel_solve::{Bucket, Preferences, Problem, Solution, Status, order};
 
-use super::assemble::Pick;
 use super::options::Budget;
+use super::pick::Pick;
 use super::rotation::{Turn, Verdict};
 use super::suite::Suite;
 use super::summary::Certificate;
-use super::{assemble, machines, summary};
+use super::{arrange, assemble, machines, summary};
 use crate::plan::{Limit, Note, Plan, Reason, Warning};
 
 pub(crate) fn select(suite: &Suite, budget: Budget) -> Result<Plan> {
     let capacity = suite.capacity(budget)?;
     let buckets = machines::with_budget(&suite.options.shards, capacity)?;
-    let forced = machines::forced_on(suite, &buckets)?;
+    let mut forced = machines::forced_on(suite, &buckets)?;
 
     let mut problem = Cow::Borrowed(&suite.problem);
     let mut verdict = None;
     if let Some(rotation) = suite.options.rotation {
         let turn = Turn::new(suite, rotation, &buckets, forced)?;
-        for column in turn.tests {
-            problem.to_mut().columns[column].status = Status::Forced;
+        forced = turn.solution;
+        for placed in &forced.taken {
+            problem.to_mut().columns[placed.column].status = Status::Forced;
         }
         verdict = Some(turn.verdict);
     }
 
-    let mut solution = problem
-        .solve(&Question::MostValue(buckets.clone()), suite.options.solver)
-        .ok_or_else(|| machines::forced_do_not_fit(suite, &problem, &buckets))?;
-    let mut picks = assemble::picks(suite, &problem, suite.order(&[&solution.columns()]));
+    let mut solution = problem.most_value_after(&forced, &buckets, suite.options.solver);
+    let mut picks = assemble::picks(suite, &problem, &[&solution.columns()]);
     for column in use_spare_time(suite, &mut solution, &buckets) {
         picks.push(Pick::new(column, Reason::SpareTime));
     }
+    let picks = arrange::by_worth(suite, picks);
 
     let mut plan = assemble::plan(suite, &solution, &buckets, picks);
     let certificate = certificate(suite, &solution, &plan);

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 
 use ctsel_base::error::Result;
-use ctsel_solve::{Bucket, Fading, Problem, Question, Solution, Status};
+use ctsel_solve::{Bucket, Fading, Problem, Solution, Status};
 use foldhash::HashSet;
 
 use super::affected::Affected;
-use super::assemble::Pick;
 use super::options::{Budget, Options};
 use super::parameters::{self, ChangedParameter, ParameterGroup};
+use super::pick::Pick;
 use super::suite::Suite;
-use super::{assemble, machines, summary};
+use super::{arrange, assemble, machines, summary};
 use crate::change::{Change, Impact, Rules, impact_of};
 use crate::index::Index;
 use crate::plan::{ChangeReport, Note, Plan, Reason, Warning};
@@ -87,13 +87,17 @@ pub fn select_reconfigured(
     let mut plan = if let Some(budget) = budget {
         let buckets = machines::with_budget(&options.shards, suite.capacity(budget)?)?;
         let solution = within(&suite, on_change, &picks, &buckets)?;
-        let taken: HashSet<usize> = solution.columns().into_iter().collect();
+        let mut taken: HashSet<usize> = solution.columns().into_iter().collect();
+        for placed in &solution.taken {
+            taken.extend(suite.fixtures.of(placed.column));
+        }
         cut = take_out(&mut picks, |column| !taken.contains(&column));
-        assemble::plan(&suite, &solution, &buckets, picks)
+        assemble::plan(&suite, &solution, &buckets, by_files(&suite, picks))
     } else {
-        let solution = Solution::of(picks.iter().map(|pick| pick.column));
+        let columns: Vec<usize> = picks.iter().map(|pick| pick.column).collect();
+        let solution = Solution::of(suite.problem.with_needs(&columns));
         let buckets = machines::for_all_of(&suite, &solution)?;
-        assemble::plan(&suite, &solution, &buckets, picks)
+        assemble::plan(&suite, &solution, &buckets, by_files(&suite, picks))
     };
 
     let impact = impact.unwrap_or_default();
@@ -189,6 +193,17 @@ fn sort(suite: &Suite, on_change: &Problem, code: Option<&Impact>, picks: &mut [
     picks.sort_by_key(|pick| place_of[pick.column]);
 }
 
+/// Puts the tests of a file together. The first tier stays in front, unless groups must stay whole.
+fn by_files(suite: &Suite, mut picks: Vec<Pick>) -> Vec<Pick> {
+    if suite.options.keep_together.is_some() {
+        return arrange::by_first_tests(suite, picks);
+    }
+    let later = picks.split_off(Tier::First.among(&picks).len());
+    let mut picks = arrange::by_first_tests(suite, picks);
+    picks.extend(arrange::by_first_tests(suite, later));
+    picks
+}
+
 /// The first tier while it fits, then the most of the change, and then the rest in order.
 fn within(
     suite: &Suite,
@@ -206,17 +221,14 @@ fn within(
     for column in &mut on_change.columns {
         column.status = Status::Banned;
     }
-    for &column in &later {
+    for column in on_change.with_needs(&later) {
         on_change.columns[column].status = Status::Free;
     }
     for placed in &start.taken {
         on_change.columns[placed.column].status = Status::Forced;
     }
 
-    let question = Question::MostValue(buckets.to_vec());
-    let mut solution = on_change
-        .solve(&question, suite.options.solver)
-        .unwrap_or(start);
+    let mut solution = on_change.most_value_after(&start, buckets, suite.options.solver);
     on_change.fill(&mut solution, buckets, later);
     Ok(solution)
 }

@@ -126,11 +126,12 @@ pub(super) fn finish(problem: &Problem, solution: &Solution, buckets: &[Bucket])
 /// The tests that must run, on the machines.
 pub(super) fn forced_on(suite: &Suite, buckets: &[Bucket]) -> Result<Solution> {
     let forced = suite.problem.forced_in(buckets);
-    forced.ok_or_else(|| forced_do_not_fit(suite, &suite.problem, buckets))
+    forced.ok_or_else(|| forced_do_not_fit(suite, buckets))
 }
 
-pub(super) fn forced_do_not_fit(suite: &Suite, problem: &Problem, buckets: &[Bucket]) -> Error {
-    let forced = problem.with_status(Status::Forced);
+fn forced_do_not_fit(suite: &Suite, buckets: &[Bucket]) -> Error {
+    let problem = &suite.problem;
+    let forced = problem.with_needs(&problem.with_status(Status::Forced));
     Error::usage(format!(
         "the {} tests need {} and do not fit a {} of {}; raise it, or name fewer",
         Term::Always,

@@ -97,6 +97,9 @@ pub struct Options {
     pub depth: u32,
     /// Gives every test a turn. It needs a budget.
     pub rotation: Option<Rotation>,
+    /// Orders each test by its own worth. Otherwise the tests of a file that has a set-up stand
+    /// together, so that it is made once.
+    pub exact_order: bool,
 }
 
 impl Default for Options {
@@ -108,6 +111,7 @@ impl Default for Options {
             keep_together: None,
             depth: 1,
             rotation: None,
+            exact_order: false,
         }
     }
 }

@@ -5,7 +5,7 @@ use ctsel_solve::{Solution, Status};
 
 use super::options::Options;
 use super::suite::Suite;
-use super::{assemble, machines, summary};
+use super::{arrange, assemble, machines, summary};
 use crate::index::Index;
 use crate::plan::Plan;
 
@@ -24,7 +24,8 @@ pub fn rank(index: &Index, options: &Options) -> Result<Plan> {
     let solution = Solution::of(forced.iter().chain(&free).copied());
     let buckets = machines::for_all_of(&suite, &solution)?;
 
-    let picks = assemble::picks(&suite, &suite.problem, suite.order(&[&forced, &free]));
+    let picks = assemble::picks(&suite, &suite.problem, &[&forced, &free]);
+    let picks = arrange::by_worth(&suite, picks);
     let mut plan = assemble::plan(&suite, &solution, &buckets, picks);
     summary::describe(&suite, &mut plan, None);
     Ok(plan)

@@ -76,7 +76,7 @@ impl Scope {
                 scope.statuses[test.index()] = Status::Forced;
             }
         }
-        scope.quarantine(coverage, &filters.never)?;
+        scope.quarantine(index, &filters.never)?;
         Ok(scope)
     }
 
@@ -200,8 +200,9 @@ impl Scope {
         self.max_shared = Some(most);
     }
 
-    /// Bans the tests that match, and drops the lines that no other test hits.
-    fn quarantine(&mut self, coverage: &Coverage, patterns: &[String]) -> Result<()> {
+    /// Bans the tests that match and those that need them, and drops the lines that no other test hits.
+    fn quarantine(&mut self, index: &Index, patterns: &[String]) -> Result<()> {
+        let coverage = index.coverage();
         let mut overruled = 0;
         for pattern in patterns {
             let tests = matching_tests(Term::Never, pattern, coverage)?;
@@ -222,11 +223,36 @@ impl Scope {
             self.warnings.push(Warning::AlwaysOverruled(overruled));
         }
 
+        if !patterns.is_empty() {
+            self.ban_dependents(index);
+        }
+
         let unreached: Vec<usize> = (0..self.reach.len())
             .filter(|&group| self.reach[group] == 0)
             .collect();
         self.drop_groups(SetAside::Quarantined, unreached);
         Ok(())
+    }
+
+    fn ban_dependents(&mut self, index: &Index) {
+        let coverage = index.coverage();
+        let is_banned = |name: &str| {
+            let test = coverage.test_id(name);
+            test.is_some_and(|test| self.statuses[test.index()] == Status::Banned)
+        };
+        let mut dependents = Vec::new();
+        for name in index.ties.tests.keys() {
+            if index.ties.required_by(name).into_iter().any(is_banned) && !is_banned(name) {
+                dependents.push(name.clone());
+            }
+        }
+
+        for test in dependents.iter().filter_map(|name| coverage.test_id(name)) {
+            self.ban(coverage, test);
+        }
+        if !dependents.is_empty() {
+            self.warnings.push(Warning::NeedQuarantined(dependents));
+        }
     }
 
     fn ban(&mut self, coverage: &Coverage, test: TestId) {

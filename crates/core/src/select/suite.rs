@@ -10,14 +10,14 @@ use ctsel_base::trace::Stage;
 use ctsel_solve::{
     Column, Fading, Preferences, Problem, Row, RowSet, RowSetBuilder, Status, order,
 };
-use indexmap::IndexSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::options::{Budget, Options, Together};
+use super::options::{Budget, Options};
 use super::parameters::ParameterGroup;
 use super::risk::worth_of_failures;
 use super::scope::Scope;
+use super::tying::{Fixtures, Tying, group_of};
 use crate::index::history::Record;
 use crate::index::words::each_word;
 use crate::index::{Index, TestId};
@@ -28,6 +28,7 @@ pub(crate) struct Suite<'a> {
     pub index: &'a Index,
     pub options: &'a Options,
     pub problem: Problem,
+    pub fixtures: Fixtures,
     pub scope: Scope,
     /// What each test's history comes to.
     pub records: Vec<Record>,
@@ -36,6 +37,7 @@ pub(crate) struct Suite<'a> {
     pub assumed_time: Option<Micros>,
     /// The number of tests with no time.
     pub untimed: usize,
+    total_cost: u64,
 }
 
 impl<'a> Suite<'a> {
@@ -72,64 +74,55 @@ impl<'a> Suite<'a> {
                 rows,
                 cost: times[test].or(assumed_time).map_or(1, |time| time.0),
                 status: scope.statuses[test],
-                setup: None,
+                ..Column::default()
             });
         }
 
-        let mut suite = Self {
+        let tying = Tying {
+            index,
+            problem: &mut problem,
+            has_times: assumed_time.is_some(),
+        };
+        let fixtures = tying.run(options.keep_together)?;
+        let all = (0..problem.columns.len()).collect_vec();
+
+        Ok(Self {
             index,
             options,
+            total_cost: problem.cost_of(&all),
             problem,
+            fixtures,
             scope,
             records,
             assumed_time,
             untimed: times.iter().filter(|time| time.is_none()).count(),
-        };
-        suite.add_setups()?;
-        Ok(suite)
+        })
     }
 
     /// The file or class whose tests this one must stay with.
     pub fn group_of(&self, column: usize) -> Option<&'a str> {
         let (together, _) = self.options.keep_together?;
-        let test = TestId::new(column);
-        match together {
-            Together::Class => self.index.class_of(test),
-            // Where the names show no file, the outermost class is the nearest thing to one.
-            Together::File => self
-                .index
-                .file_of(test)
-                .or_else(|| self.index.class_of(test)?.split('$').next()),
-        }
+        group_of(self.index, together, TestId::new(column))
     }
 
-    fn add_setups(&mut self) -> Result<()> {
-        let Some((_, time)) = self.options.keep_together else {
-            return Ok(());
-        };
-        let mut groups = IndexSet::new();
-        for column in 0..self.problem.columns.len() {
-            if let Some(group) = self.group_of(column) {
-                let (setup, _) = groups.insert_full(group);
-                self.problem.columns[column].setup = Some(setup);
-            }
-        }
+    /// Whether the test uses a set-up that was measured, and not only one that the options give.
+    pub fn has_recorded_setup(&self, column: usize) -> bool {
+        let ties = self.index.ties.tests.get(self.name(column));
+        ties.is_some_and(|ties| !ties.setups.is_empty())
+    }
 
-        if groups.is_empty() {
-            return Err(Error::usage(format!(
-                "{} finds no file or class in the tests' names",
-                Term::KeepTogether
-            )));
+    /// The tests that this one needs directly, and its fixtures.
+    pub fn needs_of(&self, column: usize) -> impl Iterator<Item = usize> {
+        let needs = &self.problem.columns[column].needs;
+        self.fixtures.of(column).iter().chain(needs).copied()
+    }
+
+    /// What a test costs without its set-ups.
+    pub fn own_cost(&self, column: usize) -> u64 {
+        match self.fixtures.setup_for(column) {
+            Some(setup) => self.problem.setups[setup],
+            None => self.problem.columns[column].cost,
         }
-        if time > Micros::LONGEST_TEST || (time.0 > 0 && !self.has_times()) {
-            return Err(Error::usage(format!(
-                "{} must be under a year, and needs the tests' times from {}",
-                Term::SetupTime,
-                Term::Results
-            )));
-        }
-        self.problem.setups = vec![time.0; groups.len()];
-        Ok(())
     }
 
     pub fn name(&self, column: usize) -> &'a str {
@@ -176,8 +169,9 @@ impl<'a> Suite<'a> {
         }
     }
 
+    /// What all tests cost on one machine, with their set-ups.
     pub fn total_cost(&self) -> u64 {
-        self.problem.columns.iter().map(|column| column.cost).sum()
+        self.total_cost
     }
 
     /// What a budget gives each machine.
@@ -226,12 +220,17 @@ impl<'a> Suite<'a> {
         tiers: &[&[usize]],
         fading: Fading,
     ) -> Vec<usize> {
-        let all_lines: u64 = problem.rows.iter().map(|row| row.weight).sum();
-
-        let mut preferences = Preferences::default();
+        let mut preferences = self.preferences(problem);
         preferences.fading = fading;
-        preferences.bonuses = worth_of_failures(&self.records, all_lines);
         order(problem, earlier, tiers, &preferences, self.options.solver)
+    }
+
+    /// What past failures are worth beside the lines of `problem`.
+    pub fn preferences(&self, problem: &Problem) -> Preferences {
+        let all_lines: u64 = problem.rows.iter().map(|row| row.weight).sum();
+        let mut preferences = Preferences::default();
+        preferences.bonuses = worth_of_failures(&self.records, all_lines);
+        preferences
     }
 }
 

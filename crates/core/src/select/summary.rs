@@ -1,5 +1,6 @@
 //! A plan in a few lines that a person can act on.
 
+use ctsel_base::amount::Micros;
 use ctsel_solve::Status;
 
 use super::suite::Suite;
@@ -34,9 +35,12 @@ pub(super) fn describe_size(suite: &Suite, plan: &mut Plan) {
     plan.summary.push(Note::Size {
         planned: plan.tests.len(),
         known: suite.problem.columns.len(),
-        time: plan.time,
+        time: Micros(plan.time.0 + plan.setup_time.0),
         suite_time: suite.time(suite.total_cost()),
     });
+    if plan.setup_time.0 > 0 {
+        plan.summary.push(Note::Setups(plan.setup_time));
+    }
 
     if plan.shards > 1 && suite.has_times() {
         let times = plan.shard_times.iter().copied();

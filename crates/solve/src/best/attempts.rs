@@ -1,15 +1,17 @@
 //! Searches an easier problem, and again if its assumptions turn out wrong.
 //!
 //! Most entries of a real suite's matrix are in rows that any good solution covers many times over.
-//! The search leaves those rows out, and takes them as covered. It also leaves out set-ups, and the
-//! walls between buckets. All that only makes the problem easier, so its bound holds for the whole.
+//! The search leaves those rows out, and takes them as covered. It also leaves out the walls between
+//! buckets, so it pays each set-up once. All that only makes the problem easier, so its bound holds
+//! for the whole.
 
 use itertools::Itertools;
 
 use super::first_core::FirstCore;
 use super::goal::{Found, Goal};
 use super::search::search;
-use crate::problem::{Counts, Problem, Status};
+use crate::counts::Counts;
+use crate::problem::Problem;
 
 /// A row that a good solution covers this many times more than it needs is assumed to stay covered.
 const AMPLE: u32 = 8;
@@ -27,19 +29,25 @@ pub(super) struct Attempts<'a> {
     pub effort: f64,
 }
 
+/// Marks the rows that a solution with these `counts` does not cover amply.
+pub(super) fn keep_scarce_rows(problem: &Problem, counts: &Counts, is_kept: &mut [bool]) {
+    let entries: u64 = problem.columns.iter().map(|column| column.rows.len()).sum();
+    let ample = if entries > LARGE {
+        AMPLE_IF_LARGE
+    } else {
+        AMPLE
+    };
+    for (at, row) in problem.rows.iter().enumerate() {
+        is_kept[at] |= row.weight > 0 && counts.of(at) < row.demand + ample;
+    }
+}
+
 impl Attempts<'_> {
     /// Improves on the solution `best`, and returns a bound on the value or the cost.
     ///
     /// `settle` makes a true solution of each result, and returns the best one so far.
     pub fn run(&self, mut best: Vec<usize>, mut settle: impl FnMut(&[usize]) -> Vec<usize>) -> u64 {
         let problem = self.problem;
-        let entries: u64 = problem.columns.iter().map(|column| column.rows.len()).sum();
-        let ample = if entries > LARGE {
-            AMPLE_IF_LARGE
-        } else {
-            AMPLE
-        };
-
         let mut is_kept = vec![false; problem.rows.len()];
         let mut counts = Counts::new(problem, &best);
         let mut bound = if self.goal.is_budget() {
@@ -48,9 +56,7 @@ impl Attempts<'_> {
             0
         };
         for attempt in 0..MOST_ATTEMPTS {
-            for (at, row) in problem.rows.iter().enumerate() {
-                is_kept[at] |= row.weight > 0 && counts.of(at) < row.demand + ample;
-            }
+            keep_scarce_rows(problem, &counts, &mut is_kept);
 
             let FirstCore {
                 core,
@@ -58,19 +64,18 @@ impl Attempts<'_> {
                 forced_cost,
             } = FirstCore::new(problem, self.goal, &self.free, &is_kept);
             let effort = self.effort / f64::from(1 << attempt);
-            let answer = search(core, self.as_found(best, unit), effort);
+            let answer = search(core, self.as_found(best, unit, forced_cost), effort);
             bound = if self.goal.is_budget() {
                 bound.min(-answer.bound as u64)
             } else {
                 bound.max(forced_cost + answer.bound as u64 * unit)
             };
 
-            let forced = problem.with_status(Status::Forced);
-            let columns = answer
-                .best
-                .columns
+            let mut columns = answer.best.columns;
+            columns.retain(|&id| id < problem.columns.len());
+            let columns = columns
                 .into_iter()
-                .chain(forced)
+                .chain(problem.forced())
                 .unique()
                 .collect_vec();
             best = settle(&columns);
@@ -88,14 +93,21 @@ impl Attempts<'_> {
         bound
     }
 
-    /// A solution as the search counts it: in units, and without the cost of forced columns.
-    fn as_found(&self, columns: Vec<usize>, unit: u64) -> Found {
-        let taken = columns.iter().map(|&column| &self.problem.columns[column]);
-        let chosen = taken.filter(|column| column.status == Status::Free);
+    /// A solution as the search counts it: with its set-ups, in units, and without the forced cost.
+    fn as_found(&self, mut columns: Vec<usize>, unit: u64, forced_cost: u64) -> Found {
+        let problem = self.problem;
+        let cost = (problem.cost_of(&columns) - forced_cost) / unit;
+        let value = problem.value_of(&columns);
+
+        let setups = columns
+            .iter()
+            .flat_map(|&column| &problem.columns[column].setups);
+        let ids = setups.unique().map(|setup| problem.columns.len() + setup);
+        columns.extend(ids.collect_vec());
         Found {
-            cost: chosen.map(|column| column.cost / unit).sum(),
-            value: self.problem.value_of(&columns),
             columns,
+            cost,
+            value,
         }
     }
 
@@ -114,7 +126,7 @@ impl Attempts<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::problem::{Column, Row};
+    use crate::problem::{Column, Row, Status};
     use crate::rows::RowSet;
 
     fn column(rows: impl IntoIterator<Item = u32>, cost: u64) -> Column {

@@ -2,12 +2,17 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+use itertools::Itertools;
+
+use super::choice::Choice;
 use super::goal::{Found, Goal};
-use super::lists::Lists;
+use super::lists::{GONE, Lists};
+use super::ties::Ties;
 
 #[derive(Clone, Copy)]
 pub(super) struct CoreColumn {
-    /// Its number in the problem.
+    /// Its number in the problem. The numbers of set-ups follow those of the problem's columns.
     pub id: usize,
     pub cost: u64,
     /// Value that it adds whatever else is taken.
@@ -24,14 +29,6 @@ pub(super) struct CoreRow {
     pub price: f64,
 }
 
-/// What is decided about a column.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Choice {
-    Open,
-    Take,
-    Leave,
-}
-
 /// The columns that are still open, and the rows that they compete for.
 #[derive(Clone)]
 pub(super) struct Core {
@@ -41,19 +38,18 @@ pub(super) struct Core {
     /// The matrix, by columns and by rows.
     pub rows_of: Lists,
     pub columns_of: Lists,
+    pub ties: Ties,
     /// The columns that were taken on the way here.
     pub base: Arc<Found>,
     /// The relaxation's price of a unit of cost.
     pub rate: f64,
 }
 
-/// In place of the new number of a row that goes.
-const GONE: u32 = u32::MAX;
-
 impl Core {
     /// A measure of the work of one pass.
     pub fn size(&self) -> u64 {
-        self.rows_of.entries() + 4 * (self.rows.len() + self.columns.len()) as u64 + 16
+        let lists = (self.rows.len() + self.columns.len()) as u64;
+        self.rows_of.entries() + 4 * lists + self.ties.size() + 16
     }
 
     pub fn open_choices(&self) -> Vec<Choice> {
@@ -64,6 +60,14 @@ impl Core {
     pub fn rounded(&self) -> Vec<usize> {
         (0..self.columns.len())
             .filter(|&column| self.columns[column].share > 0.5)
+            .collect()
+    }
+
+    /// The columns that have one of these numbers in the problem.
+    pub fn columns_with(&self, ids: &HashSet<usize>) -> Vec<usize> {
+        let columns = self.columns.iter();
+        columns
+            .positions(|column| ids.contains(&column.id))
             .collect()
     }
 
@@ -90,9 +94,12 @@ impl Core {
     pub fn after(&self, mut choices: Vec<Choice>, capacity: u64) -> Option<Self> {
         let mut base = Found::clone(&self.base);
         let mut rows = self.rows.clone();
+        let mut is_taken = vec![false; self.columns.len()];
         loop {
+            self.ties.follow(&mut choices, &is_taken)?;
             for (column, choice) in choices.iter_mut().enumerate() {
                 if *choice == Choice::Take {
+                    is_taken[column] = true;
                     self.take(column, &mut base, &mut rows);
                     *choice = Choice::Leave;
                 }
@@ -104,6 +111,8 @@ impl Core {
                     *choice = Choice::Leave;
                 }
             }
+
+            self.ties.follow(&mut choices, &is_taken)?;
 
             let reach = self.reach(&choices);
             let has_forced =
@@ -195,6 +204,8 @@ impl Core {
         let mut columns = Vec::new();
         let mut rows_of = Lists::default();
         let mut kept = Vec::new();
+        let is_needed = self.needed_by_useful(choices, &new_numbers, &profits);
+        let mut column_numbers = vec![GONE; self.columns.len()];
         for (at, column) in self.columns.iter().enumerate() {
             if choices[at] != Choice::Open {
                 continue;
@@ -209,7 +220,8 @@ impl Core {
                 kept[count] = new_numbers[row as usize];
                 count += usize::from(new_numbers[row as usize] != GONE);
             }
-            if profit > 0 || count > 0 {
+            if profit > 0 || count > 0 || is_needed[at] {
+                column_numbers[at] = columns.len() as u32;
                 columns.push(CoreColumn { profit, ..*column });
                 rows_of.push(kept[..count].iter().copied());
             }
@@ -222,9 +234,31 @@ impl Core {
             rows,
             rows_of,
             columns_of,
+            ties: self.ties.renumbered(&column_numbers, &new_numbers),
             base: Arc::new(base),
             rate: self.rate,
         }
+    }
+
+    /// For each column, whether an open one needs it that still adds something.
+    fn needed_by_useful(
+        &self,
+        choices: &[Choice],
+        new_numbers: &[u32],
+        profits: &[u64],
+    ) -> Vec<bool> {
+        let mut is_needed = vec![false; self.columns.len()];
+        for need in &self.ties.needs {
+            let column = need.column as usize;
+            if choices[column] != Choice::Open || is_needed[need.needed as usize] {
+                continue;
+            }
+            let mut rows = self.rows_of[column].iter().map(|&row| row as usize);
+            is_needed[need.needed as usize] = self.columns[column].profit > 0
+                || rows.any(|row| new_numbers[row] != GONE || profits[row] > 0);
+        }
+        self.ties.mark_needs(&mut is_needed);
+        is_needed
     }
 }
 

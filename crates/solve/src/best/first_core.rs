@@ -7,7 +7,9 @@ use rayon::prelude::*;
 use super::core::{Core, CoreColumn, CoreRow};
 use super::goal::{Found, Goal};
 use super::lists::Lists;
-use crate::problem::{Counts, Problem, Status};
+use super::setups::add_setups;
+use crate::counts::Counts;
+use crate::problem::Problem;
 use crate::rows::RowMask;
 
 /// A problem with its forced columns taken, and only some of its rows.
@@ -23,7 +25,7 @@ pub(super) struct FirstCore {
 impl FirstCore {
     /// The core of the `free` columns. A row that is not kept counts as covered.
     pub fn new(problem: &Problem, goal: Goal, free: &[usize], is_kept: &[bool]) -> Self {
-        let forced = problem.with_status(Status::Forced);
+        let forced = problem.forced();
         let forced_cost = problem.cost_of(&forced);
         let met = Counts::new(problem, &forced);
 
@@ -43,19 +45,27 @@ impl FirstCore {
                 });
             }
         }
-        let rows_of = renumbered_rows(problem, free, &new_numbers);
 
-        let costs = free.iter().map(|&column| problem.columns[column].cost);
-        let unit = costs.fold(0, greatest_common_divisor).max(1);
-        let columns: Vec<CoreColumn> = free
+        let mut columns: Vec<CoreColumn> = free
             .iter()
             .map(|&id| CoreColumn {
                 id,
-                cost: problem.columns[id].cost / unit,
+                cost: problem.columns[id].cost,
                 profit: 0,
                 share: 0.0,
             })
             .collect();
+        let ties = add_setups(problem, &forced, &mut columns);
+        let mut rows_of = renumbered_rows(problem, free, &new_numbers);
+        for _setup in free.len()..columns.len() {
+            rows_of.push([]);
+        }
+
+        let costs = columns.iter().map(|column| column.cost);
+        let unit = costs.fold(0, greatest_common_divisor).max(1);
+        for column in &mut columns {
+            column.cost /= unit;
+        }
 
         let goal = match goal {
             Goal::Budget(capacity) => {
@@ -76,6 +86,7 @@ impl FirstCore {
             rows,
             rows_of,
             columns_of,
+            ties,
             base: Arc::new(base),
             rate: 1.0,
         };

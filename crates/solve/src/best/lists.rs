@@ -1,5 +1,8 @@
 //! Many short sorted lists in one array: a sparse matrix by rows or by columns.
 
+/// In place of the new number of a row or a column that goes.
+pub(super) const GONE: u32 = u32::MAX;
+
 #[derive(Clone)]
 pub(super) struct Lists {
     starts: Vec<usize>,

@@ -31,7 +31,7 @@ pub(super) fn improve(
         cheapness: core
             .columns
             .iter()
-            .map(|column| 1.0 / column.cost as f64)
+            .map(|column| 1.0 / column.cost.max(1) as f64)
             .collect(),
     };
     let most_work = most_work + search.selection.work;

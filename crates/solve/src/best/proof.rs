@@ -10,11 +10,18 @@
 //! ```
 //!
 //! A cover is the case of `w = 0` and `r = 1`, with no limit on `u`.
+//!
+//! Ties move margin between columns. A column may pay any price to one that it needs, since
+//! it is never taken without that. And a part of a row's price may go to the set-up of a cell
+//! instead of to each member, since the row counts once however many members cover it. The
+//! quota of dear set-ups has a price like the capacity.
 
 use std::cmp::Reverse;
 
-use super::core::{Choice, Core};
+use super::choice::Choice;
+use super::core::Core;
 use super::goal::{Aim, Goal};
+use super::quota::Quota;
 use crate::queue::sort_key;
 
 /// Prices count in units of 2^-48.
@@ -75,6 +82,14 @@ impl Proof {
             margins.push(units(column.profit) + of_rows);
         }
 
+        move_margins(core, &prices, &mut margins);
+        let quota = Quota::of(core, aim);
+        let quota_price = fixed(core.ties.quota_price);
+        ceiling += quota_price * i128::from(quota.most);
+        for setup in quota.setups {
+            margins[setup as usize] -= quota_price;
+        }
+
         let rate = if is_cover {
             ONE
         } else {
@@ -131,6 +146,23 @@ impl Proof {
     }
 }
 
+fn move_margins(core: &Core, prices: &[i128], margins: &mut [i128]) {
+    let ties = &core.ties;
+    for need in &ties.needs {
+        let price = fixed(need.price);
+        margins[need.column as usize] -= price;
+        margins[need.needed as usize] += price;
+    }
+    for (cell, members) in ties.cells.iter().zip(ties.members.iter()) {
+        let whole = prices[cell.row as usize];
+        let part = fixed(float(whole) * cell.split).min(whole);
+        margins[cell.setup as usize] += part;
+        for &member in members {
+            margins[member as usize] -= part;
+        }
+    }
+}
+
 /// These sort from the most worth for its cost to the least.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rated {
@@ -143,7 +175,7 @@ struct Rated {
 fn best_rate(core: &Core, worth: &[i128], mut room: u64) -> i128 {
     let mut rated = Vec::with_capacity(worth.len());
     for (&worth, column) in worth.iter().zip(&core.columns) {
-        let rate = Reverse(sort_key(float(worth) / column.cost as f64));
+        let rate = Reverse(sort_key(float(worth.max(0)) / column.cost.max(1) as f64));
         rated.push(Rated {
             rate,
             cost: column.cost,
@@ -170,7 +202,7 @@ fn best_rate(core: &Core, worth: &[i128], mut room: u64) -> i128 {
 /// The product of the rate and any cost must stay far from overflow too.
 fn highest_rate(core: &Core) -> f64 {
     let open_cost: u64 = core.columns.iter().map(|column| column.cost).sum();
-    HIGHEST_PRICE * 1e6 / (core.base.cost + open_cost) as f64
+    HIGHEST_PRICE * 1e6 / (core.base.cost + open_cost).max(1) as f64
 }
 
 #[cfg(test)]

@@ -1,7 +1,9 @@
 //! Drops rows and columns that others make needless. Some best solution always survives.
 
-use super::core::{Choice, Core};
+use super::choice::Choice;
+use super::core::Core;
 use super::goal::Goal;
+use super::lists::Lists;
 use super::supersets::Supersets;
 
 impl Core {
@@ -53,13 +55,16 @@ impl Core {
         other_demand == demand && self.columns_of[other].len() == self.columns_of[row].len()
     }
 
-    /// A column goes if one that costs no more covers all its rows, and none of them wants a second
-    /// column.
+    /// A column goes if one that costs and needs no more covers all its rows, none of them wants a
+    /// second column, and no column needs it.
     fn without_dominated_columns(&self) -> Vec<Choice> {
         let mut supersets = Supersets::new(&self.rows_of, &self.columns_of);
         let mut choices = self.open_choices();
+        let is_needed = self.ties.needed_among(self.columns.len());
+        let needs_of = self.ties.needs_of(self.columns.len());
         for (at, column) in self.columns.iter().enumerate().rev() {
             if column.profit > 0
+                || is_needed[at]
                 || self.rows_of[at]
                     .iter()
                     .any(|&row| self.rows[row as usize].demand != 1)
@@ -67,13 +72,31 @@ impl Core {
                 continue;
             }
             let stand_ins = supersets.of(at, 1, |other| {
-                choices[other] == Choice::Open && self.columns[other].cost <= column.cost
+                choices[other] == Choice::Open
+                    && self
+                        .cost_beside(other, &needs_of, at)
+                        .is_some_and(|cost| cost <= column.cost)
             });
             if !stand_ins.is_empty() {
                 choices[at] = Choice::Leave;
             }
         }
         choices
+    }
+
+    /// The most that `other` can cost where `column` could be taken: its own cost, and that of
+    /// what only it needs. There is no answer if that needs more in turn.
+    fn cost_beside(&self, other: usize, needs_of: &Lists, column: usize) -> Option<u64> {
+        let mut cost = self.columns[other].cost;
+        for needed in &needs_of[other] {
+            if !needs_of[column].contains(needed) {
+                if !needs_of[*needed as usize].is_empty() {
+                    return None;
+                }
+                cost += self.columns[*needed as usize].cost;
+            }
+        }
+        Some(cost)
     }
 }
 

@@ -1,16 +1,12 @@
-//! Finds good prices, by the method of multipliers on the linear relaxation.
+//! Finds good prices, by solving the linear relaxation roughly.
 //!
-//! Each row, and the budget, is a spring that pulls the harder the more it is violated. A sweep
-//! moves each column's share in turn to where the springs balance, and then takes their pull as
-//! the new prices. This only has to be quick and usually right: [`Proof`] makes a valid bound of
-//! whatever it finds.
+//! This only has to be quick and usually right: [`Proof`] makes a valid bound of whatever it finds.
 
 use super::core::Core;
 use super::goal::{Aim, Goal};
+use super::lifted::Lifted;
 use super::proof::Proof;
-
-/// The sweeps of a batch. The bound is looked at after each batch.
-const SWEEPS: u64 = 8;
+use super::springs::{Machine, SWEEPS, Spring, lesser};
 
 /// When to stop looking for better prices.
 #[derive(Clone, Copy)]
@@ -35,6 +31,7 @@ pub(super) fn relax(core: &mut Core, aim: Aim, patience: Patience, work: &mut u6
     let mut best = Proof::new(core, aim);
     let mut idle_batches = 0;
     let scales = row_scales(core);
+    let mut lifted = (!core.ties.is_empty()).then(|| Lifted::new(core, aim));
     *work += 3 * core.size();
     for _ in 0..patience.most_batches {
         if best.slack(aim) < 0 || idle_batches >= patience.idle_batches {
@@ -43,7 +40,7 @@ pub(super) fn relax(core: &mut Core, aim: Aim, patience: Patience, work: &mut u6
         if core.rate <= 0.0 {
             core.rate = best.rate();
         }
-        run_batch(core, aim, &scales);
+        run_batch(core, lifted.as_mut(), aim, &scales);
         *work += (2 * SWEEPS + 4) * core.size();
 
         let proof = Proof::new(core, aim);
@@ -59,19 +56,13 @@ pub(super) fn relax(core: &mut Core, aim: Aim, patience: Patience, work: &mut u6
     best
 }
 
-/// `f64::min`, without the care for NaN that makes it slow.
-#[inline]
-fn lesser(a: f64, b: f64) -> f64 {
-    if a < b { a } else { b }
-}
-
 /// For each row, the least that a column pays for each of its rows.
 fn row_scales(core: &Core) -> Vec<f64> {
     let cost_per_row: Vec<f64> = core
         .rows_of
         .iter()
         .zip(&core.columns)
-        .map(|(rows, column)| column.cost as f64 / rows.len() as f64)
+        .map(|(rows, column)| column.cost.max(1) as f64 / rows.len() as f64)
         .collect();
     let mut scales = Vec::with_capacity(core.rows.len());
     for columns in core.columns_of.iter() {
@@ -94,34 +85,9 @@ fn shortfalls(core: &Core) -> Vec<f64> {
     shortfalls
 }
 
-#[derive(Clone, Copy)]
-struct Spring {
-    /// The price, plus the stiffness times the violation.
-    pull: f64,
-    /// The highest price.
-    limit: f64,
-    stiffness: f64,
-}
-
-impl Spring {
-    #[inline]
-    fn price(&self) -> f64 {
-        let pull = if self.pull > 0.0 { self.pull } else { 0.0 };
-        lesser(pull, self.limit)
-    }
-
-    /// Takes the present pull as the new `price`, and keeps the violation's part of the pull.
-    #[inline]
-    fn reprice(&mut self, price: &mut f64) {
-        let new = self.price();
-        self.pull += new - *price;
-        *price = new;
-    }
-}
-
-fn row_springs(core: &Core, scales: &[f64]) -> Vec<Spring> {
-    let rows = core.rows.iter().zip(shortfalls(core)).zip(scales);
-    let springs = rows.map(|((row, shortfall), scale)| {
+fn row_springs(core: &Core, scales: &[f64], shortfalls: &[f64]) -> Vec<Spring> {
+    let rows = core.rows.iter().zip(shortfalls).zip(scales);
+    let springs = rows.map(|((row, &shortfall), scale)| {
         let limit = if core.goal == Goal::Cover {
             f64::MAX
         } else {
@@ -129,11 +95,7 @@ fn row_springs(core: &Core, scales: &[f64]) -> Vec<Spring> {
         };
         // Prices differ by orders of magnitude, so each row's step follows its own.
         let stiffness = row.price + (core.rate * scale).clamp(1e-6f64.min(limit), limit);
-        Spring {
-            pull: row.price + stiffness * shortfall,
-            limit,
-            stiffness,
-        }
+        Spring::new(row.price, limit, stiffness, shortfall)
     });
     springs.collect()
 }
@@ -152,70 +114,29 @@ fn budget_spring(core: &Core, aim: Aim) -> Spring {
     } else {
         core.rate * taken.max(1.0).sqrt() / room.max(1.0)
     };
-    Spring {
-        pull: core.rate + stiffness * (spent - room),
-        limit: f64::MAX,
-        stiffness,
+    Spring::new(core.rate, f64::MAX, stiffness, spent - room)
+}
+
+fn run_batch(core: &mut Core, lifted: Option<&mut Lifted>, aim: Aim, scales: &[f64]) {
+    let budget = budget_spring(core, aim);
+    if let Some(lifted) = lifted {
+        let shortfalls = lifted.shortfalls();
+        let springs = row_springs(core, scales, &shortfalls);
+        lifted.run_batch(core, springs, &shortfalls, budget);
+        return;
     }
-}
 
-/// For each column, how far a unit of margin moves its share: the stiffer its springs, the less.
-fn step_sizes(core: &Core, springs: &[Spring], budget: Spring) -> Vec<f64> {
-    let steps = core
-        .rows_of
-        .iter()
-        .zip(&core.columns)
-        .map(|(rows, column)| {
-            let of_rows: f64 = rows
-                .iter()
-                .map(|&row| springs[row as usize].stiffness)
-                .sum();
-            let of_budget = budget.stiffness * column.cost as f64 * column.cost as f64;
-            1.0 / (of_rows + of_budget + 0.1 * column.profit as f64)
-        });
-    steps.collect()
-}
-
-/// The sum of the prices of these rows. Two running sums let the processor add side by side.
-#[inline]
-fn price_of(rows: &[u32], springs: &[Spring]) -> f64 {
-    let (pairs, odd) = rows.as_chunks::<2>();
-    let mut first_sum = 0.0;
-    let mut second_sum = odd
-        .first()
-        .map_or(0.0, |&row| springs[row as usize].price());
-    for &[first, second] in pairs {
-        first_sum += springs[first as usize].price();
-        second_sum += springs[second as usize].price();
-    }
-    first_sum + second_sum
-}
-
-fn run_batch(core: &mut Core, aim: Aim, scales: &[f64]) {
-    let mut springs = row_springs(core, scales);
-    let mut budget = budget_spring(core, aim);
-    let steps = step_sizes(core, &springs, budget);
-    for _ in 0..SWEEPS {
-        for ((rows, column), step) in core.rows_of.iter().zip(&mut core.columns).zip(&steps) {
-            let margin = price_of(rows, &springs) + column.profit as f64
-                - budget.price() * column.cost as f64;
-            let share = (column.share + margin * step).clamp(0.0, 1.0);
-            let change = share - column.share;
-            if change == 0.0 {
-                continue;
-            }
-            column.share = share;
-            budget.pull += budget.stiffness * change * column.cost as f64;
-            for &row in rows {
-                let spring = &mut springs[row as usize];
-                spring.pull -= spring.stiffness * change;
-            }
-        }
-
-        for (spring, row) in springs.iter_mut().zip(&mut core.rows) {
-            spring.reprice(&mut row.price);
-        }
-        budget.reprice(&mut core.rate);
+    let mut prices: Vec<f64> = core.rows.iter().map(|row| row.price).collect();
+    let machine = Machine {
+        springs: row_springs(core, scales, &shortfalls(core)),
+        columns: &mut core.columns,
+        helps: &core.rows_of,
+        burdens: None,
+        budget,
+    };
+    machine.run(&mut prices, &mut core.rate);
+    for (row, price) in core.rows.iter_mut().zip(prices) {
+        row.price = price;
     }
 }
 

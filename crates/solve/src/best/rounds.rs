@@ -4,12 +4,12 @@
 //! searches run side by side, for an amount of work that is counted and not timed, and the better
 //! result becomes the solution to beat. Each round is half as long again as the last.
 
-use foldhash::HashSet;
 use itertools::Itertools;
 
-use super::core::{Choice, Core};
+use super::choice::Choice;
+use super::core::Core;
 use super::goal::{Aim, Found, Goal};
-use super::local;
+use super::nearby;
 use super::proof::Proof;
 use super::relax::{Patience, start_prices};
 use super::tree::{Priced, Tree, tighten};
@@ -23,7 +23,10 @@ const MOST_WORK: f64 = 1.5e9;
 /// The gaps between which the allowance grows from the one to the other.
 const NARROW_GAP: f64 = 0.005;
 const WIDE_GAP: f64 = 0.03;
-/// Past this gap the tree will prove nothing, and a second local search takes its place.
+/// With ties, more of a gap is a poor answer and less is a loose bound. So it counts so many times.
+const TIED_GAP_FACTOR: f64 = 5.0;
+/// Past this gap the tree will prove nothing, and a second local search takes its place. With ties it
+/// goes on, since its dives are the best way to choose set-ups.
 const HOPELESS_GAP: f64 = 0.1;
 /// How many spare columns local search gets for each row of a cover. The second search trusts the
 /// margins less.
@@ -55,6 +58,12 @@ fn run_rounds(mut core: Core, best: &mut Found, effort: f64) -> Option<i128> {
     }
     let first_aim = goal.aim_beyond(best)?;
     core = core.within(first_aim.capacity)?;
+    let gap_factor = if core.ties.is_empty() {
+        1.0
+    } else {
+        TIED_GAP_FACTOR
+    };
+    core.add_cells();
     start_prices(&mut core, first_aim);
 
     let mut work = 0;
@@ -85,7 +94,7 @@ fn run_rounds(mut core: Core, best: &mut Found, effort: f64) -> Option<i128> {
         bound = bound.max(tree.bound()?);
         work += round_work;
 
-        let allowed = allowed_work(gap(goal, bound, best), effort);
+        let allowed = allowed_work(gap_factor * gap(goal, bound, best), effort);
         let is_proved = bound >= goal.score(best);
         let is_spent = work >= allowed && number >= 2;
         if is_proved || is_spent {
@@ -110,11 +119,7 @@ fn allowed_work(gap: f64, effort: f64) -> u64 {
 
 /// The core's numbers for those of a solution's columns that it still has.
 fn columns_in_core(core: &Core, found: &Found) -> Vec<usize> {
-    let ids: HashSet<usize> = found.columns.iter().copied().collect();
-    core.columns
-        .iter()
-        .positions(|column| ids.contains(&column.id))
-        .collect()
+    core.columns_with(&found.columns.iter().copied().collect())
 }
 
 struct Round<'a> {
@@ -132,7 +137,7 @@ impl Round<'_> {
         let (first, second) = rayon::join(
             || self.search_nearby(best, 2 * self.number, BREADTH),
             || {
-                if gap > HOPELESS_GAP && core.columns.len() > 100 {
+                if gap > HOPELESS_GAP && core.columns.len() > 100 && core.ties.is_empty() {
                     return self.search_nearby(best, 2 * self.number + 1, WIDE_BREADTH);
                 }
                 let mut found = best.clone();
@@ -153,12 +158,15 @@ impl Round<'_> {
     /// Local search, from the best solution or now and then from the relaxation's.
     fn search_nearby(&self, best: &Found, seed: u64, breadth: usize) -> Option<Found> {
         let core = promising_part(&self.priced.core, &self.priced.proof, self.aim, breadth)?;
+        if !core.ties.is_empty() {
+            return nearby::swap_setups(&core, self.aim, best, seed, self.work);
+        }
         let start = if seed.is_multiple_of(4) {
             core.rounded()
         } else {
             columns_in_core(&core, best)
         };
-        local::improve(&core, self.aim, &start, seed, self.work).best
+        nearby::improve(&core, self.aim, &start, seed, self.work).best
     }
 }
 

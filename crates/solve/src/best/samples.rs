@@ -33,6 +33,7 @@ impl Core {
                 .collect(),
             columns_of: rows_of.transposed(rows.len()),
             rows_of,
+            ties: Default::default(),
             base: Default::default(),
             rate: 1.0,
         }

@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::core::Core;
 use super::goal::{Aim, Found, Goal};
-use super::local;
+use super::nearby;
 use super::rounds::{Answer, improve_and_bound};
 
 /// An aim that every cover meets.
@@ -67,6 +67,6 @@ fn cover_by_parts(core: &Core, effort: f64) -> Answer {
 /// A quick cover, by local search from all the columns.
 fn first_cover(part: &Core) -> Found {
     let all = Vec::from_iter(0..part.columns.len());
-    let outcome = local::improve(part, ANY_COST, &all, 0, 20 * part.size());
+    let outcome = nearby::improve(part, ANY_COST, &all, 0, 20 * part.size());
     outcome.best.expect("all its columns cover a part")
 }

@@ -8,9 +8,10 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
-use super::core::{Choice, Core, CoreColumn};
+use super::choice::Choice;
+use super::core::{Core, CoreColumn};
 use super::goal::{Aim, Found};
-use super::local;
+use super::nearby;
 use super::proof::Proof;
 use super::relax::{Patience, relax};
 use crate::queue::sort_key;
@@ -145,7 +146,7 @@ impl Tree {
         };
 
         let seed = self.nodes.len() as u64;
-        let nearby = local::improve(&core, aim, &core.rounded(), seed, 10 * core.size());
+        let nearby = nearby::improve(&core, aim, &core.rounded(), seed, 10 * core.size());
         *work += nearby.work;
         if let Some(found) = nearby.best {
             *best = found;
@@ -156,8 +157,7 @@ impl Tree {
 
     /// Adds the two children of a node. With no column left, local search has seen its only solution.
     fn branch(&mut self, core: Core, bound: i128) {
-        let all = 0..core.columns.len();
-        let Some(column) = all.max_by_key(|&column| sort_key(doubt(&core.columns[column]))) else {
+        let Some(column) = most_in_doubt(&core) else {
             return;
         };
         let [likelier, other] = if core.columns[column].share > 0.5 {
@@ -200,6 +200,18 @@ impl Node {
         let core = self.parent.after(choices, aim.capacity)?;
         tighten(core, aim, AT_A_NODE, work)
     }
+}
+
+/// The column to branch on. One that others need decides theirs too, so it adds their doubt.
+fn most_in_doubt(core: &Core) -> Option<usize> {
+    let mut doubts: Vec<f64> = core.columns.iter().map(doubt).collect();
+    for need in &core.ties.needs {
+        let needed = &core.columns[need.needed as usize];
+        let column = &core.columns[need.column as usize];
+        let undecided = needed.share.min(1.0 - needed.share);
+        doubts[need.needed as usize] += undecided.min(column.share) * column.cost as f64;
+    }
+    (0..doubts.len()).max_by_key(|&column| sort_key(doubts[column]))
 }
 
 /// The dearest column that is most in doubt moves the bound most.

@@ -144,10 +144,13 @@ fn slow_buckets_get_the_smallest_columns_that_others_can_spare() {
 }
 
 #[test]
-fn columns_with_one_setup_move_together_and_pay_for_it_once() {
+fn columns_of_one_group_move_together_and_pay_for_their_setup_once() {
     let mut problem = costing(&[1, 1, 4, 3, 3]);
     problem.setups = vec![4];
-    (0..2).for_each(|column| problem.columns[column].setup = Some(0));
+    for column in &mut problem.columns[..2] {
+        column.setups = vec![0];
+        column.group = Some(0);
+    }
     let taken = balance(
         &problem,
         &(0..5)

@@ -110,7 +110,7 @@ impl Case {
 fn the_greedy_solvers_take_what_a_recount_takes() {
     for seed in 0..400 {
         let mut rng = Rng::with_seed(seed);
-        let case = case(&mut rng, 12, seed % 2 == 0);
+        let case = case(&mut rng, 12);
         let forced = case.problem.with_status(Status::Forced);
         let capacity = case.cost(&forced) + rng.u64(0..=case.cost(&[0, 1, 2, 3, 4, 5]));
         let target = rng.u64(0..=case.problem.total_value());
@@ -155,7 +155,8 @@ fn a_single_column_wins_only_if_it_is_worth_more() {
 fn room_is_filled_with_the_columns_that_fit() {
     let mut problem = plain(&[5, 3, 2, 1, 1, 4].map(|cost| (cost, vec![0])));
     (problem.columns[1].status, problem.columns[3].status) = (Status::Forced, Status::Banned);
-    (problem.setups, problem.columns[4].setup) = (vec![3], Some(0));
+    problem.setups = vec![3];
+    problem.columns[4].setups = vec![0];
     assert_eq!([problem.cost_of_one(2), problem.cost_of_one(4)], [2, 4]);
     assert_eq!(problem.forced_in(&buckets(2, 2)), None);
     let machines = buckets(4, 2);
@@ -191,7 +192,7 @@ fn share_left(hits: usize, fading: Fading) -> f64 {
 fn each_column_in_an_order_is_the_best_that_is_left_of_its_tier() {
     for seed in 0..150 {
         let mut rng = Rng::with_seed(seed);
-        let case = case(&mut rng, 14, false);
+        let case = case(&mut rng, 14);
         let Problem { rows, columns, .. } = &case.problem;
         let bonuses = (0..rng.usize(..15))
             .map(|_| f64::from(rng.u8(..3)) * rng.f64())

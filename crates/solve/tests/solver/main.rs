@@ -4,6 +4,7 @@ mod balance;
 mod exact;
 mod greedy;
 mod search;
+mod ties;
 
 use ctsel_solve::{Bucket, Column, Problem, Row, RowSet, Solution, Status};
 use fastrand::Rng;
@@ -15,7 +16,7 @@ struct Case {
     covers: Vec<Vec<u32>>,
 }
 
-fn case(rng: &mut Rng, columns: usize, with_setups: bool) -> Case {
+fn case(rng: &mut Rng, columns: usize) -> Case {
     let rows = rng.u32(1..4 * columns as u32 + 2);
     // Some problems are all ties, and some have numbers far apart.
     let [most_cost, most_weight] = [[1, 1], [9, 1], [30, 20], [1 << 40, 1 << 25]][rng.usize(..4)];
@@ -24,9 +25,6 @@ fn case(rng: &mut Rng, columns: usize, with_setups: bool) -> Case {
         [1, 1, 2, 3][rng.usize(..4)],
         [1, 7][rng.usize(..2)],
     );
-    let setups: Vec<u64> = (0..if with_setups { 2 } else { 0 })
-        .map(|_| rng.u64(0..=most_cost))
-        .collect();
     let covers: Vec<Vec<u32>> = (0..columns)
         .map(|_| (0..rows).filter(|_| rng.f64() < density).collect())
         .collect();
@@ -38,7 +36,7 @@ fn case(rng: &mut Rng, columns: usize, with_setups: bool) -> Case {
             status: *[Status::Forced, Status::Banned]
                 .get(rng.usize(..20))
                 .unwrap_or(&Status::Free),
-            setup: Some(rng.usize(..3)).filter(|&setup| setup < setups.len()),
+            ..Column::default()
         })
         .collect();
     let reach = |row| {
@@ -56,7 +54,7 @@ fn case(rng: &mut Rng, columns: usize, with_setups: bool) -> Case {
         problem: Problem {
             rows: rows.collect(),
             columns,
-            setups,
+            setups: Vec::new(),
         },
         covers,
     }
@@ -81,7 +79,7 @@ impl Case {
         let is_needed = |&setup: &usize| {
             columns
                 .iter()
-                .any(|&column| self.problem.columns[column].setup == Some(setup))
+                .any(|&column| self.problem.columns[column].setups.contains(&setup))
         };
         let setups = (0..self.problem.setups.len())
             .filter(is_needed)
@@ -94,14 +92,14 @@ impl Case {
     }
 
     fn obeys(&self, columns: &[usize]) -> bool {
-        self.problem
-            .columns
-            .iter()
-            .enumerate()
-            .all(|(at, column)| match column.status {
-                Status::Free => true,
-                status => columns.contains(&at) == (status == Status::Forced),
-            })
+        self.problem.columns.iter().enumerate().all(|(at, column)| {
+            if columns.contains(&at) {
+                let has_needs = column.needs.iter().all(|needed| columns.contains(needed));
+                has_needs && column.status != Status::Banned
+            } else {
+                column.status != Status::Forced
+            }
+        })
     }
 
     /// The cost and value of every allowed choice.

@@ -129,6 +129,7 @@ impl<'a> Figures<'a> {
     fn curve(&self, order: &[usize], times: &[f64]) -> Vec<f64> {
         let problem = &self.suite.problem;
         let mut worth = Worth::of_first_hits(problem);
+        let mut is_paid = vec![false; problem.setups.len()];
         let mut ended = 0;
         let mut spent = 0;
         let mut lines = 0;
@@ -136,9 +137,15 @@ impl<'a> Figures<'a> {
         let mut curve = Vec::new();
         for time in times {
             for &column in &order[ended..] {
-                let end = spent + problem.columns[column].cost;
+                let setups = &problem.columns[column].setups;
+                let unpaid = setups.iter().filter(|&&setup| !is_paid[setup]);
+                let of_setups: u64 = unpaid.map(|&setup| problem.setups[setup]).sum();
+                let end = spent + problem.columns[column].cost + of_setups;
                 if end as f64 > time + 0.5 {
                     break;
+                }
+                for &setup in setups {
+                    is_paid[setup] = true;
                 }
                 ended += 1;
                 spent = end;

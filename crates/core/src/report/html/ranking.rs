@@ -106,7 +106,7 @@ impl<'a> Ranking<'a> {
             let new_lines = worth.take(column) as u64;
             tests.push(json!([
                 name,
-                suite.time(suite.problem.columns[column].cost).seconds(),
+                suite.time(suite.own_cost(column)).seconds(),
                 new_lines,
                 profile.lines,
                 profile.own_lines,

@@ -1,4 +1,4 @@
-//! Spreads columns over buckets so that the last one finishes as early as possible.
+//! Spreads items that share no set-up.
 //!
 //! The largest item goes first, each to the bucket in which it finishes first. Then the last bucket
 //! to finish exchanges up to two items with an earlier one, for as long as that helps.
@@ -6,8 +6,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, BinaryHeap};
 
-use crate::problem::Problem;
-use crate::question::{Bucket, Placement};
+use super::items::Item;
+use crate::question::Bucket;
 use crate::queue::sort_key;
 
 /// How many items and pairs of items the exchanges may look at.
@@ -18,60 +18,19 @@ const MOST_ITEMS_FOR_PAIRS: usize = 48;
 /// finish.
 const NEAR_ENOUGH: f64 = 1e-7;
 
-/// Moves columns between buckets to even out their times. If the start fits the capacities, so does
-/// the result. No bucket is left empty while another has two items.
-pub fn balance(problem: &Problem, start: &[Placement], buckets: &[Bucket]) -> Vec<Placement> {
-    if buckets.len() == 1 {
-        return start.to_vec();
-    }
-    let items = items_of(problem, start);
-    let mut spread = Spread::largest_first(&items, buckets);
+/// The items of each bucket. The items must come the largest first.
+pub(super) fn spread(items: &[Item], buckets: &[Bucket]) -> Vec<Vec<usize>> {
+    let mut spread = Spread::largest_first(items, buckets);
     spread.exchange();
     if !spread.fits() {
-        let mut given = Spread::as_given(&items, buckets);
+        let mut given = Spread::as_given(items, buckets);
         if given.fits() {
             given.exchange();
             spread = given;
         }
     }
     spread.fill_empty_buckets();
-    spread.placements()
-}
-
-/// Columns that must share a bucket.
-struct Item {
-    /// Their cost, with their set-up.
-    size: u64,
-    columns: Vec<usize>,
-    first_bucket: usize,
-}
-
-/// The items, the largest first.
-fn items_of(problem: &Problem, start: &[Placement]) -> Vec<Item> {
-    let mut sorted = start.to_vec();
-    sorted.sort_unstable();
-
-    let mut items: Vec<Item> = Vec::new();
-    let mut item_of_setup = vec![None; problem.setups.len()];
-    for Placement { column, bucket } in sorted {
-        let setup = problem.columns[column].setup;
-        if let Some(item) = setup.and_then(|setup| item_of_setup[setup]) {
-            let item: &mut Item = &mut items[item];
-            item.size += problem.columns[column].cost;
-            item.columns.push(column);
-            continue;
-        }
-        if let Some(setup) = setup {
-            item_of_setup[setup] = Some(items.len());
-        }
-        items.push(Item {
-            size: problem.cost_of_one(column),
-            columns: vec![column],
-            first_bucket: bucket,
-        });
-    }
-    items.sort_by_key(|item| Reverse(item.size));
-    items
+    spread.members
 }
 
 /// Up to two items of one bucket. These sort by size.
@@ -162,18 +121,6 @@ impl<'a> Spread<'a> {
             spread.put(number, earliest.bucket);
         }
         spread
-    }
-
-    fn placements(&self) -> Vec<Placement> {
-        let mut placements = Vec::new();
-        for (bucket, members) in self.members.iter().enumerate() {
-            for &item in members {
-                for &column in &self.items[item].columns {
-                    placements.push(Placement { column, bucket });
-                }
-            }
-        }
-        placements
     }
 
     fn time_of(&self, bucket: usize) -> f64 {
