@@ -28,5 +28,6 @@ mod runners;
 mod schedulers;
 mod shards;
 mod suite_times;
+mod ties;
 mod times;
 mod understanding;
