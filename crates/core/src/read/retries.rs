@@ -9,7 +9,7 @@ use crate::index::Outcome;
 ///
 /// The caller must know that entries of one name are tries of one test, in their order. They may
 /// otherwise be of two platforms or projects, or be two tests with one title.
-pub fn mark_flaky_failures(tries: &mut [Entry]) {
+pub(super) fn mark_flaky_failures(tries: &mut [Entry]) {
     if tries.iter().all(|entry| entry.outcome != Outcome::Failed) {
         return;
     }

@@ -17,4 +17,3 @@ pub use one_run::{Results, join_reports};
 
 pub use super::entry::{Entry, Report, outcome_named, time_of, timestamp_of};
 pub use super::formats::junit;
-pub use super::retries::mark_flaky_failures;
