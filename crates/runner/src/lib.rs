@@ -5,7 +5,8 @@
 //! 1. What callers ask for: [`collect()`], [`run()`] and a [`Session`].
 //! 2. [`Kind`], the list of runners.
 //! 3. The ecosystems. Each has `list.rs`, `run.rs` and `collect.rs`, and an `invoke.rs` that starts
-//!    its tool for all three. Hooks in other languages lie beside them.
+//!    its tool for all three. Hooks in other languages lie beside them. jest and vitest list and
+//!    run through `node`.
 //! 4. The `Runner` trait that they implement, and what they share, such as the [`Project`].
 
 mod collect;

@@ -99,3 +99,10 @@ fn write_answer(question: &Path, lines: &[usize]) -> Result<()> {
     std::fs::write(&draft, text).in_file(&draft)?;
     std::fs::rename(&draft, question.with_extension("answer")).in_file(&draft)
 }
+
+/// The answer that runs `chosen`, as far as the listing has them.
+pub(crate) fn pick_named<'t>(chosen: &[&Test], listed: &'t [Test]) -> Vec<&'t Test> {
+    let by_name: HashMap<&String, &Test> = listed.iter().map(|test| (&test.name, test)).collect();
+    let found = chosen.iter().filter_map(|test| by_name.get(&test.name));
+    found.copied().collect()
+}

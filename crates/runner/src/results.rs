@@ -9,6 +9,8 @@ use ctsel_base::process::is_interrupted;
 use ctsel_base::warnings::Warnings;
 use ctsel_core::index::Outcome;
 use ctsel_core::read::results::{Entry, read_reports};
+use indexmap::IndexMap;
+use itertools::Itertools;
 
 /// How some tests ended.
 #[derive(Default)]
@@ -43,6 +45,21 @@ impl Ran {
 pub(crate) fn entry(test: &str, time: Option<Micros>, outcome: Outcome) -> Entry {
     let time = time.filter(|_| outcome != Outcome::Skipped);
     Entry::named(test.to_owned(), time, outcome)
+}
+
+/// One entry for each test that ran in several places, such as projects or modules. It has the worst
+/// of their outcomes, and the sum of their times.
+pub(crate) fn one_for_each_test(entries: impl IntoIterator<Item = Entry>) -> Vec<Entry> {
+    let mut tests: IndexMap<String, Entry> = IndexMap::new();
+    for entry in entries {
+        if let Some(first) = tests.get_mut(&entry.name) {
+            first.outcome = first.outcome.max(entry.outcome);
+            first.time = first.time.into_iter().chain(entry.time).sum1();
+        } else {
+            tests.insert(entry.name.clone(), entry);
+        }
+    }
+    tests.into_values().collect()
 }
 
 /// The entries of a runner's report, each under the name that `name_of` gives it. A runner that

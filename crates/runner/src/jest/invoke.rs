@@ -1,21 +1,36 @@
-//! Starts jest.
-
-use std::process::Command;
+//! Starts jest with ctsel's hook.
 
 use bstr::ByteSlice;
 use ctsel_base::error::Result;
 use ctsel_base::process::{self, Call};
 
-use crate::node;
+use crate::event::HookedCommand;
+use crate::node::{self, Launcher, Task};
 use crate::project::Project;
 
 pub(super) const INSTALL: &str = "run `npm install`, or `npm install --save-dev jest`";
 
-/// jest with the user's arguments.
-pub(super) fn jest(project: &Project) -> Command {
+pub(super) const LAUNCHER: Launcher = Launcher {
+    command: jest,
+    install_hint: INSTALL,
+};
+
+/// jest with the user's arguments and no others: the hook comes in through Node.
+pub(super) fn jest(project: &Project, task: &Task) -> Result<HookedCommand> {
+    project.write("reporter.cjs", include_str!("reporter.cjs"))?;
+    project.write("sequencer.cjs", include_str!("sequencer.cjs"))?;
+    let hook = project.write("hook.cjs", include_str!("hook.cjs"))?;
+    node::write_log_module(project)?;
+
     let mut command = node::tool(project, "jest");
     command.args(&project.settings.args);
-    command
+
+    let own_options = std::env::var("NODE_OPTIONS").unwrap_or_default();
+    let hook = hook.to_string_lossy();
+    let escaped = hook.replace('\\', "\\\\").replace('"', "\\\"");
+    command.env("NODE_OPTIONS", format!("{own_options} --require \"{escaped}\""));
+    command.env("CTSEL_NODE_OPTIONS", own_options);
+    task.give_to(project, command)
 }
 
 /// jest's major version, if it prints one that can be read.

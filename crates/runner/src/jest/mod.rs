@@ -1,12 +1,12 @@
-//! jest, by test file. One run records every file, through a reporter that ctsel brings along.
+//! jest, by test file. One run records every file, through a hook that ctsel brings along.
 
 mod collect;
 mod invoke;
-mod list;
-mod run;
 
 use ctsel_base::error::Result;
 
+use self::invoke::LAUNCHER;
+use crate::chooser::Chooser;
 use crate::collection::Collection;
 use crate::project::Project;
 use crate::results::Ran;
@@ -21,11 +21,15 @@ impl Runner for Jest {
     }
 
     fn list(&self, project: &Project) -> Result<Vec<Test>> {
-        list::list(project)
+        LAUNCHER.list(project)
     }
 
     fn run(&self, project: &Project, chosen: &[&Test], _listed: &[Test]) -> Result<Ran> {
-        run::run(project, chosen)
+        LAUNCHER.run(project, chosen)
+    }
+
+    fn list_and_run(&self, project: &Project, chooser: &Chooser) -> Result<Ran> {
+        LAUNCHER.list_and_run(project, chooser)
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {

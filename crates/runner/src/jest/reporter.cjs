@@ -1,15 +1,8 @@
 // ctsel's jest reporter: it logs each test file's outcome, and saves its coverage before jest merges it with the rest.
 const fs = require("node:fs");
 const path = require("node:path");
-
-/** Loads a package that jest's reporters depend on. Each package on the way is looked up from the one before it. */
-function fromJest(name) {
-  let file = fs.realpathSync(process.argv[1]);
-  for (const dependency of ["jest-cli", "@jest/core", "@jest/reporters", name]) {
-    file = require.resolve(dependency, { paths: [path.dirname(file)] });
-  }
-  return require(file);
-}
+const { state, fromJest } = require("./hook.cjs");
+const { task } = require("./log.cjs");
 
 /** Coverage in the lines of the source, where a transformer such as ts-jest came before the instrumenter. */
 async function inSourceLines(coverage) {
@@ -17,8 +10,8 @@ async function inSourceLines(coverage) {
   if (!hasSourceMaps) {
     return coverage;
   }
-  const map = fromJest("istanbul-lib-coverage").createCoverageMap(coverage);
-  const sourceMaps = fromJest("istanbul-lib-source-maps").createSourceMapStore();
+  const map = fromJest("@jest/reporters", "istanbul-lib-coverage").createCoverageMap(coverage);
+  const sourceMaps = fromJest("@jest/reporters", "istanbul-lib-source-maps").createSourceMapStore();
   return sourceMaps.transformCoverage(map);
 }
 
@@ -33,24 +26,28 @@ function outcomeOf(result) {
   return wasRetried ? "flaky" : "passed";
 }
 
+/** From before the file's environment is set up until after its last hook. jest's clock is outside the tests' reach. */
+function secondsOf({ perfStats }) {
+  const start = perfStats.loadTestEnvironmentStart || perfStats.start;
+  // A file that fails to load has no times.
+  return start ? (perfStats.end - start) / 1000 : undefined;
+}
+
 module.exports = class {
   count = 0;
 
-  async onTestResult(_, result) {
-    const coverageFile = path.join(process.env.CTSEL_COVERAGE, `${this.count}.json`);
+  async onTestResult(test, result) {
+    const coverage = task.coverage ? await this.saveCoverage(result) : undefined;
+    state.log.ended(test.path, { outcome: outcomeOf(result), seconds: secondsOf(result), coverage });
+  }
+
+  async saveCoverage(result) {
+    const file = path.join(task.coverage, `${this.count}.json`);
     this.count += 1;
 
     // A copy, since jest goes on adding to these objects.
     const copy = JSON.parse(JSON.stringify(result.coverage ?? {}));
-    const coverage = await inSourceLines(copy);
-    fs.writeFileSync(coverageFile, JSON.stringify(coverage));
-
-    const event = {
-      test: result.testFilePath,
-      outcome: outcomeOf(result),
-      seconds: (result.perfStats.end - result.perfStats.start) / 1000,
-      coverage: coverageFile,
-    };
-    fs.appendFileSync(path.join(process.env.CTSEL_EVENTS, "log"), `${JSON.stringify(event)}\n`);
+    fs.writeFileSync(file, JSON.stringify(await inSourceLines(copy)));
+    return file;
   }
 };

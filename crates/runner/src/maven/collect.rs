@@ -12,9 +12,10 @@ use ctsel_core::read::Inputs;
 use rayon::prelude::*;
 
 use super::hooks::{ENTRIES_AGENT, INSTALL, jdk};
-use super::invoke::{mvn, set_agents};
+use super::invoke::{Choice, mvn, run_one_at_a_time, set_agents};
 use super::jars::jacoco_class_path;
 use super::list::tests_in;
+use super::log::Log;
 use super::modules::{modules, own_class_patterns};
 use crate::collection::Collection;
 use crate::event::HookedCommand;
@@ -33,18 +34,16 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
     if !status.success() {
         collection.missed_some("Maven stopped early".into());
     }
-    let log = hooked.log()?;
+    let log = Log::read(&hooked)?;
     collection.list(&tests_in(project, &log));
+    collection.deselected(log.deselected().collect());
+    collection.tie(log.ties());
     drop(running);
 
     let _stage = Stage::start(stage::READING_COVERAGE);
     jacoco.convert_to_lcov(&coverage, &modules)?;
-    log.events
-        .par_iter()
-        .try_for_each(|event| match &event.coverage {
-            Some(file) => collection.read_for(&event.test, &coverage.join(file)),
-            None => Ok(()),
-        })?;
+    let files = log.coverage_files().par_bridge();
+    files.try_for_each(|(test, file)| collection.read_for(test, &coverage.join(file)))?;
     collection.record(log.entries());
     mark_lines_between_tests(project, collection, &coverage)
 }
@@ -57,8 +56,9 @@ fn mvn_with_coverage(
     coverage: &Path,
 ) -> Result<HookedCommand> {
     let jacoco_jar = jacoco.unpack_agent(project)?;
-    let mut hooked = mvn(project)?;
+    let mut hooked = mvn(project, Choice::All)?;
     let command = &mut hooked.command;
+    run_one_at_a_time(command);
 
     let includes = own_class_patterns(modules)?;
     let jacoco_agent = format!("{}=output=none,includes={includes}", jacoco_jar.display());

@@ -7,55 +7,60 @@ use ctsel_base::error::{IoContext, Result};
 use ctsel_base::process::Call;
 use ctsel_base::trace::Stage;
 
-use super::jars;
+use super::{jars, stand_ins};
 use crate::project::Project;
 
 pub(super) const INSTALL: &str =
     "install Maven and a JDK of version 11 or later, as with `apt install maven default-jdk`";
 
-/// One of JUnit's types, with just enough members to compile the hook.
-struct StandIn {
-    /// Its package in `org.junit.platform`.
-    package: &'static str,
+/// One class of the hook.
+struct HookClass {
     name: &'static str,
-    declaration: &'static str,
+    source: &'static str,
+    /// The type in `org.junit.platform.launcher` as which JUnit loads it.
+    service: Option<&'static str>,
 }
 
-/// With these, ctsel need not find the project's own JUnit.
-const STAND_INS: &[StandIn] = &[
-    StandIn {
-        package: "engine",
-        name: "FilterResult",
-        declaration: "class FilterResult {
-            public static native FilterResult includedIf(boolean isIncluded);
-        }",
+const HOOK: &[HookClass] = &[
+    HookClass {
+        name: "Requests",
+        source: include_str!("hook/Requests.java"),
+        service: Some("LauncherDiscoveryListener"),
     },
-    StandIn {
-        package: "engine",
-        name: "TestExecutionResult",
-        declaration: "class TestExecutionResult {}",
+    HookClass {
+        name: "Chooser",
+        source: include_str!("hook/Chooser.java"),
+        service: Some("PostDiscoveryFilter"),
     },
-    StandIn {
-        package: "launcher",
-        name: "TestIdentifier",
-        declaration: "class TestIdentifier {}",
+    HookClass {
+        name: "Recorder",
+        source: include_str!("hook/Recorder.java"),
+        service: Some("TestExecutionListener"),
     },
-    StandIn {
-        package: "launcher",
-        name: "PostDiscoveryFilter",
-        declaration: "interface PostDiscoveryFilter {
-            org.junit.platform.engine.FilterResult apply(Object descriptor);
-        }",
+    HookClass {
+        name: "Coverage",
+        source: include_str!("hook/Coverage.java"),
+        service: None,
     },
-    StandIn {
-        package: "launcher",
-        name: "TestExecutionListener",
-        declaration: "interface TestExecutionListener {
-            void executionStarted(TestIdentifier node);
-            void executionSkipped(TestIdentifier node, String reason);
-            void executionFinished(
-                TestIdentifier node, org.junit.platform.engine.TestExecutionResult result);
-        }",
+    HookClass {
+        name: "Log",
+        source: include_str!("hook/Log.java"),
+        service: None,
+    },
+    HookClass {
+        name: "Question",
+        source: include_str!("hook/Question.java"),
+        service: None,
+    },
+    HookClass {
+        name: "Shared",
+        source: include_str!("hook/Shared.java"),
+        service: None,
+    },
+    HookClass {
+        name: "Surefire",
+        source: include_str!("hook/Surefire.java"),
+        service: None,
     },
 ];
 
@@ -93,28 +98,21 @@ pub(super) fn junit_hook(project: &Project) -> Result<PathBuf> {
     }
     let _stage = Stage::start("building the JUnit hook");
 
-    for stand_in in STAND_INS {
-        let package = stand_in.package;
-        let file = format!(
-            "stand-ins/org/junit/platform/{package}/{}.java",
-            stand_in.name
-        );
-        let declaration = stand_in.declaration;
-        let source = format!("package org.junit.platform.{package}; public {declaration}");
-        project.write(file, source)?;
-    }
-    // JUnit loads the classes that these files name.
-    for service in ["PostDiscoveryFilter", "TestExecutionListener"] {
-        let file = format!("hook/META-INF/services/org.junit.platform.launcher.{service}");
-        project.write(file, "ctsel.Hook\n")?;
-    }
-
     // With `-implicit:none` the stand-ins get no classes, which would hide JUnit's own.
     let mut javac = jdk("javac");
     javac.args(["--release", "8", "-implicit:none"]);
+    // So short a run gains nothing from the JVM's second compiler.
+    javac.arg("-J-XX:TieredStopAtLevel=1");
     javac.arg("-d").arg(&classes);
-    javac.arg("-sourcepath").arg(project.scratch("stand-ins"));
-    javac.arg(project.write("Hook.java", include_str!("Hook.java"))?);
+    javac.arg("-sourcepath").arg(stand_ins::write(project)?);
+    for class in HOOK {
+        let name = class.name;
+        javac.arg(project.write(format!("{name}.java"), class.source)?);
+        if let Some(service) = class.service {
+            let file = format!("hook/META-INF/services/org.junit.platform.launcher.{service}");
+            project.write(file, format!("ctsel.{name}\n"))?;
+        }
+    }
     Call::new(&mut javac, INSTALL).output("compiling ctsel's JUnit hook")?;
     Ok(classes)
 }

@@ -4,44 +4,49 @@ use std::path::PathBuf;
 use std::process::Command;
 
 use ctsel_base::error::Result;
-use itertools::Itertools;
 
 use super::hooks::{WATCH_AGENT, junit_hook};
 use crate::event::HookedCommand;
 use crate::project::Project;
 use crate::settings::Hooks;
-use crate::test::Test;
+
+/// Which tests the hook lets run, of those that Surefire would.
+#[derive(Clone, Copy)]
+pub(super) enum Choice {
+    All,
+    Nothing,
+    /// The hook asks, by way of [`crate::questions`].
+    Ask,
+}
 
 /// `mvn test` with the hook and the user's arguments.
-pub(super) fn mvn(project: &Project) -> Result<HookedCommand> {
+pub(super) fn mvn(project: &Project, choice: Choice) -> Result<HookedCommand> {
     let hook = junit_hook(project)?;
     let mut command = project.tool(&[program(project)]);
     command.args(["--batch-mode", "test", "-DfailIfNoTests=false"]);
     command.env_remove("CTSEL_COVERAGE");
+    let choice = match choice {
+        Choice::All => "all",
+        Choice::Nothing => "nothing",
+        Choice::Ask => "ask",
+    };
+    command.env("CTSEL_CHOICE", choice);
+    command.env("CTSEL_EXACT_ORDER", project.settings.exact_order.to_string());
     command.arg(format!(
         "-Dmaven.test.additionalClasspath={}",
         hook.display()
     ));
     command.args(&project.settings.args);
 
-    // The hook tells tests apart by their turns.
-    command.arg("-Djunit.jupiter.execution.parallel.enabled=false");
     if let Some(hooks) = &project.hooks {
         add_config_hooks(project, hooks, &mut command)?;
     }
     HookedCommand::new(project, command)
 }
 
-/// As [`mvn`], but the hook lets no other test run than `chosen`. It still lists them all.
-pub(super) fn mvn_for(project: &Project, chosen: &[&Test]) -> Result<HookedCommand> {
-    let mut hooked = mvn(project)?;
-    let names = chosen
-        .iter()
-        .map(|test| format!("{}\n", test.name))
-        .join("");
-    let file = project.write("choice", names)?;
-    hooked.command.env("CTSEL_CHOICE", file);
-    Ok(hooked)
+/// The hook tells by their turns which test ran a line or read a parameter.
+pub(super) fn run_one_at_a_time(command: &mut Command) {
+    command.arg("-Djunit.jupiter.execution.parallel.enabled=false");
 }
 
 /// Gives every JVM these agents, each as `JAR` or `JAR=OPTIONS`.
@@ -69,6 +74,7 @@ fn program(project: &Project) -> PathBuf {
 }
 
 fn add_config_hooks(project: &Project, hooks: &Hooks, command: &mut Command) -> Result<()> {
+    run_one_at_a_time(command);
     // Surefire's reports list every system property, and would keep the injected values.
     command.args(["-DdisableXmlReport=true", "-Dsurefire.useFile=false"]);
 

@@ -2,15 +2,21 @@
 //! the spot.
 
 mod collect;
+mod event;
 mod hooks;
 mod invoke;
 mod jars;
 mod list;
+mod log;
 mod modules;
+mod outcomes;
 mod run;
+mod stand_ins;
+mod times;
 
 use ctsel_base::error::Result;
 
+use crate::chooser::Chooser;
 use crate::collection::Collection;
 use crate::project::Project;
 use crate::results::Ran;
@@ -30,6 +36,10 @@ impl Runner for Maven {
 
     fn run(&self, project: &Project, chosen: &[&Test], _listed: &[Test]) -> Result<Ran> {
         run::run(project, chosen)
+    }
+
+    fn list_and_run(&self, project: &Project, chooser: &Chooser) -> Result<Ran> {
+        run::list_and_run(project, chooser)
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {

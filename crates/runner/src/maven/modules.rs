@@ -11,6 +11,13 @@ use crate::project::Project;
 
 /// No module is looked for in folders with these names.
 const SKIPPED_FOLDERS: &[&str] = &["src", "target", "node_modules", ".git"];
+/// The folder of each language's sources, and the ending of its files.
+const LANGUAGES: [(&str, &str); 4] = [
+    ("java", "java"),
+    ("kotlin", "kt"),
+    ("groovy", "groovy"),
+    ("scala", "scala"),
+];
 /// How many parts of a package's name a pattern keeps, so that there are few patterns.
 const PATTERN_DEPTH: usize = 3;
 
@@ -38,8 +45,10 @@ fn is_skipped(entry: &DirEntry) -> bool {
 /// The source file of a test class, which may be a nested one.
 pub(super) fn test_source(modules: &[PathBuf], class: &str) -> Option<PathBuf> {
     let outermost = class.split('$').next().unwrap_or_default();
-    let source = format!("src/test/java/{}.java", outermost.replace('.', "/"));
-    let mut candidates = modules.iter().map(|module| module.join(&source));
+    let path = outermost.replace('.', "/");
+    let sources = LANGUAGES.map(|(folder, ending)| format!("src/test/{folder}/{path}.{ending}"));
+    let places = modules.iter().cartesian_product(&sources);
+    let mut candidates = places.map(|(module, source)| module.join(source));
     candidates.find(|file| file.is_file())
 }
 

@@ -3,11 +3,11 @@
 
 mod collect;
 mod invoke;
-mod list;
-mod run;
 
 use ctsel_base::error::Result;
 
+use self::invoke::LAUNCHER;
+use crate::chooser::Chooser;
 use crate::collection::Collection;
 use crate::project::Project;
 use crate::results::Ran;
@@ -22,11 +22,15 @@ impl Runner for Vitest {
     }
 
     fn list(&self, project: &Project) -> Result<Vec<Test>> {
-        list::list(project)
+        LAUNCHER.list(project)
     }
 
-    fn run(&self, project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran> {
-        run::run(project, chosen, listed)
+    fn run(&self, project: &Project, chosen: &[&Test], _listed: &[Test]) -> Result<Ran> {
+        LAUNCHER.run(project, chosen)
+    }
+
+    fn list_and_run(&self, project: &Project, chooser: &Chooser) -> Result<Ran> {
+        LAUNCHER.list_and_run(project, chooser)
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {

@@ -1,0 +1,37 @@
+// Makes the reporters of the project's configuration, which vitest drops when the command line names one.
+import { realpathSync } from "node:fs";
+import { createRequire } from "node:module";
+import { pathToFileURL } from "node:url";
+
+/** The classes of vitest's own reporters by name, from the copy of vitest that is running. */
+async function builtInReporters() {
+  const { resolve } = createRequire(realpathSync(process.argv[1]));
+  const load = (name) => import(/* @vite-ignore */ pathToFileURL(resolve(name)).href);
+  return (await load("vitest/node")).ReportersMap ?? (await load("vitest/reporters")).ReportersMap;
+}
+
+/** `reference` is a reporter, a name or a path, or one of the last two with options. */
+async function make(reference, builtIn, vitest) {
+  const [name, options = {}] = Array.isArray(reference) ? reference : [reference];
+  if (typeof name !== "string") {
+    return name;
+  }
+  if (name in builtIn) {
+    return new builtIn[name](options);
+  }
+  const id = name === "html" ? "@vitest/ui/reporter" : name;
+  const loaded = await (vitest.import ? vitest.import(id) : vitest.runner.executeId(id));
+  return new loaded.default(options);
+}
+
+export async function configuredReporters(vitest) {
+  const references = [(vitest.vite ?? vitest.server).config.test?.reporters ?? []].flat();
+  if (references.length === 0) {
+    references.push("default");
+    if (process.env.GITHUB_ACTIONS === "true") {
+      references.push("github-actions");
+    }
+  }
+  const builtIn = await builtInReporters();
+  return Promise.all(references.map((reference) => make(reference, builtIn, vitest)));
+}
