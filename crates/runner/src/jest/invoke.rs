@@ -28,7 +28,10 @@ pub(super) fn jest(project: &Project, task: &Task) -> Result<HookedCommand> {
     let own_options = std::env::var("NODE_OPTIONS").unwrap_or_default();
     let hook = hook.to_string_lossy();
     let escaped = hook.replace('\\', "\\\\").replace('"', "\\\"");
-    command.env("NODE_OPTIONS", format!("{own_options} --require \"{escaped}\""));
+    command.env(
+        "NODE_OPTIONS",
+        format!("{own_options} --require \"{escaped}\""),
+    );
     command.env("CTSEL_NODE_OPTIONS", own_options);
     task.give_to(project, command)
 }

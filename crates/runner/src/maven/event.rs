@@ -14,12 +14,22 @@ use serde::Deserialize;
 #[serde(rename_all = "snake_case")]
 pub(super) enum Event {
     /// Surefire would run this test.
-    Listed { id: String, test: String, is_chosen: bool },
+    Listed {
+        id: String,
+        test: String,
+        is_chosen: bool,
+    },
     /// Surefire's groups or patterns leave this test out.
-    Deselected { test: String },
+    Deselected {
+        test: String,
+    },
     Started(Node),
     /// A node that is skipped ends without a start.
-    Ended { node: Node, outcome: Outcome, coverage: Option<PathBuf> },
+    Ended {
+        node: Node,
+        outcome: Outcome,
+        coverage: Option<PathBuf>,
+    },
 }
 
 /// A node of JUnit's tree, at some moment.

@@ -31,7 +31,10 @@ pub(super) fn mvn(project: &Project, choice: Choice) -> Result<HookedCommand> {
         Choice::Ask => "ask",
     };
     command.env("CTSEL_CHOICE", choice);
-    command.env("CTSEL_EXACT_ORDER", project.settings.exact_order.to_string());
+    command.env(
+        "CTSEL_EXACT_ORDER",
+        project.settings.exact_order.to_string(),
+    );
     command.arg(format!(
         "-Dmaven.test.additionalClasspath={}",
         hook.display()

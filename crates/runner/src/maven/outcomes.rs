@@ -47,7 +47,11 @@ impl<'a> Outcomes<'a> {
         let mut outcomes = Self::default();
         for event in events {
             match event {
-                Event::Listed { id, test, is_chosen: true } => {
+                Event::Listed {
+                    id,
+                    test,
+                    is_chosen: true,
+                } => {
                     outcomes.record(id, test);
                 }
                 Event::Started(node) => outcomes.advance(node, Progress::Running),
@@ -125,5 +129,50 @@ impl<'a> Record<'a> {
             // A factory may make no tests.
             Progress::Ended => worst.or(Some(Outcome::Passed)),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+
+    fn listed(id: &str) -> Value {
+        json!({"listed": {"id": id, "test": id, "is_chosen": true}})
+    }
+
+    fn ended(id: &str, outcome: &str) -> Value {
+        let node = json!({"id": id, "at": 0, "is_container": id.ends_with("Class")});
+        json!({"ended": {"node": node, "outcome": outcome}})
+    }
+
+    fn outcomes(events: &[Value]) -> Vec<Outcome> {
+        let events: Vec<Event> = serde_json::from_value(events.into()).unwrap();
+        let outcomes = Outcomes::of(&events);
+        outcomes.results().map(|result| result.outcome).collect()
+    }
+
+    #[test]
+    fn only_a_pass_of_the_node_that_failed_is_flaky() {
+        let mut events = vec![listed("a"), ended("a/1", "failed"), ended("a/2", "failed")];
+        events.extend([ended("a/3", "passed"), listed("a"), ended("a/1", "passed")]);
+        assert_eq!(outcomes(&events), [Outcome::Failed]);
+        events.push(ended("a/2", "skipped"));
+        assert_eq!(outcomes(&events), [Outcome::Failed]);
+        events.push(ended("a/2", "passed"));
+        assert_eq!(outcomes(&events), [Outcome::Flaky]);
+    }
+
+    #[test]
+    fn a_class_that_passes_on_a_retry_makes_its_own_tests_flaky() {
+        let mut events = vec![listed("Class/a"), listed("Class/b"), listed("Class2/a")];
+        events.extend([ended("Class", "failed"), ended("Class2/a", "passed")]);
+        events.extend([ended("Class/a", "passed"), ended("Class/b", "failed")]);
+        events.push(ended("Class", "passed"));
+        assert_eq!(
+            outcomes(&events),
+            [Outcome::Flaky, Outcome::Failed, Outcome::Passed]
+        );
     }
 }

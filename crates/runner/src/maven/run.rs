@@ -37,10 +37,7 @@ fn knows_a_source(project: &Project, chooser: &Chooser) -> bool {
     classes.any(|class| test_source(&modules, class).is_some())
 }
 
-fn run_answering(
-    project: &Project,
-    choose: impl Fn(&[Test]) -> Result<Vec<&Test>>,
-) -> Result<Ran> {
+fn run_answering(project: &Project, choose: impl Fn(&[Test]) -> Result<Vec<&Test>>) -> Result<Ran> {
     let mut hooked = mvn(project, Choice::Ask)?;
     let _stage = Stage::start(stage::RUNNING);
     let status = show_and_answer(project, &mut hooked.command, INSTALL, choose)?;

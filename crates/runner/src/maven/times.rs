@@ -101,14 +101,23 @@ impl<'a> Times<'a> {
             self.last = node.at;
         } else if let Some(name) = &node.class {
             let gaps = self.gap_before(node).unwrap_or_default();
-            let class = ClassTime { name, gaps, ..ClassTime::default() };
+            let class = ClassTime {
+                name,
+                gaps,
+                ..ClassTime::default()
+            };
             self.classes.insert(id, class);
         } else if let Some(name) = &node.test {
             let gap = self.gap_before(node);
             if let Some(class) = self.nearest_class(id) {
                 class.instance = class.instance.into_iter().chain(gap).min();
             }
-            let test = TestTime { name, start: node.at, gap, length: None };
+            let test = TestTime {
+                name,
+                start: node.at,
+                gap,
+                length: None,
+            };
             self.tests.insert(id, test);
         }
     }
@@ -129,7 +138,8 @@ impl<'a> Times<'a> {
     fn end(&mut self, node: &Node) {
         let id = node.id.as_str();
         if let Some(test) = self.tests.get_mut(id) {
-            test.length.get_or_insert(node.at.saturating_sub(test.start));
+            test.length
+                .get_or_insert(node.at.saturating_sub(test.start));
             self.last = node.at;
         } else if let Some(class) = self.classes.get_mut(id) {
             if !class.has_ended {

@@ -3,10 +3,29 @@ import { realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { pathToFileURL } from "node:url";
 
-/** The classes of vitest's own reporters by name, from the copy of vitest that is running. */
-async function builtInReporters() {
+/** Imports a module as the running copy of vitest would. */
+function load(name) {
   const { resolve } = createRequire(realpathSync(process.argv[1]));
-  const load = (name) => import(/* @vite-ignore */ pathToFileURL(resolve(name)).href);
+  return import(/* @vite-ignore */ pathToFileURL(resolve(name)).href);
+}
+
+/** The options as the project wrote them. vitest 5 does not keep them, so its file is read again. */
+async function writtenOptions(vitest) {
+  const { test, configFile, mode, root, inlineConfig } = (vitest.vite ?? vitest.server).config;
+  if (test !== vitest.config) {
+    return test;
+  }
+  if (!configFile) {
+    return undefined;
+  }
+  const { loadConfigFromFile } = await load("vite");
+  const environment = { command: "serve", mode };
+  const loaded = await loadConfigFromFile(environment, configFile, root, "silent", undefined, inlineConfig.configLoader);
+  return loaded.config.test;
+}
+
+/** The classes of vitest's own reporters, by name. */
+async function builtInReporters() {
   return (await load("vitest/node")).ReportersMap ?? (await load("vitest/reporters")).ReportersMap;
 }
 
@@ -25,7 +44,8 @@ async function make(reference, builtIn, vitest) {
 }
 
 export async function configuredReporters(vitest) {
-  const references = [(vitest.vite ?? vitest.server).config.test?.reporters ?? []].flat();
+  const options = await writtenOptions(vitest);
+  const references = [options?.reporters ?? []].flat();
   if (references.length === 0) {
     references.push("default");
     if (process.env.GITHUB_ACTIONS === "true") {
