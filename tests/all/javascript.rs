@@ -113,7 +113,7 @@ fn one_start_runs_the_planned_files_in_order_and_no_others() {
         suite.dir.plan(&planned, &others);
         assert_eq!(suite.run("", 0), planned);
         let starts = suite.dir.lines_of("starts.log");
-assert!(starts.iter().all(|id| *id == starts[0]), "{starts:?}");
+        assert!(starts.iter().all(|id| *id == starts[0]), "{starts:?}");
     }
 }
 
@@ -249,12 +249,20 @@ fn filters_and_the_runners_own_shards_narrow_a_plan() {
 fn bail_stops_a_run_with_its_failure_on_record_and_does_not_stop_collect() {
     for suite in both() {
         suite.file("bad.test.js", "test('a', () => expect(one()).toBe(2));");
-        suite.file("good.test.js", "test('a', () => new Promise((done) => setTimeout(done, 2000)));");
+        suite.file(
+            "good.test.js",
+            "test('a', () => new Promise((done) => setTimeout(done, 2000)));",
+        );
         suite.dir.plan(&["bad.test.js", "good.test.js"], &[]);
-        suite.run("-- --bail=1", 1);
+        let bail = if suite.runner == "jest" {
+            "--bail"
+        } else {
+            "--bail=1"
+        };
+        suite.run(&format!("-- {bail}"), 1);
         assert_eq!(suite.dir.outcomes(), ["bad.test.js failed"]);
 
-        let collect = format!("collect {} -- --bail=1 --coverage", suite.runner);
+        let collect = format!("collect {} -- {bail} --coverage", suite.runner);
         suite.dir.ok(&collect).says("1 test failed");
         assert_eq!(suite.dir.json("stats")["tests"], 2);
     }

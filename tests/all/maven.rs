@@ -261,3 +261,35 @@ fn the_hooks_of_a_class_are_paid_once_and_are_no_tests_own_time() {
         assert!((0.2..0.9).contains(&dir.saved_seconds(test)), "{test}");
     }
 }
+
+#[test]
+#[ignore = "needs Maven"]
+fn parameters_of_junit_4_and_a_tests_own_launcher_add_no_tests() {
+    let dir = project("");
+    dir.replace(
+        "pom.xml",
+        "</dependencies>",
+        "<dependency><groupId>org.junit.platform</groupId><artifactId>junit-platform-launcher</artifactId>
+         <version>debian</version></dependency></dependencies>",
+    );
+    let imports = "import org.junit.*; import org.junit.runners.*; @org.junit.runner.RunWith(Parameterized.class)";
+    let body = r#"@Parameterized.Parameters(name = "{0}") public static Object[] all() { return new Object[] {"a/\"\t", "b"}; }
+        @Parameterized.Parameter public String word;
+        @Test public void a() { Assert.assertEquals("b", word); } @Test public void b() { Work.note("b"); }"#;
+    class(&dir, "OldTest", imports, body);
+    let imports = format!("{JUPITER} import org.junit.platform.launcher.core.*;");
+    let body = r#"static class Sample { @Test void fails() { Work.note("sample"); Assertions.fail(); } }
+        @Test void a() {
+            var sample = org.junit.platform.engine.discovery.DiscoverySelectors.selectClass(Sample.class);
+            LauncherFactory.create().execute(LauncherDiscoveryRequestBuilder.request().selectors(sample).build());
+        }"#;
+    class(&dir, "OwnTest", &imports, body);
+
+    dir.plan(&["toy.OldTest#a", "toy.OwnTest#a"], &["toy.OldTest#b"]);
+    ctsel(&dir, RUN, &[]).exits(1);
+    assert_eq!(
+        dir.outcomes(),
+        ["toy.OldTest#a failed", "toy.OwnTest#a passed"]
+    );
+    assert_eq!(dir.lines_of("ran.log"), ["sample"]);
+}
