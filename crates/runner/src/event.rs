@@ -45,11 +45,6 @@ impl HookedCommand {
         let files = files_in(&self.log_folder)?;
         files.iter().map(|file| read_events(file)).collect()
     }
-
-    /// How the tests ended, once the runner has ended with `status`.
-    pub fn ran(&self, status: ExitStatus) -> Result<Ran> {
-        Ok(self.log()?.ran(status))
-    }
 }
 
 fn read_events<T: DeserializeOwned>(file: &Path) -> Result<Vec<T>> {
