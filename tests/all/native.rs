@@ -83,6 +83,16 @@ fn ctest_runs_what_a_test_needs_and_no_other_user_of_its_fixture() {
 
 #[test]
 #[ignore = "needs CMake"]
+fn a_ctest_that_skips_for_want_of_another_fails_the_run() {
+    let skips = "set_tests_properties(compare PROPERTIES DEPENDS write SKIP_RETURN_CODE 1)";
+    let dir = logging_cmake(&["write", "compare"], skips);
+    dir.plan(&["compare"], &["write"]);
+    dir.write("compare.bad", "").ran("ctest", "", 0);
+    dir.write("compare.bad", "").ran("ctest", "-- -E write", 1);
+}
+
+#[test]
+#[ignore = "needs CMake"]
 fn ctest_filters_narrow_a_plan_as_they_narrow_ctest() {
     let dir = logging_cmake(&WITH_FIXTURE, FIXTURE_PROPERTIES);
     plan_of(&dir, &["compare", "other", "free"], &WITH_FIXTURE);
@@ -178,6 +188,25 @@ fn an_edit_of_a_writer_fails_the_ctest_that_compares() {
     }
 }
 
+#[test]
+#[ignore = "needs CMake and gcc"]
+fn over_the_shards_only_a_fixture_runs_more_than_once() {
+    let program = "enable_language(C)\nadd_executable(code code.c)\nadd_test(NAME code COMMAND code)";
+    let dir = logging_cmake(&WITH_FIXTURE, &format!("{FIXTURE_PROPERTIES}{program}"));
+    dir.write("code.c", "int main(void) {\n  return 0;\n}\n");
+    dir.ok("collect ctest --jobs 2");
+    dir.ok("rank --shards 4 --format json -o plan.json");
+    dir.shell("cmake -B build").exits(0);
+
+    let mut all = Vec::new();
+    for shard in 0..4 {
+        all.extend(dir.ran("ctest", &format!("--shard {shard}"), 0));
+    }
+    all.retain(|test| test != "start" && test != "stop");
+    all.sort();
+    assert_eq!(all, ["code", "compare", "free", "other", "write"]);
+}
+
 /// The packages `m/a` and `m/b`, whose `TestMain` and tests log their names.
 fn go_module() -> Dir {
     let tests = r#"package P
@@ -259,6 +288,9 @@ fn arguments_mean_what_they_mean_to_go() {
     Ran::of(command.env("GOFLAGS", "-run=More/x")).exits(0);
     assert_eq!(dir.take_log(), "a a x!");
     assert_eq!(dir.sorted_names("rank"), "m/a::TestOneMore");
+
+    dir.ok("collect go -- ./a ./absent").says("absent");
+    dir.refuses("collect go -- ./a -unknown", &["not defined: -unknown"]);
 
     let mut command = dir.command("run go plan.json --save-results ran.csv");
     Ran::of(command.env("IDLE", "1")).exits(0);

@@ -128,7 +128,9 @@ fn build_index(
         .iter()
         .all(|entry| entry.outcome == Outcome::Skipped)
     {
-        return Err(Error::Runner("no test ran, so no index was written".into()));
+        let mut lines = vec!["no test ran, so no index was written".to_owned()];
+        lines.extend(findings.gaps);
+        return Err(Error::Runner(lines.join("\n")));
     }
 
     let has_gaps = !findings.gaps.is_empty();

@@ -16,7 +16,7 @@ pub struct Settings {
     pub run_command: Vec<String>,
     /// For CTest: the user's build folder.
     pub build_dir: Option<PathBuf>,
-    /// How many tests may run at once, where ctsel starts them itself.
+    /// How many tests may run at once, or for Go how many packages.
     pub jobs: Option<usize>,
     /// Runs the tests last to first, where they share a process.
     pub reversed: bool,

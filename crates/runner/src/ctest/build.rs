@@ -111,12 +111,12 @@ impl Build {
         let mut command = Command::new("cmake");
         command.arg("-S").arg(source).arg("-B").arg(&self.folder);
         command.args(template.definitions());
-        if let Some(config) = &self.config {
-            command.arg(format!("-DCMAKE_BUILD_TYPE={config}"));
-        }
         command.args(definitions);
         command.args(arguments.words_of(Role::Generator));
         command.args(arguments.words_of(Role::Definition));
+        if let Some(config) = &self.config {
+            command.arg(format!("-DCMAKE_BUILD_TYPE={config}"));
+        }
         Call::new(&mut command, INSTALL).output("configuring the build")?;
         Ok(())
     }
@@ -173,7 +173,7 @@ fn defined_build_type(project: &Project) -> Option<String> {
             build_type = Some(value.to_owned());
         }
     }
-    build_type
+    build_type.filter(|build_type| !build_type.is_empty())
 }
 
 /// They go in as flags of the configuration, since those add to the flags of the user and the project.

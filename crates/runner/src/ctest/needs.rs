@@ -1,7 +1,7 @@
 //! Which tests must run with which, from `DEPENDS` and the fixtures.
 //!
 //! `DEPENDS` only orders tests for CTest, but projects use it where one test reads what another
-//! wrote, so it counts as a need. A test that the user's filters leave out is needed by none.
+//! wrote, so it counts as a need. A test that the user's filters leave out is not brought back.
 
 use ctsel_core::index::Ties;
 use foldhash::{HashMap, HashSet};
@@ -20,6 +20,8 @@ struct TestNeeds<'a> {
     depends: IndexSet<&'a str>,
     /// The tests that set up and clean up its fixtures.
     fixtures: IndexSet<&'a str>,
+    /// The tests that it waits for, and that are gone, disabled or filtered out.
+    absent: IndexSet<&'a str>,
 }
 
 /// The tests that have a part in one fixture.
@@ -44,10 +46,12 @@ impl<'a> Needs<'a> {
             }
             needs.fixtures.shift_remove(test.name.as_str());
 
-            for other in test.depends().filter(|other| enabled.contains(other)) {
+            for other in test.depends() {
                 let mut cleaned = test.cleans_up();
                 let is_only_earlier = cleaned.any(|name| fixtures[name].users.contains(other));
-                if !is_only_earlier && !needs.fixtures.contains(other) {
+                if !enabled.contains(other) {
+                    needs.absent.insert(other);
+                } else if !is_only_earlier && !needs.fixtures.contains(other) {
                     needs.depends.insert(other);
                 }
             }
@@ -55,11 +59,11 @@ impl<'a> Needs<'a> {
         Self { tests }
     }
 
-    /// The tests that must run with this one, without what those need in their turn.
+    /// The tests that should run with this one, without what those need in their turn.
     pub fn of_test(&self, test: &str) -> impl Iterator<Item = &'a str> {
         let needs = self.tests.get(test).into_iter();
-        let needs = needs.flat_map(|needs| needs.depends.iter().chain(&needs.fixtures));
-        needs.copied()
+        let needs = needs.flat_map(|needs| [&needs.depends, &needs.fixtures, &needs.absent]);
+        needs.flatten().copied()
     }
 
     pub fn ties(&self) -> Ties {

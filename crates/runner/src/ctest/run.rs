@@ -5,6 +5,8 @@ use std::path::PathBuf;
 use ctsel_base::error::Result;
 use ctsel_base::process::Call;
 use ctsel_base::trace::Stage;
+use ctsel_core::index::Outcome;
+use ctsel_core::read::results::Entry;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
@@ -53,7 +55,25 @@ pub(super) fn run(project: &Project, chosen: &[&Test], listed: &[Test]) -> Resul
     if let Some(users_report) = arguments(project).value(Role::Report) {
         project.copy_junit_report(&build.test_folder.join(users_report))?;
     }
-    Ok(Ran::new(status, reported(project, &folder)?))
+    let mut ran = Ran::new(status, reported(project, &folder)?);
+    ran.unmet = skipped_with_unmet_needs(chosen, &ran.entries);
+    Ok(ran)
+}
+
+/// The tests that skipped themselves while a test that they need did not run.
+fn skipped_with_unmet_needs(chosen: &[&Test], entries: &[Entry]) -> Vec<String> {
+    let entries = entries.iter();
+    let outcomes: HashMap<&String, Outcome> = entries.map(|one| (&one.name, one.outcome)).collect();
+    let has_not_run = |test: &String| matches!(outcomes.get(test), None | Some(Outcome::Skipped));
+
+    let mut unmet = Vec::new();
+    for test in chosen {
+        let is_skipped = outcomes.get(&test.name) == Some(&Outcome::Skipped);
+        if is_skipped && test.needs.iter().any(has_not_run) {
+            unmet.push(test.name.clone());
+        }
+    }
+    unmet
 }
 
 /// The numbers of the chosen tests, and of all that they need.

@@ -11,6 +11,7 @@ use ctsel_base::process::Call;
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use super::invoke::INSTALL;
 use crate::project::Project;
@@ -34,6 +35,8 @@ pub(super) struct Package {
     outside_test_files: Vec<String>,
     /// Set if this is a copy of a package, made for the tests of the one named here.
     for_test: Option<String>,
+    /// Set if Go could not load the package.
+    error: Option<IgnoredAny>,
     /// The source that Go wrote for the package's test program.
     #[serde(skip)]
     test_main: Option<PathBuf>,
@@ -41,7 +44,7 @@ pub(super) struct Package {
 
 /// The packages that a `go list` finds for these patterns.
 pub(super) fn packages(mut list: Command, patterns: &[String]) -> Result<Vec<Package>> {
-    list.arg("-json=ImportPath,Dir,GoFiles,TestGoFiles,XTestGoFiles,ForTest");
+    list.arg("-json=ImportPath,Dir,GoFiles,TestGoFiles,XTestGoFiles,ForTest,Error");
     list.args(patterns);
     let listing = Call::new(&mut list, INSTALL).output("building and listing the packages")?;
     let packages = serde_json::Deserializer::from_slice(&listing).into_iter();
@@ -50,7 +53,7 @@ pub(super) fn packages(mut list: Command, patterns: &[String]) -> Result<Vec<Pac
         .map_err(|cause| Error::Runner(format!("`go list` printed something unexpected: {cause}")))
 }
 
-/// The same, but only those with test files. These can tell their tests.
+/// The same, but only those that may have tests. These can tell which they have.
 pub(super) fn tested_packages(mut list: Command, patterns: &[String]) -> Result<Vec<Package>> {
     list.arg("-test");
     let mut packages = packages(list, patterns)?;
@@ -65,7 +68,7 @@ pub(super) fn tested_packages(mut list: Command, patterns: &[String]) -> Result<
         }
     }
 
-    packages.retain(|package| package.for_test.is_none() && package.has_tests());
+    packages.retain(|package| package.for_test.is_none() && package.may_have_tests());
     for package in &mut packages {
         package.test_main = mains.remove(&package.import_path);
     }
@@ -88,8 +91,8 @@ pub(super) fn test_name(package: &str, function: &str) -> String {
 }
 
 impl Package {
-    fn has_tests(&self) -> bool {
-        self.test_files().next().is_some()
+    fn may_have_tests(&self) -> bool {
+        self.test_files().next().is_some() || self.error.is_some()
     }
 
     /// Its top-level tests, in the order in which Go runs them.

@@ -9,12 +9,14 @@ use crate::index::Outcome;
 use crate::read::entry::{Entry, outcome_named, time_if_run};
 
 /// CTest fails a test with one of these messages, though its report has the test as skipped.
-const COULD_NOT_RUN: [&str; 5] = [
+const COULD_NOT_RUN: [&str; 7] = [
     "Unable to find executable",
     "Required Files Missing",
     "Fixture dependency failed",
     "Missing Configuration",
     "Failed to start",
+    "Failed to change working directory",
+    "Invalid Test Properties",
 ];
 
 /// pytest reports a module that it could not load as a case with one of these messages.
