@@ -191,7 +191,8 @@ fn an_edit_of_a_writer_fails_the_ctest_that_compares() {
 #[test]
 #[ignore = "needs CMake and gcc"]
 fn over_the_shards_only_a_fixture_runs_more_than_once() {
-    let program = "enable_language(C)\nadd_executable(code code.c)\nadd_test(NAME code COMMAND code)";
+    let program =
+        "enable_language(C)\nadd_executable(code code.c)\nadd_test(NAME code COMMAND code)";
     let dir = logging_cmake(&WITH_FIXTURE, &format!("{FIXTURE_PROPERTIES}{program}"));
     dir.write("code.c", "int main(void) {\n  return 0;\n}\n");
     dir.ok("collect ctest --jobs 2");

@@ -153,10 +153,14 @@ impl TestProgram<'_> {
 
     /// How long the program takes with no test.
     fn time_idle_start(&self) -> Result<Micros> {
-        let ended = self.run("^$")?;
+        let mut ended = self.run("^$")?;
         let got_to_tests = has_content(&self.profile);
         discard(&self.profile);
         if !ended.status.success() && !got_to_tests {
+            // After a wrong flag, the list of all flags would push the cause out of sight.
+            if let Some(usage) = ended.stderr.find("Usage of ") {
+                ended.stderr.truncate(usage);
+            }
             let import_path = &self.package.import_path;
             return Err(ended.failure(&format!("starting the tests of {import_path}")));
         }
