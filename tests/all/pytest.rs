@@ -350,6 +350,8 @@ fn a_file_is_loaded_only_if_it_may_hold_a_test_to_run() {
     let from_data = "import os, pathlib, words
 CASES = words.ALL + os.listdir('data') + pathlib.Path('cases').read_text().split() + os.getenv('MORE', '').split()
 LOADED = note('computed')
+try: open(b'\\xff')
+except OSError: pass
 @pytest.mark.parametrize('word', CASES)
 def test(word): note(word)
 ";

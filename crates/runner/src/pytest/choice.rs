@@ -7,7 +7,7 @@ use ctsel_base::error::Result;
 use serde::Serialize;
 
 use super::invoke::INSTALL;
-use super::recorded::{Inputs, RecordedFile};
+use super::recorded::RecordedFile;
 use crate::event::HookedCommand;
 use crate::project::Project;
 use crate::questions::show_and_answer;
@@ -26,7 +26,7 @@ pub(super) struct Guidance<'a> {
     /// The files that need no loading if they are as recorded.
     pub idle_files: BTreeMap<String, RecordedFile>,
     /// What went into those when they were recorded.
-    pub inputs: Inputs,
+    pub inputs: String,
 }
 
 /// Runs the tests that `choose` picks. The command must have [`super::invoke::Plugin::Choice`].

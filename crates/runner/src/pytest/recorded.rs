@@ -20,13 +20,11 @@ use crate::test::Test;
 pub(super) struct RecordedListing {
     /// The seed of Python's hashes, and so of the order of its sets.
     pub hash_seed: Option<u32>,
-    pub inputs: Inputs,
+    /// What went into the files' lists of tests. Only `ctsel_digest.py` reads it.
+    pub inputs: String,
     /// The files that a run may leave unloaded.
     pub files: BTreeMap<String, RecordedFile>,
 }
-
-/// What went into the files' lists of tests. Only `ctsel_digest.py` reads it.
-pub(super) type Inputs = BTreeMap<String, Vec<String>>;
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct RecordedFile {

@@ -42,7 +42,7 @@ pub(super) fn list_and_run(project: &Project, chooser: &Chooser) -> Result<Ran> 
     idle_files.retain(|file, record| {
         let file = file.as_str();
         let is_idle = !planned.contains(file) && !needed.contains(file);
-        is_idle && known.get(file).is_some_and(|tests| record.had(tests))
+        is_idle && record.had(known.get(file).map_or(&[], Vec::as_slice))
     });
     let guidance = Guidance {
         exact_order: project.settings.exact_order,

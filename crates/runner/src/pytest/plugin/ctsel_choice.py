@@ -37,7 +37,7 @@ def pytest_collection(session: pytest.Session) -> None:
     global unchanged
     config = session.config
     if guidance["idle_files"] and not config.getoption("ctsel_load_all"):
-        unchanged = ctsel_digest.UnchangedFiles(config, guidance["inputs"], guidance["idle_files"])
+        unchanged = ctsel_digest.UnchangedFiles(config, json.loads(guidance["inputs"]), guidance["idle_files"])
 
     # Only this comes before every plugin's hook, whatever its options and whenever it was registered.
     def before_hook(name: str, _methods: object, arguments: Mapping[str, Any]) -> None:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import os
 import sys
 import sysconfig
@@ -116,8 +117,9 @@ def is_tied(item: pytest.Item) -> bool:
     return any(mark.name in TYING_MARKS for mark in item.iter_markers())
 
 
-def summary(config: pytest.Config, files: dict[str, list[pytest.Item]]) -> dict[str, object]:
+def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dict[str, object]:
     """The inputs, and the digest of each file that a run may leave unloaded. `files` has the deselected tests too."""
+    config = session.config
     inputs = {
         "plugins": from_root(config, project_files(config.pluginmanager.get_plugins())),
         "paths": from_root(config, paths | project_files(list(sys.modules.values()))),
@@ -133,11 +135,14 @@ def summary(config: pytest.Config, files: dict[str, list[pytest.Item]]) -> dict[
         files = {}
 
     are_all_computed = has_making_hooks(config)
+    selected = set(session.items)
     for file, items in files.items():
         path = items[0].path
         if path != config.rootpath / file or path.name == "__init__.py" or any(map(is_tied, items)):
             continue
-        is_computed = are_all_computed or not ctsel_literal.spells_out(path, items)
+        # What a hook deselects today, it may select in another environment.
+        is_computed = are_all_computed or not selected.issuperset(items) or not ctsel_literal.spells_out(path, items)
         if not (is_computed and has_reached_outside):
             records[file] = {"digest": digests.of_file(file, is_computed=is_computed), "is_computed": is_computed}
-    return {"inputs": inputs, "files": records}
+    # As text, since a path may hold bytes that no other language takes for a string.
+    return {"inputs": json.dumps(inputs), "files": records}

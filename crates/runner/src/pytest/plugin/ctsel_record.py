@@ -107,7 +107,7 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
     if INPUTS_FOLDER:
         ctsel_inputs.stop()
-        summary = ctsel_inputs.summary(session.config, collected)
+        summary = ctsel_inputs.summary(session, collected)
         draft = Path(INPUTS_FOLDER, str(os.getpid()))
         draft.write_text(json.dumps(summary), encoding="utf-8")
         draft.rename(draft.with_suffix(".json"))
