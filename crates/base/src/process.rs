@@ -23,6 +23,7 @@ static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 const BEFORE_SIGNAL: Duration = Duration::from_millis(500);
 const BEFORE_KILL: Duration = Duration::from_secs(10);
 const SHORTEST_PAUSE: Duration = Duration::from_micros(100);
+const UNTIMED_PAUSE: Duration = Duration::from_millis(10);
 const LONGEST_PAUSE: Duration = Duration::from_millis(20);
 /// How many lines of each of a failed program's streams an error shows.
 const SHOWN_LINES: usize = 30;
@@ -107,6 +108,15 @@ impl<'a> Call<'a> {
 
     /// Lets it print to ctsel's stdout and stderr.
     pub fn show(self) -> Result<ExitStatus> {
+        self.show_polling(SHORTEST_PAUSE)
+    }
+
+    /// The same for a program that is not timed. Its end is noticed later, for less CPU time.
+    pub fn show_untimed(self) -> Result<ExitStatus> {
+        self.show_polling(UNTIMED_PAUSE)
+    }
+
+    fn show_polling(self, shortest_pause: Duration) -> Result<ExitStatus> {
         // What starts after an interruption is saving the results, and may finish.
         let on_interruption = if is_interrupted() {
             OnInterruption::LetFinish
@@ -114,7 +124,7 @@ impl<'a> Call<'a> {
             OnInterruption::Stop
         };
         let mut child = self.spawn()?;
-        wait(&mut child, on_interruption).in_file(Path::new("a test runner"))
+        wait(&mut child, on_interruption, shortest_pause).in_file(Path::new("a test runner"))
     }
 
     /// Lets it print to stderr only, where progress belongs.
@@ -197,7 +207,11 @@ enum OnInterruption {
 ///
 /// It polls, since a blocking wait would not notice an interruption. After one, the program first
 /// gets a moment to stop by itself, is then asked once to stop, and is killed in the end.
-fn wait(child: &mut Child, on_interruption: OnInterruption) -> io::Result<ExitStatus> {
+fn wait(
+    child: &mut Child,
+    on_interruption: OnInterruption,
+    shortest_pause: Duration,
+) -> io::Result<ExitStatus> {
     let start = Instant::now();
     let mut interrupted_at = None;
     let mut was_asked = false;
@@ -219,7 +233,7 @@ fn wait(child: &mut Child, on_interruption: OnInterruption) -> io::Result<ExitSt
 
         // The pause is a small part of the time so far, so that short tests are timed well.
         let pause = start.elapsed() / 50;
-        std::thread::sleep(pause.clamp(SHORTEST_PAUSE, LONGEST_PAUSE));
+        std::thread::sleep(pause.clamp(shortest_pause, LONGEST_PAUSE));
     }
 }
 

@@ -42,7 +42,7 @@ pub(crate) fn show_and_answer(
 
     let (sender, ending) = mpsc::channel();
     thread::scope(|scope| {
-        scope.spawn(move || sender.send(Call::new(command, install_hint).show()));
+        scope.spawn(move || sender.send(Call::new(command, install_hint).show_untimed()));
 
         let mut answered = Ok(());
         loop {

@@ -49,6 +49,7 @@ const BASE_MODULES: Modules = modules![
     "ctsel_listing",
     "ctsel_log",
     "ctsel_needs",
+    "ctsel_outcomes",
     "ctsel_setups"
 ];
 

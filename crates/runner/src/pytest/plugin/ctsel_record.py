@@ -53,7 +53,8 @@ def noting_use(get_fixture: Callable[..., object]) -> Callable[..., object]:
     def get_and_note(request: object, name: str) -> object:
         __tracebackhide__ = True
         fixture = get_fixture(request, name)
-        if fixture in ctsel_setups.live:
+        # What stands for `request` itself cannot always be hashed.
+        if name != "request" and fixture in ctsel_setups.live:
             ctsel_clock.current.uses.add(ctsel_setups.live[fixture])
         return fixture
 
