@@ -32,17 +32,23 @@ CACHES = {"__pycache__", ".pytest_cache"}
 starting_environment = dict(os.environ)
 
 
+def short_hash(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
 def digest(*parts: object) -> str:
-    return hashlib.blake2b(json.dumps(parts).encode(), digest_size=8).hexdigest()
+    return short_hash(ascii(parts).encode())
 
 
-def content_of(path: Path) -> object:
-    """What stands for a file's bytes or a folder's names. It is `None` if there is neither."""
+def content_of(*parts: str | Path) -> object:
+    """What stands for the bytes of the file, or the names in the folder, at this path. `None` if there is neither."""
+    path = os.path.join(*parts)
     try:
-        if path.is_dir():
-            return sorted(set(os.listdir(path)) - CACHES)
-        return hashlib.blake2b(path.read_bytes(), digest_size=8).hexdigest() if path.is_file() else None
-    except OSError:
+        if os.path.isfile(path):
+            with open(path, "rb", buffering=0) as file:
+                return short_hash(file.read())
+        return sorted(set(os.listdir(path)) - CACHES)
+    except (OSError, ValueError):
         return None
 
 
@@ -79,19 +85,19 @@ class Digests:
         options = HARMLESS_OPTIONS.sub("", " ".join(arguments)).split()
         switches = [value_of("PYTEST_PLUGINS"), value_of("PYTEST_DISABLE_PLUGIN_AUTOLOAD")]
         settings = content_of(self.config.inipath) if self.config.inipath else None
-        plugins = [content_of(self.root / file) for file in self.inputs["plugins"]]
+        plugins = [content_of(self.root, file) for file in self.inputs["plugins"]]
         return digest(sys.version_info[:2], sys.platform, installed_packages(), options, switches, settings, plugins)
 
     @cached_property
     def of_all_inputs(self) -> str:
-        contents = [content_of(self.root / path) for path in self.inputs["paths"]]
+        contents = [content_of(self.root, path) for path in self.inputs["paths"]]
         return digest(contents, [value_of(variable) for variable in self.inputs["variables"]])
 
     def of_conftests(self, folder: Path) -> str:
         """Of those in a folder and above it, so that a new one shows."""
         if folder not in self.conftests:
             above = self.of_conftests(folder.parent) if self.root in folder.parents else ""
-            self.conftests[folder] = digest(above, content_of(folder / "conftest.py"))
+            self.conftests[folder] = digest(above, content_of(folder, "conftest.py"))
         return self.conftests[folder]
 
     def of_file(self, file: str, *, is_computed: bool) -> str:
