@@ -172,7 +172,7 @@ def main() -> None:
     arguments.work.mkdir(parents=True, exist_ok=True)
     build()
 
-    cases = defaultdict(list)
+    cases: dict[str, list[tuple[Suite, Question]]] = defaultdict(list)
     for project, questions in WITH_SETUPS.items():
         suite = load(arguments.work, project)
         cases["setups"] += [(suite, Question(budget, setup)) for setup, budget in questions]
