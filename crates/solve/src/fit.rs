@@ -58,9 +58,8 @@ fn largest_first<'a>(
     let mut packing = Packing::new(problem, buckets, &[]);
     for column in sorted {
         packing.take(column);
-        if packing.bucket_of(column).is_none() {
-            return None;
-        }
+        // It may have come already, as the need of another.
+        packing.bucket_of(column)?;
     }
     Some(packing)
 }

@@ -127,8 +127,8 @@ impl Lifted {
     ) {
         let mut stiffnesses = Vec::new();
         for cell in &core.ties.cells {
-            // A cell shares out the price of its row, so it needs steps of the same size.
-            stiffnesses.extend([springs[cell.row as usize].stiffness; 2]);
+            // The two springs of a cell share the price of its row, and so its stiffness.
+            stiffnesses.extend([springs[cell.row as usize].stiffness / 2.0; 2]);
         }
         for need in &core.ties.needs {
             let column = &core.columns[need.column as usize];

@@ -3,6 +3,8 @@
 //! The search itself knows nothing of ties. So the set-ups, and all else that columns need, are
 //! settled first, as the start has them. What is left is a core without ties.
 
+use std::cmp::Reverse;
+
 use fastrand::Rng;
 use foldhash::HashSet;
 use itertools::Itertools;
@@ -69,7 +71,7 @@ pub(super) fn swap_setups(
     let mut work = 0;
     for trial in 0.. {
         let start = match trial % 4 {
-            0 => rounded_at_random(core, &mut rng),
+            0 => rounded_at_random(core, aim, &mut rng),
             1 if trial == 1 => current.clone(),
             _ => with_other_setups(core, &current, &mut rng),
         };
@@ -90,13 +92,38 @@ pub(super) fn swap_setups(
     better
 }
 
-/// The columns whose share is above a random threshold.
-fn rounded_at_random(core: &Core, rng: &mut Rng) -> Vec<usize> {
-    let threshold = 0.1 + 0.8 * rng.f64();
+/// The columns with the largest shares, give or take a little, that cost what the relaxation spends.
+fn rounded_at_random(core: &Core, aim: Aim, rng: &mut Rng) -> Vec<usize> {
+    let spent = core
+        .columns
+        .iter()
+        .map(|column| column.cost as f64 * column.share);
+    let mut room = (spent.sum::<f64>() as u64).min(aim.capacity.saturating_sub(core.base.cost));
+
+    let noise = 0.5 * rng.f64();
     let columns = core.columns.iter();
-    columns
-        .positions(|column| column.share > threshold)
-        .collect()
+    let mut likely = columns
+        .positions(|column| column.share > 0.01)
+        .collect_vec();
+    likely.sort_by_cached_key(|&at| Reverse(sort_key(core.columns[at].share + noise * rng.f64())));
+
+    let needs_of = core.ties.needs_of(core.columns.len());
+    let mut is_taken = vec![false; core.columns.len()];
+    for column in likely {
+        let needs = needs_of[column].iter().map(|&needed| needed as usize);
+        let lot = needs
+            .chain([column])
+            .filter(|&at| !is_taken[at])
+            .collect_vec();
+        let cost: u64 = lot.iter().map(|&at| core.columns[at].cost).sum();
+        if cost <= room {
+            room -= cost;
+            for at in lot {
+                is_taken[at] = true;
+            }
+        }
+    }
+    is_taken.iter().positions(|&is| is).collect()
 }
 
 /// The `current` columns without one of their set-ups, or with another, or both. The relaxation

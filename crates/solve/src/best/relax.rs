@@ -14,6 +14,8 @@ pub(super) struct Patience {
     pub most_batches: u64,
     /// How many batches in a row may bring next to nothing.
     pub idle_batches: u64,
+    /// Whether the shares are to guide local search. At a node, only the bound matters.
+    pub is_at_root: bool,
 }
 
 /// Starts the prices from a solution: a row that it leaves short is dear, and one that it covers
@@ -40,7 +42,12 @@ pub(super) fn relax(core: &mut Core, aim: Aim, patience: Patience, work: &mut u6
         if core.rate <= 0.0 {
             core.rate = best.rate();
         }
-        run_batch(core, lifted.as_mut(), aim, &scales);
+        let capacity = if patience.is_at_root {
+            capacity_at_root(core, aim, &best)
+        } else {
+            aim.capacity
+        };
+        run_batch(core, lifted.as_mut(), capacity, &scales);
         *work += (2 * SWEEPS + 4) * core.size();
 
         let proof = Proof::new(core, aim);
@@ -54,6 +61,18 @@ pub(super) fn relax(core: &mut Core, aim: Aim, patience: Patience, work: &mut u6
         }
     }
     best
+}
+
+/// The capacity that the relaxation of the whole core should fill.
+///
+/// For a target, the aim's is that of the best solution so far. With ties, that may be far too much,
+/// and local search cannot close set-ups by itself. So the relaxation stays near its own bound.
+fn capacity_at_root(core: &Core, aim: Aim, proof: &Proof) -> u64 {
+    if core.ties.is_empty() || !matches!(core.goal, Goal::Target(_)) {
+        return aim.capacity;
+    }
+    let bound = (proof.bound(core.goal, aim) as u64).clamp(core.base.cost, aim.capacity);
+    bound + (aim.capacity - bound) / 8
 }
 
 /// For each row, the least that a column pays for each of its rows.
@@ -101,24 +120,30 @@ fn row_springs(core: &Core, scales: &[f64], shortfalls: &[f64]) -> Vec<Spring> {
 }
 
 /// A cover has no budget, so its price of cost stays as it is.
-fn budget_spring(core: &Core, aim: Aim) -> Spring {
-    let room = (aim.capacity - core.base.cost) as f64;
+fn budget_spring(core: &Core, capacity: u64) -> Spring {
+    let room = (capacity - core.base.cost) as f64;
     let spent: f64 = core
         .columns
         .iter()
         .map(|column| column.cost as f64 * column.share)
         .sum();
     let taken: f64 = core.columns.iter().map(|column| column.share).sum();
+    // Set-ups follow the rate with a lag, so a strong spring would make it swing.
+    let strength = if core.ties.is_empty() {
+        taken.max(1.0).sqrt()
+    } else {
+        2.0
+    };
     let stiffness = if core.goal == Goal::Cover {
         0.0
     } else {
-        core.rate * taken.max(1.0).sqrt() / room.max(1.0)
+        core.rate * strength / room.max(1.0)
     };
     Spring::new(core.rate, f64::MAX, stiffness, spent - room)
 }
 
-fn run_batch(core: &mut Core, lifted: Option<&mut Lifted>, aim: Aim, scales: &[f64]) {
-    let budget = budget_spring(core, aim);
+fn run_batch(core: &mut Core, lifted: Option<&mut Lifted>, capacity: u64, scales: &[f64]) {
+    let budget = budget_spring(core, capacity);
     if let Some(lifted) = lifted {
         let shortfalls = lifted.shortfalls();
         let springs = row_springs(core, scales, &shortfalls);
@@ -149,6 +174,7 @@ mod tests {
     const PATIENT: Patience = Patience {
         most_batches: 25,
         idle_batches: 25,
+        is_at_root: false,
     };
 
     /// The score of the shares, once they are scaled to meet the goal. No bound is above it.

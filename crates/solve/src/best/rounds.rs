@@ -72,9 +72,12 @@ fn run_rounds(mut core: Core, best: &mut Found, effort: f64) -> Option<i128> {
     let mut tree: Option<Tree> = None;
     for number in 0.. {
         let aim = goal.aim_beyond(best)?;
+        // With ties, the relaxation takes longer to settle.
+        let least_batches = if core.ties.is_empty() { 4 } else { 12 };
         let patience = Patience {
-            most_batches: (round_work / (40 * core.size())).clamp(4, 100),
+            most_batches: (round_work / (40 * core.size())).clamp(least_batches, 100),
             idle_batches: 4,
+            is_at_root: true,
         };
         let priced = tighten(core.within(aim.capacity)?, aim, patience, &mut work)?;
         bound = bound.max(priced.proof.bound(goal, aim));

@@ -20,6 +20,7 @@ use crate::queue::sort_key;
 const AT_A_NODE: Patience = Patience {
     most_batches: 8,
     idle_batches: 1,
+    is_at_root: false,
 };
 
 /// A core, and the bound that its prices give.
