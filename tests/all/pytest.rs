@@ -399,6 +399,98 @@ def test(word): note(word)
 }
 
 #[test]
+#[ignore = "needs pytest and coverage.py"]
+fn a_file_is_loaded_if_its_tests_may_depend_on_what_no_digest_covers() {
+    let cases = "@pytest.mark.parametrize('n', range(1 + MORE))\ndef test(n): note(f'new{n}')\n";
+    let with = |more: &str| format!("import os, pathlib, glob\nMORE = {more}\n{cases}");
+    let askers = [
+        with("os.path.exists('flag/a/on')"),
+        with("pathlib.Path('flag/a/on').is_file()"),
+        with("len(glob.glob('flag/*/on'))"),
+        with("os.access('flag/a/on', os.R_OK)"),
+        with("os.stat('flag/a').st_mtime > 1"),
+        with("os.system('test ! -e flag/a/on') != 0"),
+    ];
+    let helper = "import os\ndef ask():\n    return os.path.isfile('flag/a/on')\nMORE = ask()\n";
+    let through_helper = format!("from helper import MORE\n{cases}");
+
+    for asker in askers.iter().chain([&through_helper]) {
+        let planned = "def test(): note('planned')\n";
+        let dir = project(&[("test_a.py", planned), ("test_b.py", asker)]);
+        dir.write("helper.py", helper).write("flag/a/off", "");
+        let folder = std::fs::File::open(dir.path("flag/a")).unwrap();
+        folder.set_modified(std::time::UNIX_EPOCH).unwrap();
+        dir.ok("collect pytest");
+        plan_of(&dir, &["test_a.py::test"]);
+        dir.write("flag/a/on", "");
+        assert_eq!(notes(&dir, "run pytest plan.json"), "planned new1", "{asker}");
+    }
+}
+
+const REGISTRY: &str = "HANDLERS = {}
+LIMIT = 1
+def register(handler):
+    HANDLERS[handler.__name__] = handler
+    return handler
+class Base:
+    pass
+def kinds():
+    return Base.__subclasses__()
+";
+
+#[test]
+#[ignore = "needs pytest and coverage.py"]
+fn a_file_is_loaded_if_others_may_rely_on_its_import() {
+    // What a file does as it is loaded, and what a test in another then finds.
+    let effects = [
+        ("@app.register\ndef one(): pass", "app.HANDLERS['one']"),
+        ("import app.plugin", "app.HANDLERS['two']"),
+        ("import app.plain", "app.plain.VALUE"),
+        ("import xml.dom.minidom", "xml.dom.minidom.Node"),
+        ("app.LIMIT = 2", "app.LIMIT == 2"),
+        ("class Kind(app.Base): pass", "app.kinds()"),
+        ("os.environ.setdefault('MODE', 'x')", "os.environ['MODE']"),
+        ("sys.path.append('extra')", "__import__('far')"),
+        ("log = logging.getLogger('a')\nlog.setLevel(7)", "logging.getLogger('a').level == 7"),
+        ("decimal.getcontext().prec = 3", "decimal.getcontext().prec == 3"),
+        ("import setup_helper", "sys.getrecursionlimit() == 4321"),
+    ];
+    let imports = "import app, decimal, logging, os, sys, xml\n";
+    let idle = format!("{imports}print('<idle>')\nOWN = []\nOWN.append(app.LIMIT)\ndef test(): pass\n");
+    let dir = project(&[("test_0.py", &idle), ("test_idle.py", &idle)]);
+    dir.write("app/__init__.py", REGISTRY)
+        .write("app/plugin.py", "import app\n@app.register\ndef two(): pass\n")
+        .write("app/plain.py", "VALUE = 1\n")
+        .write("setup_helper.py", "import sys\nsys.setrecursionlimit(4321)\n")
+        .write("extra/far.py", "")
+        .write("sub/near.py", "")
+        .write("sub/test_sub.py", "def test(): pass\n");
+
+    let mut relying = format!("{imports}import near\ndef test():\n");
+    for (number, (effect, check)) in effects.iter().enumerate() {
+        let text = format!("{imports}{effect}\ndef test(): pass\n");
+        dir.write(&format!("test_effect_{number}.py"), text);
+        relying.push_str(&format!("    assert {check}\n"));
+    }
+    dir.write("test_z.py", relying).ok("collect pytest");
+    plan_of(&dir, &["test_z.py::test"]);
+    let output = dir.ok("run pytest plan.json -- -s").stdout;
+    assert!(output.contains("1 passed") && !output.contains("<idle>"), "{output}");
+}
+
+#[test]
+#[ignore = "needs pytest and coverage.py"]
+fn a_file_that_every_run_loads_is_part_of_every_plans_cost() {
+    let slow = "import os\ntime.sleep(0.5)\nos.environ['MODE'] = 'x'\ndef test(): pass\n";
+    let quick = "def test(): note(1)\n";
+    let dir = project(&[("test_a.py", slow), ("test_b.py", quick)]);
+    dir.ok("collect pytest");
+    let plan = dir.json("select --budget 60s");
+    assert_eq!(plan["tests"][0]["name"], "test_b.py::test");
+    assert!(plan["shard_seconds"][0].as_f64().unwrap() > 0.5, "{plan}");
+}
+
+#[test]
 #[ignore = "needs pytest and pytest-rerunfailures"]
 fn one_start_lists_and_runs_and_a_retry_that_passes_is_flaky() {
     let test = "tries = []\n@pytest.mark.flaky(reruns=1)\ndef test():\n    tries.append(1)\n    assert tries == [1, 1]\n";

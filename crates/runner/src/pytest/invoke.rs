@@ -70,9 +70,13 @@ impl Plugin {
             Self::Record => modules![
                 "ctsel_record",
                 "ctsel_children",
+                "ctsel_effects",
+                "ctsel_executed",
                 "ctsel_inputs",
                 "ctsel_literal",
                 "ctsel_loading",
+                "ctsel_project",
+                "ctsel_state",
                 "ctsel_trace",
                 "ctsel_unsteady",
                 "sitecustomize"

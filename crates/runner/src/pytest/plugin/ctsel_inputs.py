@@ -6,35 +6,36 @@ import contextlib
 import json
 import os
 import sys
-import sysconfig
 from collections.abc import Iterable
 from pathlib import Path
 from types import FrameType
 from typing import Any
 
+import ctsel_clock
 import ctsel_digest
+import ctsel_effects
 import ctsel_literal
+import ctsel_loading
 import ctsel_needs
 import pytest
+from ctsel_executed import Executed
+from ctsel_project import is_project_file, is_project_module, source_of
 
 READING_EVENTS = ("open", "os.listdir", "os.scandir")
+WRITING_EVENTS = ("os.mkdir", "os.remove", "os.rename", "os.symlink")
 # After one of these, tests may have come from anywhere.
 OUTSIDE_EVENTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "socket.connect", "sqlite3.connect")
 # A hook with one of these names can make tests that no file spells out.
 MAKING_HOOKS = ("pytest_generate_tests", "pytest_pycollect_makeitem", "pytest_collect_file")
 # Tests with these marks bear on those of other files.
 TYING_MARKS = ("dependency", "depends", "xdist_group")
-NOT_PROJECT = (sysconfig.get_path("stdlib") + os.sep, os.path.dirname(__file__), "<")
+WRITING_FLAGS = os.O_WRONLY | os.O_RDWR
 
 paths: set[str] = set()
 variables: set[str] = set()
 has_reached_outside = False
 is_watching = False
 read_variable = type(os.environ).__getitem__
-
-
-def is_project_file(file: str) -> bool:
-    return not file.startswith(NOT_PROJECT) and "site-packages" not in file and "dist-packages" not in file
 
 
 def is_asked_by_project() -> bool:
@@ -52,12 +53,19 @@ def is_asked_by_project() -> bool:
     return False
 
 
+def is_writing(event: str, arguments: tuple[Any, ...]) -> bool:
+    return event in WRITING_EVENTS or (event == "open" and bool(arguments[2] & WRITING_FLAGS))
+
+
 def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     global has_reached_outside
     if not is_watching:
         return
     if event in OUTSIDE_EVENTS and is_asked_by_project():
         has_reached_outside = True
+        ctsel_loading.changing_state.add(ctsel_clock.current)
+    elif is_writing(event, arguments) and is_asked_by_project():
+        ctsel_loading.changing_state.add(ctsel_clock.current)
     elif event in READING_EVENTS and not isinstance(arguments[0], int) and is_asked_by_project():
         paths.add(os.path.abspath(os.fsdecode(arguments[0] or ".")))
 
@@ -83,13 +91,7 @@ def stop() -> None:
 
 
 def project_files(modules: Iterable[object]) -> set[str]:
-    # Asking a lazy module for an attribute would load it.
-    files = (object.__getattribute__(module, "__dict__").get("__file__") for module in modules if is_module(module))
-    return {os.path.abspath(file) for file in files if isinstance(file, str) and is_project_file(file)}
-
-
-def is_module(value: object) -> bool:
-    return issubclass(type(value), type(sys))
+    return {source_of(module) or "" for module in modules if is_project_module(module)}
 
 
 def from_root(config: pytest.Config, files: Iterable[str]) -> list[str]:
@@ -117,12 +119,30 @@ def is_tied(item: pytest.Item) -> bool:
     return any(mark.name in TYING_MARKS for mark in item.iter_markers())
 
 
-def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dict[str, object]:
+def files_asking_outside(code: dict[str, Executed], modules_of_files: dict[str, str]) -> set[str]:
+    """The files of tests that may have computed with an answer that is not among the inputs."""
+    asking = {name for name in code if code[name].has_asked_outside()}
+    # What a module has learnt, any file may read. Only a file of tests that nothing imports keeps it to itself.
+    private = set(modules_of_files.values()) - ctsel_loading.importers.keys()
+    if has_reached_outside or not private.issuperset(asking):
+        return set(ctsel_loading.files)
+    return {file for file, name in modules_of_files.items() if name in asking}
+
+
+def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dict[str, Any]:
     """The inputs, and the digest of each file that a run may leave unloaded. `files` has the deselected tests too."""
     config = session.config
+    modules = {name: module for name, module in list(sys.modules.items()) if is_project_module(module)}
+    code = {name: Executed(module) for name, module in modules.items()}
+    names = {source_of(module): name for name, module in modules.items()}
+    sources = {file: os.path.abspath(config.rootpath / file) for file in ctsel_loading.files}
+    modules_of_files = {file: names[source] for file, source in sources.items() if source in names}
+    with_effects = ctsel_effects.files_with_effects(code, modules_of_files)
+    asking_outside = files_asking_outside(code, modules_of_files)
+
     inputs = {
         "plugins": from_root(config, project_files(config.pluginmanager.get_plugins())),
-        "paths": from_root(config, paths | project_files(list(sys.modules.values()))),
+        "paths": from_root(config, paths | project_files(modules.values())),
         "variables": sorted(variables),
     }
     digests = ctsel_digest.Digests(config, inputs)
@@ -140,9 +160,11 @@ def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dic
         path = items[0].path
         if path != config.rootpath / file or path.name == "__init__.py" or any(map(is_tied, items)):
             continue
+        if file in with_effects:
+            continue
         # What a hook deselects today, it may select in another environment.
         is_computed = are_all_computed or not selected.issuperset(items) or not ctsel_literal.spells_out(path, items)
-        if not (is_computed and has_reached_outside):
+        if not (is_computed and file in asking_outside):
             records[file] = {"digest": digests.of_file(file, is_computed=is_computed), "is_computed": is_computed}
     # As text, since a path may hold bytes that no other language takes for a string.
     return {"inputs": json.dumps(inputs), "files": records}

@@ -101,17 +101,21 @@ def pytest_deselected(items: list[pytest.Item]) -> None:
 
 
 def pytest_collection_finish(session: pytest.Session) -> None:
-    loading.update(ctsel_loading.setups_by_file())
-    for setup in {setup for setups in loading.values() for setup in setups}:
-        tell_time(setup)
-    tell_unsteady(session.items)
-
+    always_loaded: set[str] = set()
     if INPUTS_FOLDER:
         ctsel_inputs.stop()
+        # A switch writes the lines that have run so far.
+        ctsel_trace.start(NO_TEST)
         summary = ctsel_inputs.summary(session, collected)
+        always_loaded = ctsel_loading.files.keys() - summary["files"].keys()
         draft = Path(INPUTS_FOLDER, str(os.getpid()))
         draft.write_text(json.dumps(summary), encoding="utf-8")
         draft.rename(draft.with_suffix(".json"))
+
+    loading.update(ctsel_loading.setups_by_file(always_loaded))
+    for setup in {setup for setups in loading.values() for setup in setups}:
+        tell_time(setup)
+    tell_unsteady(session.items)
 
 
 def tell_unsteady(items: list[pytest.Item]) -> None:

@@ -78,6 +78,12 @@ def stop() -> None:
     tracer = None
 
 
+def lines_so_far(file: str) -> set[int]:
+    """The lines of a file that this process has run."""
+    # `get_data` would also search for unused files.
+    return set(tracer._data.lines(os.path.realpath(file)) or ())
+
+
 def as_shared(context: str) -> str:
     return context.removesuffix(OWN) + SHARED
 
