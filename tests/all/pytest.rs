@@ -299,6 +299,59 @@ def test(case): note(case[0])
 }
 
 #[test]
+#[ignore = "needs pytest, pytest-dependency, pytest-order and pytest-xdist"]
+fn a_plan_from_times_alone_runs_tied_tests_once_and_together() {
+    let tests = "import random
+done = set()
+def after(earlier, word):
+    assert done.issuperset(earlier)
+    done.add(word)
+    note(word)
+@pytest.mark.dependency()
+def test_a(): after('', 'a')
+@pytest.mark.dependency(depends=['test_a'])
+def test_b(): after('a', 'b')
+@pytest.mark.order(after='test_c')
+def test_d(): after('c', 'd')
+def test_c(): after('', 'c')
+@pytest.mark.xdist_group('db')
+def test_e(): after('', 'e')
+@pytest.mark.xdist_group('db')
+def test_f(): after('e', 'f')
+@pytest.mark.parametrize('word', random.sample('ghijkl', 6), ids=range(6))
+def test_drawn(word): note(word)
+";
+    let dir = project(&[("test_a.py", tests)]);
+    dir.plan(&["test_a.py::test_a"], &[])
+        .ok("run pytest plan.json --save-results times.csv");
+    dir.ok("rank --results times.csv --shards 12 --format json -o plan.json");
+    assert_eq!(notes_over_shards(&dir, 12).concat(), "abcdefghijkl");
+}
+
+#[test]
+#[ignore = "needs pytest"]
+fn a_retry_counts_though_its_plugin_reports_only_the_last_try() {
+    let retrying = "from _pytest.runner import runtestprotocol
+def pytest_runtest_protocol(item, nextitem):
+    runtestprotocol(item, log=False, nextitem=nextitem)
+    item._initrequest()
+    return bool(runtestprotocol(item, nextitem=nextitem))
+";
+    let tests = "tries = []
+def test_a():
+    tries.append(1)
+    assert tries == [1, 1]
+def test_b(): pass
+";
+    let dir = project(&[("conftest.py", retrying), ("test_a.py", tests)]);
+    dir.plan(&["test_a.py::test_a"], &[])
+        .ok("run pytest plan.json --save-results ran.csv");
+    let table = String::from_utf8(dir.read("ran.csv")).unwrap();
+    let outcomes = Vec::from_iter(table.lines().filter_map(|row| row.rsplit(',').next()));
+    assert_eq!(outcomes, ["status", "flaky", "passed"]);
+}
+
+#[test]
 #[ignore = "needs pytest, coverage.py and pytest-xdist"]
 fn a_group_of_xdist_keeps_its_names_and_shares_a_shard() {
     let grouped = "@pytest.mark.xdist_group('db')\ndef test_1(): note('db')\n";
@@ -423,7 +476,11 @@ fn a_file_is_loaded_if_its_tests_may_depend_on_what_no_digest_covers() {
         dir.ok("collect pytest");
         plan_of(&dir, &["test_a.py::test"]);
         dir.write("flag/a/on", "");
-        assert_eq!(notes(&dir, "run pytest plan.json"), "planned new1", "{asker}");
+        assert_eq!(
+            notes(&dir, "run pytest plan.json"),
+            "planned new1",
+            "{asker}"
+        );
     }
 }
 
@@ -451,17 +508,30 @@ fn a_file_is_loaded_if_others_may_rely_on_its_import() {
         ("class Kind(app.Base): pass", "app.kinds()"),
         ("os.environ.setdefault('MODE', 'x')", "os.environ['MODE']"),
         ("sys.path.append('extra')", "__import__('far')"),
-        ("log = logging.getLogger('a')\nlog.setLevel(7)", "logging.getLogger('a').level == 7"),
-        ("decimal.getcontext().prec = 3", "decimal.getcontext().prec == 3"),
+        (
+            "log = logging.getLogger('a')\nlog.setLevel(7)",
+            "logging.getLogger('a').level == 7",
+        ),
+        (
+            "decimal.getcontext().prec = 3",
+            "decimal.getcontext().prec == 3",
+        ),
         ("import setup_helper", "sys.getrecursionlimit() == 4321"),
     ];
     let imports = "import app, decimal, logging, os, sys, xml\n";
-    let idle = format!("{imports}print('<idle>')\nOWN = []\nOWN.append(app.LIMIT)\ndef test(): pass\n");
+    let idle =
+        format!("{imports}print('<idle>')\nOWN = []\nOWN.append(app.LIMIT)\ndef test(): pass\n");
     let dir = project(&[("test_0.py", &idle), ("test_idle.py", &idle)]);
     dir.write("app/__init__.py", REGISTRY)
-        .write("app/plugin.py", "import app\n@app.register\ndef two(): pass\n")
+        .write(
+            "app/plugin.py",
+            "import app\n@app.register\ndef two(): pass\n",
+        )
         .write("app/plain.py", "VALUE = 1\n")
-        .write("setup_helper.py", "import sys\nsys.setrecursionlimit(4321)\n")
+        .write(
+            "setup_helper.py",
+            "import sys\nsys.setrecursionlimit(4321)\n",
+        )
         .write("extra/far.py", "")
         .write("sub/near.py", "")
         .write("sub/test_sub.py", "def test(): pass\n");
@@ -475,7 +545,10 @@ fn a_file_is_loaded_if_others_may_rely_on_its_import() {
     dir.write("test_z.py", relying).ok("collect pytest");
     plan_of(&dir, &["test_z.py::test"]);
     let output = dir.ok("run pytest plan.json -- -s").stdout;
-    assert!(output.contains("1 passed") && !output.contains("<idle>"), "{output}");
+    assert!(
+        output.contains("1 passed") && !output.contains("<idle>"),
+        "{output}"
+    );
 }
 
 #[test]

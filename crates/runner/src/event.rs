@@ -73,6 +73,8 @@ pub(crate) struct Event {
     may_need: Vec<String>,
     #[serde(default)]
     groups: Vec<String>,
+    #[serde(default)]
+    is_unsteady: bool,
     /// The file with the test's coverage.
     pub coverage: Option<PathBuf>,
     notice: Option<Notice>,
@@ -115,6 +117,7 @@ impl Event {
             needs: self.needs.clone(),
             may_need: self.may_need.clone(),
             groups: self.groups.clone(),
+            is_unsteady: self.is_unsteady,
             ..Test::new(self.test.clone(), vec![self.test.clone()])
         };
         test.in_file(file).in_class(self.class.clone())

@@ -93,20 +93,55 @@ impl<'a> Share<'a> {
     /// The listed tests that fall to this run: the new ones, the planned ones in the plan's order,
     /// and then what else they need.
     pub fn choose<'t>(&self, listed: &'t [Test]) -> Vec<&'t Test> {
-        let new = self
-            .own_new_tests(listed)
-            .into_iter()
-            .map(|test| &test.name);
-        let planned = self.own_tests().map(|test| &test.name);
-        let wanted = new.chain(planned);
+        let shards = self.shards_as_listed(listed);
+        let new = self.own_new_tests(listed, &shards).into_iter();
+        let planned = self.plan.tests.iter().zip(&shards);
+        let planned = planned.filter(|&(_, &shard)| self.includes(shard));
+        let wanted = new
+            .map(|test| &test.name)
+            .chain(planned.map(|(test, _)| &test.name));
         with_needs(wanted, listed, |test| self.needs_of(test))
+    }
+
+    /// The shard of each of the plan's tests.
+    ///
+    /// A plan that knew no ties may have split a group, or a family of unsteady cases. They all go
+    /// to the shard of one of them: the first that needs another, or else the first.
+    fn shards_as_listed(&self, listed: &[Test]) -> Vec<usize> {
+        let mut shards = Vec::from_iter(self.plan.tests.iter().map(|test| test.shard));
+        let mut tied = Vec::from_iter(listed);
+        tied.retain(|test| !ties_of(test).is_empty());
+        if tied.is_empty() || !self.is_one_of_several() {
+            return shards;
+        }
+
+        let names = self.plan.tests.iter().map(|test| &test.name);
+        let positions: HashMap<&String, usize> = names.zip(0..).collect();
+        let anchors = self.anchors(listed);
+        let rank = |test: &&Test| {
+            // Each machine lists other unsteady cases, so only the plan can say which is first.
+            let position = if test.is_unsteady {
+                anchors.get(&Link::Family(family_of(&test.name)))
+            } else {
+                positions.get(&test.name)
+            };
+            Some((test.possible_needs().next().is_none(), *position?))
+        };
+        for set in linked_sets(&tied, ties_of) {
+            if let Some((_, first)) = set.iter().filter_map(rank).min() {
+                for &position in set.iter().filter_map(|test| positions.get(&test.name)) {
+                    shards[position] = self.plan.tests[first].shard;
+                }
+            }
+        }
+        shards
     }
 
     /// The listed tests that the plan does not know, and that fall to this run.
     ///
     /// New tests that are linked stay together. They join the first planned test that they are
     /// linked to, and otherwise a stable hash picks one of the shards that have tests.
-    fn own_new_tests<'t>(&self, listed: &'t [Test]) -> Vec<&'t Test> {
+    fn own_new_tests<'t>(&self, listed: &'t [Test], shards: &[usize]) -> Vec<&'t Test> {
         let mut new = Vec::from_iter(listed);
         new.retain(|test| !self.knows(&test.name));
         if new.is_empty() || !self.is_one_of_several() {
@@ -115,11 +150,11 @@ impl<'a> Share<'a> {
 
         let anchors = self.anchors(listed);
         let mut own = HashSet::default();
-        for linked in linked_sets(&new) {
+        for linked in linked_sets(&new, links_of) {
             let links = linked.iter().flat_map(|test| links_of(test));
             let anchor = links.filter_map(|link| anchors.get(&link)).min();
             let shard = match anchor {
-                Some(&position) => self.plan.tests[position].shard,
+                Some(&position) => shards[position],
                 None => self.shard_by_hash(&linked),
             };
             if self.includes(shard) {
@@ -181,8 +216,17 @@ fn links_of(test: &Test) -> Vec<Link<'_>> {
     links
 }
 
+/// The links that hold even planned tests together.
+fn ties_of(test: &Test) -> Vec<Link<'_>> {
+    let mut ties = Vec::from_iter(test.groups.iter().map(|group| Link::Group(group)));
+    if test.is_unsteady {
+        ties.push(Link::Family(family_of(&test.name)));
+    }
+    ties
+}
+
 /// Splits tests into the sets that links hold together, directly or through others.
-fn linked_sets<'t>(tests: &[&'t Test]) -> Vec<Vec<&'t Test>> {
+fn linked_sets<'t>(tests: &[&'t Test], links_of: fn(&Test) -> Vec<Link>) -> Vec<Vec<&'t Test>> {
     let mut holders: HashMap<Link, Vec<&Test>> = HashMap::default();
     for &test in tests {
         for link in links_of(test) {

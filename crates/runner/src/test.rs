@@ -14,6 +14,8 @@ pub(crate) struct Test {
     pub may_need: Vec<String>,
     /// Tests with a group in common share a machine.
     pub groups: Vec<String>,
+    /// Whether its name may stand for another case of its family in the next listing.
+    pub is_unsteady: bool,
 }
 
 impl Test {
@@ -29,6 +31,7 @@ impl Test {
             needs: Vec::new(),
             may_need: Vec::new(),
             groups: Vec::new(),
+            is_unsteady: false,
         }
     }
 

@@ -48,6 +48,7 @@ const BASE_MODULES: Modules = modules![
     "ctsel_digest",
     "ctsel_listing",
     "ctsel_log",
+    "ctsel_marks",
     "ctsel_needs",
     "ctsel_outcomes",
     "ctsel_setups"
@@ -60,6 +61,8 @@ pub(super) enum Plugin {
     Choice,
     /// Records coverage and ties.
     Record,
+    /// Tells [`Self::Choice`] which tests belong on one shard.
+    Sharing,
 }
 
 impl Plugin {
@@ -67,6 +70,7 @@ impl Plugin {
     fn modules(self) -> Modules {
         match self {
             Self::Choice => modules!["ctsel_choice"],
+            Self::Sharing => modules!["ctsel_sharing", "ctsel_unsteady"],
             Self::Record => modules![
                 "ctsel_record",
                 "ctsel_children",

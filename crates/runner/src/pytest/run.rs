@@ -27,7 +27,12 @@ pub(super) fn list_and_run(project: &Project, chooser: &Chooser) -> Result<Ran> 
     let recorded = RecordedListing::in_plan(project, share.plan);
     let known = by_file(share.known());
 
-    let mut hooked = pytest(project, &[Plugin::Choice])?;
+    let mut plugins = vec![Plugin::Choice];
+    // Only a plan that comes from `collect` has kept together what belongs together.
+    if share.is_one_of_several() && recorded.hash_seed.is_none() {
+        plugins.push(Plugin::Sharing);
+    }
+    let mut hooked = pytest(project, &plugins)?;
     // Shards must number the members of a set alike, whatever seed each machine was given.
     if share.is_one_of_several() || own_hash_seed().is_none() {
         set_hash_seed(&mut hooked.command, recorded.hash_seed.or(own_hash_seed()));

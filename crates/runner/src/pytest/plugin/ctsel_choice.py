@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import sys
 from collections.abc import Generator, Mapping
 from pathlib import Path
 from typing import Any
@@ -95,7 +96,10 @@ def packages_of(item: pytest.Item) -> list[Path]:
 def ask(items: list[pytest.Item]) -> list[int]:
     """The positions of the tests to run. See questions.rs."""
     draft = QUESTIONS / f"{os.getpid()}.asking"
-    draft.write_bytes(b"".join(as_line(ctsel_listing.describe(item)) for item in items))
+    listing = [ctsel_listing.describe(item) for item in items]
+    if sharing := sys.modules.get("ctsel_sharing"):
+        sharing.add_ties(items, listing)
+    draft.write_bytes(b"".join(map(as_line, listing)))
     draft.rename(draft.with_suffix(".question"))
 
     answer = draft.with_suffix(".answer")
@@ -114,7 +118,7 @@ def pytest_collection_finish(session: pytest.Session) -> Generator[None, Any, No
     # Every plugin has had its say on the tests and their order.
     if has_collected:
         items = session.items
-        ctsel_needs.register(items)
+        ctsel_listing.register(items)
         positions = ask(items)
 
         chosen = set(positions)

@@ -16,9 +16,11 @@ import ctsel_digest
 import ctsel_effects
 import ctsel_literal
 import ctsel_loading
+import ctsel_marks
 import ctsel_needs
 import pytest
 from ctsel_executed import Executed
+from ctsel_log import file_of
 from ctsel_project import is_project_file, is_project_module, source_of
 
 READING_EVENTS = ("open", "os.listdir", "os.scandir")
@@ -54,7 +56,10 @@ def is_asked_by_project() -> bool:
 
 
 def is_writing(event: str, arguments: tuple[Any, ...]) -> bool:
-    return event in WRITING_EVENTS or (event == "open" and bool(arguments[2] & WRITING_FLAGS))
+    """Whether it leaves something for tests to find. A line at the end of a log does not count."""
+    if event == "open":
+        return bool(arguments[2] & WRITING_FLAGS) and not arguments[2] & os.O_APPEND
+    return event in WRITING_EVENTS
 
 
 def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -110,11 +115,6 @@ def has_making_hooks(config: pytest.Config) -> bool:
     return any(is_project_file(getattr(hook.function, "__code__", on_audit.__code__).co_filename) for hook in hooks)
 
 
-def is_ordered_by_another(item: pytest.Item) -> bool:
-    """For pytest-order, the test that it names must be loaded, in whichever file."""
-    return any("before" in mark.kwargs or "after" in mark.kwargs for mark in item.iter_markers("order"))
-
-
 def is_tied(item: pytest.Item) -> bool:
     return any(mark.name in TYING_MARKS for mark in item.iter_markers())
 
@@ -151,8 +151,11 @@ def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dic
     items = [item for items in files.values() for item in items]
     is_any_needed = ctsel_needs.plugin() and any(map(ctsel_needs.may_reach_other_files, items))
     is_all_marked = getattr(ctsel_needs.plugin(), "_automark", False)
-    if (is_any_needed and is_all_marked) or any(map(is_ordered_by_another, items)):
+    if is_any_needed and is_all_marked:
         files = {}
+    # Those plugins must find the tests that their marks name.
+    pairs = [(item, other) for item, others in ctsel_marks.needs.items() for other in others]
+    tied_files = {file_of(item) for pair in pairs if pair[0].path != pair[1].path for item in pair}
 
     are_all_computed = has_making_hooks(config)
     selected = set(session.items)
@@ -160,7 +163,7 @@ def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dic
         path = items[0].path
         if path != config.rootpath / file or path.name == "__init__.py" or any(map(is_tied, items)):
             continue
-        if file in with_effects:
+        if file in with_effects or file in tied_files:
             continue
         # What a hook deselects today, it may select in another environment.
         is_computed = are_all_computed or not selected.issuperset(items) or not ctsel_literal.spells_out(path, items)

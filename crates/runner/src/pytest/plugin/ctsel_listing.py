@@ -2,9 +2,23 @@
 
 from __future__ import annotations
 
+from typing import Any
+
+import ctsel_marks
 import ctsel_needs
 import pytest
 from ctsel_log import name_of
+
+is_registered = False
+
+
+def register(items: list[pytest.Item]) -> None:
+    """Takes in all the tests that pytest has. Only the first call counts."""
+    global is_registered
+    if not is_registered:
+        is_registered = True
+        ctsel_needs.register(items)
+        ctsel_marks.register(items)
 
 
 def groups_of(item: pytest.Item) -> list[str]:
@@ -12,7 +26,7 @@ def groups_of(item: pytest.Item) -> list[str]:
     return [f"xdist_group {mark.args[0] if mark.args else mark.kwargs.get('name', 'default')}" for mark in marks]
 
 
-def describe(item: pytest.Item) -> dict[str, object]:
+def describe(item: pytest.Item) -> dict[str, Any]:
     name = name_of(item)
     file, separator, rest = name.partition("::")
     scope, _, _ = (file + separator + rest.partition("[")[0]).rpartition("::")
@@ -20,7 +34,7 @@ def describe(item: pytest.Item) -> dict[str, object]:
         "test": name,
         "file": str(item.path),
         "class": scope,
-        "needs": ctsel_needs.declared_by(item),
+        "needs": ctsel_needs.declared_by(item) + [name_of(other) for other in ctsel_marks.needs.get(item, [])],
         "may_need": ctsel_needs.guessed_for(item),
         "groups": groups_of(item),
     }

@@ -33,8 +33,8 @@ def plugin() -> Any:
 
 
 def register(items: list[pytest.Item]) -> None:
-    """Takes in all the tests that pytest has. Only the first call counts."""
-    if not plugin() or registered:
+    """Takes in all the tests that pytest has."""
+    if not plugin():
         return
     for item in items:
         mark = item.get_closest_marker("dependency")

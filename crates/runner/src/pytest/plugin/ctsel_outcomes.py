@@ -19,6 +19,9 @@ PHASES = ("setup", "call", "teardown")
 phases: dict[str, list[pytest.TestReport]] = {}
 # The test that this process is running.
 running: pytest.Item | None = None
+# How often that test has been set up, and whether it has raised an error. Some plugins report only the last try.
+tries = 0
+has_raised = False
 # The function names of the tests that were collected and will not run.
 absent: set[str] = set()
 # The options of xdist's main process, if this is that.
@@ -44,7 +47,7 @@ def function_names(items: list[pytest.Item]) -> set[str]:
 @pytest.hookimpl(hookwrapper=True)
 def pytest_collection_finish(session: pytest.Session) -> Generator[None, Any, None]:
     # By now `ctsel_choice` has dropped what is not chosen.
-    ctsel_needs.register(session.items)
+    ctsel_listing.register(session.items)
     if "CTSEL_REVERSED" in os.environ:
         session.items.reverse()
     for item in session.items:
@@ -60,8 +63,8 @@ def pytest_deselected(items: list[pytest.Item]) -> None:
 @pytest.hookimpl(hookwrapper=True, tryfirst=True)
 def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
     # All that pytest and its plugins do for a test is inside this hook.
-    global running
-    running = item
+    global running, tries, has_raised
+    running, tries, has_raised = item, 0, False
     account = ctsel_clock.Account()
     with ctsel_clock.charging(account):
         yield
@@ -70,7 +73,17 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
     reports = phases.pop(item.nodeid, [])
     # A test that ended the session never came to its teardown.
     if any(report.when == "teardown" or report.failed for report in reports):
-        tell(test=name_of(item), outcome=outcome_of(reports), seconds=account.seconds)
+        outcome = outcome_of(reports)
+        is_expected_to_fail = any(hasattr(report, "wasxfail") for report in reports)
+        if outcome == "passed" and tries > 1 and has_raised and not is_expected_to_fail:
+            outcome = "flaky"
+        tell(test=name_of(item), outcome=outcome, seconds=account.seconds)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup() -> None:
+    global tries
+    tries += 1
 
 
 def is_for_want_of_another(call: pytest.CallInfo[None]) -> bool:
@@ -84,6 +97,8 @@ def is_for_want_of_another(call: pytest.CallInfo[None]) -> bool:
 
 
 def pytest_runtest_makereport(item: pytest.Item, call: pytest.CallInfo[None]) -> None:
+    global has_raised
+    has_raised |= call.excinfo is not None
     if is_for_want_of_another(call):
         tell(test=name_of(item), notice="unmet")
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import random
 from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,8 @@ import pytest
 from ctsel_clock import Account
 from ctsel_log import file_of, name_of, tell
 
+pytest_plugins = ["ctsel_unsteady"]
+
 # Outside any test. Lines of this context count as run at import.
 NO_TEST = ""
 # Where to write what went into the files' lists of tests, if that is wanted.
@@ -30,8 +31,6 @@ INPUTS_FOLDER = os.environ.get("CTSEL_INPUTS")
 bookkeeping = Account()
 collected: dict[str, list[pytest.Item]] = {}
 loading: dict[str, list[Account]] = {}
-# The files that drew random numbers while they were loaded.
-random_files: set[str] = set()
 
 
 @contextlib.contextmanager
@@ -84,11 +83,8 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
         yield
         return
 
-    state = random.getstate()
     with ctsel_loading.timing(file_of(collector)):
         yield
-    if random.getstate() != state:
-        random_files.add(file_of(collector))
 
 
 def pytest_itemcollected(item: pytest.Item) -> None:
@@ -119,16 +115,9 @@ def pytest_collection_finish(session: pytest.Session) -> None:
 
 
 def tell_unsteady(items: list[pytest.Item]) -> None:
-    families: dict[tuple[object, str], list[pytest.Item]] = {}
-    for item in items:
-        if isinstance(item, pytest.Function) and hasattr(item, "callspec"):
-            families.setdefault((item.parent, item.originalname), []).append(item)
-
-    for (_, function), cases in families.items():
-        if file_of(cases[0]) in random_files or any(map(ctsel_unsteady.has_unsteady_id, cases)):
-            parent = cases[0].parent.nodeid if cases[0].parent else ""
-            for case in cases:
-                tell(test=name_of(case), notice="ties", groups=[f"cases of {parent}::{function}"])
+    for test, cases in ctsel_unsteady.families(items).items():
+        for case in cases:
+            tell(test=name_of(case), notice="ties", groups=[f"cases of {test}"])
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -19,6 +19,7 @@ from ctsel_project import is_module, is_project_module, namespace_of
 MOST_REFERENCES = 500_000
 # Objects of these packages change when they are merely used.
 RESTLESS = {"_abc", "_io", "_pytest", "_thread", "functools", "logging", "pathlib", "pluggy", "typing"}
+RESTLESS |= {"_frozen_importlib", "_frozen_importlib_external", "importlib"}
 LEAVES = (str, bytes, int, float, type(None), CodeType, FrameType)
 
 # The modules that were looked at, and those of them whose objects are watched.
@@ -45,7 +46,8 @@ def is_stand_in(module: object) -> bool:
 def current_references() -> list[object]:
     found = gc.get_referents(*watched.values())
     if asks_for_subclasses:
-        found.extend(subclass for each in classes for subclass in type.__subclasses__(each))
+        for each in classes:
+            found.extend(type.__subclasses__(each))
     return found
 
 

@@ -1,15 +1,45 @@
-"""Finds parametrised tests whose ids may stand for other cases in the next process. Theirs must share a shard."""
+"""Finds parametrised tests whose ids may stand for other cases in the next process. Theirs must share a shard.
+
+PYTEST_DONT_REWRITE
+"""
 
 from __future__ import annotations
 
 import ast
 import functools
 import inspect
+import random
 import re
 import textwrap
+from collections.abc import Generator
 from typing import Any
 
 import pytest
+from ctsel_log import file_of
+
+# The files that drew random numbers while they were loaded.
+random_files: set[str] = set()
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, Any, None]:
+    state = random.getstate()
+    yield
+    if random.getstate() != state:
+        random_files.add(file_of(collector))
+
+
+def families(items: list[pytest.Item]) -> dict[str, list[pytest.Item]]:
+    """The cases of each such test, by its node id without parameters."""
+    found: dict[str, list[pytest.Item]] = {}
+    for item in items:
+        if isinstance(item, pytest.Function) and item.parent and hasattr(item, "callspec"):
+            found.setdefault(f"{item.parent.nodeid}::{item.originalname}", []).append(item)
+    return {
+        test: cases
+        for test, cases in found.items()
+        if file_of(cases[0]) in random_files or any(map(has_unsteady_id, cases))
+    }
 
 
 def is_hashed_by_address(value: Any) -> bool:
