@@ -264,11 +264,33 @@ fn an_outcome_that_is_cut_off_or_unknown_is_refused() {
 #[test]
 fn an_audit_refuses_results_that_would_pass_any_plan() {
     let dir = plan_without("a", "b");
-    dir.write("r", "test,seconds,Ampel\na,1,gruen\nb,1,rot\n")
+    dir.write("r", "test,seconds,Owner\na,1,ann\nb,1,bo\n")
         .refuses("audit plan.json --results r", &["r:1", "`status`"]);
     dir.ok("rank all.info --results r").says("further columns");
     dir.write("r", "test,seconds,status\n")
         .refuses("audit plan.json --results r", &["no test has a result"]);
+}
+
+#[test]
+fn no_command_reads_a_column_of_unknown_verdicts_as_passes() {
+    let dir = plan_without("a", "b");
+    dir.ok("index all.info");
+    for table in [
+        "test,seconds,Ampel\na,1,gruen\nb,1,rot\n",
+        "test,seconds,rc\na,1,0\nb,1,139\n",
+        "test,seconds,\na,1,✓\nb,1,✗\n",
+        "test,seconds,py312\na,1,3 of 3\nb,1,failed\n",
+    ] {
+        dir.write("r", table);
+        for command in ["index --update", "select", "audit plan.json"] {
+            dir.refuses(&format!("{command} --results r"), &["r:1", "`status`"]);
+        }
+    }
+    dir.write(
+        "r",
+        "test,seconds,MB,where,Tags\na,1,120,a.c,ui\nb,1,9,b.c,db\n",
+    );
+    dir.ok("select --results r").says("further columns");
 }
 
 #[test]

@@ -4,8 +4,10 @@
 //! overlooked: it is known by its title or else by its words, and one that may be such a column is
 //! refused or told of.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use bstr::ByteSlice;
 use csv::ByteRecord;
 use ctsel_base::error::Result;
 use ctsel_base::sheet::{BadRow, line_of};
@@ -50,6 +52,37 @@ const TELLING_WORDS: [&str; 16] = [
     "returncode",
 ];
 
+/// A column whose title ends with one of these, or with its plural, describes the tests.
+const DESCRIBING_WORDS: [&str; 24] = [
+    "author",
+    "branch",
+    "category",
+    "class",
+    "comment",
+    "component",
+    "count",
+    "description",
+    "file",
+    "group",
+    "kind",
+    "label",
+    "module",
+    "name",
+    "note",
+    "owner",
+    "package",
+    "platform",
+    "priority",
+    "shard",
+    "suite",
+    "tag",
+    "team",
+    "type",
+];
+
+/// The most values that a column of outcomes is thought to have.
+const MOST_VERDICTS: usize = 6;
+
 const WORDS_HINT: &str = "write passed, failed, flaky or skipped";
 
 /// A column that holds neither the tests nor their times.
@@ -59,6 +92,8 @@ struct Column {
     filled_cells: usize,
     /// The cells that are a word for an outcome.
     outcome_cells: usize,
+    /// What its cells hold, up to one more than [`MOST_VERDICTS`].
+    values: BTreeSet<Vec<u8>>,
 }
 
 impl Column {
@@ -75,6 +110,32 @@ impl Column {
             || TELLING_WORDS.iter().any(|word| {
                 self.title.starts_with(word.as_bytes()) || self.title.ends_with(word.as_bytes())
             })
+    }
+
+    fn has_describing_title(&self) -> bool {
+        let singular = self.title.strip_suffix(b"s").unwrap_or(&self.title);
+        DESCRIBING_WORDS.iter().any(|word| {
+            self.title.ends_with(word.as_bytes()) || singular.ends_with(word.as_bytes())
+        })
+    }
+
+    /// Whether it holds a few words or signs, like `green` and `red`, or what may be exit codes.
+    fn looks_like_verdicts(&self) -> bool {
+        let is_word = |value: &Vec<u8>| !value.iter().any(|byte| b"0123456789.".contains(byte));
+        let is_code = |value: &Vec<u8>| value.to_str_lossy().parse::<i16>().is_ok();
+        let has_truth_value = self
+            .values
+            .iter()
+            .any(|value| value == b"0" || value == b"1");
+
+        let are_words = self.values.iter().all(is_word);
+        let are_codes = has_truth_value && self.values.iter().all(is_code);
+        self.values.len() <= MOST_VERDICTS && (are_words || are_codes)
+    }
+
+    fn may_hold_outcomes(&self) -> bool {
+        let has_signs = self.outcome_cells > 0 || self.looks_like_verdicts();
+        self.has_telling_title() || (has_signs && !self.has_describing_title())
     }
 }
 
@@ -114,8 +175,8 @@ impl Statuses {
         }
     }
 
-    /// Refuses a column that tells of outcomes in another way, such as `passed` with 0 and 1, and
-    /// warns of any other that might.
+    /// Refuses a column that seems to tell of outcomes in another way, such as `passed` with 0 and
+    /// 1, and warns of any other.
     pub fn expect_clear(
         &self,
         path: &Path,
@@ -124,13 +185,14 @@ impl Statuses {
         warnings: &Warnings,
     ) -> Result<()> {
         if let Some(header) = header
-            && let Some(column) = self.unread.iter().find(|column| column.has_telling_title())
+            && let Some(column) = self.unread.iter().find(|column| column.may_hold_outcomes())
         {
             let cause = format!(
                 "the column {} seems to tell how tests ended, in words that are not known",
                 excerpt(&header[column.place])
             );
-            let hint = "add a column `status`, and write passed, failed, flaky or skipped in it";
+            let hint = "add a column `status`, and write passed, failed, flaky or skipped in it; \
+                        or drop this column, if it tells something else";
             return Err(BadRow::new(cause, hint).in_file(path, text, header));
         }
 
@@ -175,6 +237,7 @@ fn survey(
             title: header.map(|row| letters(&row[place])).unwrap_or_default(),
             filled_cells: 0,
             outcome_cells: 0,
+            values: BTreeSet::new(),
         });
     }
     if columns.is_empty() {
@@ -186,6 +249,9 @@ fn survey(
             let cell = row.get(column.place).unwrap_or_default().trim_ascii();
             column.filled_cells += usize::from(!cell.is_empty());
             column.outcome_cells += usize::from(outcome_named(cell).is_some());
+            if !cell.is_empty() && column.values.len() <= MOST_VERDICTS {
+                column.values.insert(cell.to_vec());
+            }
         }
     }
     columns
