@@ -282,3 +282,30 @@ fn a_rejection_that_vitest_finds_after_the_tests_fails_their_file() {
     suite.run("", 1);
     assert_eq!(suite.dir.outcomes(), ["a.test.js failed"]);
 }
+
+#[test]
+#[ignore = "needs vitest"]
+fn a_file_pays_for_the_start_of_its_worker_but_not_for_the_global_set_up() {
+    let slow_start = "globalSetup: './global.mjs', execArgv: ['--require=./wait.cjs'], \
+                      poolOptions: { forks: { execArgv: ['--require=./wait.cjs'] } }";
+    let suite = Suite::new("vitest", slow_start);
+    let wait =
+        |time| format!("Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, {time})");
+    suite.dir.write("wait.cjs", wait(1000));
+    suite.dir.write(
+        "global.mjs",
+        format!("export default () => {{ {}; }};", wait(5000)),
+    );
+
+    let files = ["a.test.js", "b.test.js"];
+    suite.passing_files(&files);
+    suite.dir.plan(&files, &[]);
+    suite.run("", 0);
+    for file in files {
+        let seconds = suite.dir.saved_seconds(file);
+        assert!((1.0..5.0).contains(&seconds), "{file} {seconds}");
+    }
+
+    suite.run("-- --no-isolate", 0);
+    assert!(suite.dir.saved_seconds("b.test.js") < 1.0);
+}

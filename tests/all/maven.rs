@@ -293,3 +293,28 @@ fn parameters_of_junit_4_and_a_tests_own_launcher_add_no_tests() {
     );
     assert_eq!(dir.lines_of("ran.log"), ["sample"]);
 }
+
+#[test]
+#[ignore = "needs Maven and JaCoCo"]
+fn a_profiles_includes_and_excludes_settle_the_suite() {
+    let dir = project("");
+    let profile = "<profiles><profile><id>specs</id><build><plugins><plugin>
+        <artifactId>maven-surefire-plugin</artifactId><configuration>
+        <includes><include>**/*Spec.java</include></includes>
+        <excludes><exclude>**/Slow*.java</exclude></excludes>
+        </configuration></plugin></plugins></build></profile></profiles></project>";
+    dir.replace("pom.xml", "</project>", profile);
+    for name in ["ASpec", "SlowSpec", "CTest"] {
+        class(&dir, name, JUPITER, "@Test void a() {}");
+    }
+    class(&dir, "BSpec", JUPITER, "@Test void a() { Work.take(1); }");
+
+    // `ASpec` hits no line, which is nothing to warn of.
+    let collected = ctsel(&dir, "collect maven", &["-Pspecs"]).exits(0);
+    assert!(!collected.stderr.contains("no coverage"), "{collected:?}");
+    assert_eq!(dir.json("stats")["tests"], 2);
+
+    dir.plan(&["toy.ASpec#a", "toy.SlowSpec#a"], &["toy.BSpec#a"]);
+    ctsel(&dir, RUN, &["-Pspecs"]).exits(0);
+    assert_eq!(dir.outcomes(), ["toy.ASpec#a passed"]);
+}

@@ -395,3 +395,58 @@ fn a_setup_script_of_nextest_is_a_set_up_and_no_test() {
     assert!(seconds("rank") > 2.0);
     assert!(seconds("rank --never t::b::slow") < 2.0);
 }
+
+#[test]
+#[ignore = "needs CMake and cargo-nextest"]
+fn filters_may_leave_no_planned_test_where_the_user_expects_that() {
+    let dir = logging_cmake(&["a", "b"], "");
+    dir.plan(&["a"], &["b"])
+        .run("run ctest plan.json -- -R b")
+        .exits(1);
+    let line = "run ctest plan.json -- -R b --no-tests=ignore";
+    dir.ok(line);
+    dir.plan(&["gone"], &["a", "b"]).run(line).exits(1);
+    assert_eq!(dir.take_log(), "");
+
+    let dir = logging_crate("");
+    plan_of(&dir, &["t::a::one"], &RUST_TESTS);
+    dir.run("run cargo-nextest plan.json -- slow").exits(1);
+    dir.ok("run cargo-nextest plan.json -- slow --no-tests pass");
+    for part in 1..=3 {
+        dir.ok(&format!(
+            "run cargo-nextest plan.json -- --partition=count:{part}/3"
+        ));
+    }
+    assert_eq!(dir.take_log(), "a1@default");
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn the_saved_time_of_a_go_test_counts_its_parallel_subtests() {
+    let dir = go_module();
+    dir.replace(
+        "a/one_test.go",
+        "func(*testing.T) { One();",
+        "func(t *testing.T) { t.Parallel(); time.Sleep(300 * time.Millisecond);",
+    );
+    plan_of(&dir, &["m/a::TestOneMore"], &GO_TESTS);
+    assert_eq!(dir.ran("go", "", 0), ["m/a::TestOneMore"]);
+    assert!(dir.saved_seconds("m/a::TestOneMore") >= 0.3);
+}
+
+#[test]
+#[ignore = "needs Go"]
+fn a_change_in_one_module_of_a_go_workspace_selects_its_tests() {
+    let dir = go_module();
+    std::fs::remove_file(dir.path("go.mod")).unwrap();
+    dir.write("a/go.mod", "module m/a\ngo 1.19\n")
+        .write("b/go.mod", "module m/b\ngo 1.19\n")
+        .write("go.work", "go 1.19\nuse ./a\nuse ./b\n")
+        .write(".gitignore", "log\n");
+    dir.commit_all().ok("collect go -- ./a/... m/b");
+    dir.replace("b/one.go", "return 1", "return 2");
+    assert_eq!(
+        dir.sorted_names("select --since HEAD"),
+        "m/b::TestOne m/b::TestOneMore"
+    );
+}

@@ -24,6 +24,8 @@ pub(super) enum Role {
     Preset,
     /// Chooses tests.
     Filter,
+    /// Says whether it is a failure if no test is left.
+    NoTests,
     Report,
     StopOnFailure,
 }
@@ -57,6 +59,7 @@ const FLAGS: &[Flags<Role>] = &[
     Flags::new(Role::Folder, &["--test-dir", "--build-dir"], &[]),
     Flags::new(Role::Preset, &["--preset", "--presets-file"], &[]),
     Flags::new(Role::Filter, FILTER_OPTIONS, FILTER_SWITCHES),
+    Flags::new(Role::NoTests, &["--no-tests"], &[]),
     Flags::new(Role::Report, &["--output-junit"], &[]),
     Flags::new(Role::StopOnFailure, &[], &["--stop-on-failure"]),
 ];
@@ -67,6 +70,14 @@ pub(super) fn arguments(project: &Project) -> Arguments<Role> {
         value.contains('=')
     });
     arguments
+}
+
+/// Whether the user expects that their filters may leave none of the planned tests.
+pub(super) fn may_leave_nothing(project: &Project) -> bool {
+    let arguments = arguments(project);
+    let from_environment = std::env::var("CTEST_NO_TESTS_ACTION").ok();
+    let action = arguments.value(Role::NoTests);
+    action.or(from_environment.as_deref()) == Some("ignore")
 }
 
 /// CTest for the tests of one folder.

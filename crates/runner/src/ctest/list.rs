@@ -14,7 +14,14 @@ use crate::test::Test;
 /// For `-I`: from the first test to the last, in steps of one.
 const ALL_NUMBERS: &str = "1,,1";
 
-pub(super) fn list(project: &Project) -> Result<Vec<Test>> {
+pub(super) struct Listed {
+    /// The tests that pass the user's filters.
+    pub tests: Vec<Test>,
+    /// The names of the others too.
+    pub all_names: Vec<String>,
+}
+
+pub(super) fn list(project: &Project) -> Result<Listed> {
     let build = Build::for_tests(project)?;
     build.make(project, &[])?;
     let wanted = Listing::of(build.ctest(project))?;
@@ -22,11 +29,15 @@ pub(super) fn list(project: &Project) -> Result<Vec<Test>> {
 
     // A run has only numbers for a filter, so they must be those that CTest gives with no other.
     let arguments = arguments(project);
-    if arguments.has(Role::Filter) || arguments.has(Role::Preset) {
-        let numbered = Listing::of(build.ctest(project).with_numbers(ALL_NUMBERS))?;
-        return Ok(tests_of(&wanted, &needs, &numbered));
-    }
-    Ok(tests_of(&wanted, &needs, &wanted))
+    let numbered = if arguments.has(Role::Filter) || arguments.has(Role::Preset) {
+        &Listing::of(build.ctest(project).with_numbers(ALL_NUMBERS))?
+    } else {
+        &wanted
+    };
+    Ok(Listed {
+        tests: tests_of(&wanted, &needs, numbered),
+        all_names: numbered.enabled().map(|test| test.name.clone()).collect(),
+    })
 }
 
 /// The enabled tests of `wanted`. A test's selector is its name, and then its numbers in `numbered`.

@@ -15,6 +15,7 @@ mod run;
 
 use ctsel_base::error::Result;
 
+use crate::chooser::Chooser;
 use crate::collection::Collection;
 use crate::project::Project;
 use crate::results::Ran;
@@ -29,11 +30,22 @@ impl Runner for Ctest {
     }
 
     fn list(&self, project: &Project) -> Result<Vec<Test>> {
-        list::list(project)
+        Ok(list::list(project)?.tests)
     }
 
     fn run(&self, project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran> {
         run::run(project, chosen, listed)
+    }
+
+    fn list_and_run(&self, project: &Project, chooser: &Chooser) -> Result<Ran> {
+        let listed = list::list(project)?;
+        if invoke::may_leave_nothing(project) {
+            chooser.count_as_listed(&listed.all_names);
+        }
+        match &chooser.choose(&listed.tests)?[..] {
+            [] => Ok(Ran::default()),
+            chosen => run::run(project, chosen, &listed.tests),
+        }
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {

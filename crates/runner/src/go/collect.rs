@@ -34,7 +34,15 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
     };
 
     // Profiles name a file by its package's import path.
-    let all = packages(list(), &[ALL_PACKAGES.to_owned()])?.into_iter();
+    let mut all = packages(list(), &[ALL_PACKAGES.to_owned()])?;
+    // At the top of a workspace that is no module, `./...` finds nothing.
+    if all.iter().all(|package| !package.is_found()) {
+        let mut with_imports = list();
+        with_imports.arg("-deps");
+        all = packages(with_imports, &arguments.packages)?;
+        all.retain(|package| package.dir.starts_with(&project.root));
+    }
+    let all = all.into_iter();
     collection.relocate(all.map(|one| (one.import_path, project.relative_folder(one.dir))));
     let tested = tested_packages(list(), &arguments.packages)?;
     drop(listing);

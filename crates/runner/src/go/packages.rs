@@ -91,6 +91,10 @@ pub(super) fn test_name(package: &str, function: &str) -> String {
 }
 
 impl Package {
+    pub fn is_found(&self) -> bool {
+        !self.dir.as_os_str().is_empty()
+    }
+
     fn may_have_tests(&self) -> bool {
         self.test_files().next().is_some() || self.error.is_some()
     }

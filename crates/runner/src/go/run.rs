@@ -7,8 +7,9 @@ use std::sync::mpsc;
 use ctsel_base::error::{IoContext, Result};
 use ctsel_base::process::{Call, is_interrupted};
 use ctsel_base::trace::Stage;
+use ctsel_base::warnings::Warnings;
 use ctsel_core::index::Outcome;
-use ctsel_core::read::results::Entry;
+use ctsel_core::read::results::{Entry, fold_subtests, read_reports};
 use foldhash::HashSet;
 
 use super::filter::Filter;
@@ -17,7 +18,7 @@ use super::output::{Shown, Told, follow};
 use super::packages::{function_of, package_of};
 use super::starts::{Start, by_packages, in_exact_order};
 use crate::project::Project;
-use crate::results::{Ran, entry, reported};
+use crate::results::{Ran, entry};
 use crate::stage;
 use crate::test::Test;
 
@@ -102,7 +103,14 @@ fn entries_of(
 ) -> Result<Vec<Entry>> {
     // Output that is no report gives no results, and tests without a result fail the run.
     let report = project.write("report.json", &told.report)?;
-    let mut entries = reported(&report, Entry::key).unwrap_or_default();
+    let mut entries = Vec::new();
+    for mut report in read_reports(&report, &Warnings::default()).unwrap_or_default() {
+        // Go leaves parallel subtests out of their parent's time.
+        fold_subtests(&mut report.entries, &[]);
+        for found in &report.entries {
+            entries.push(entry(&found.key(), found.time, found.outcome));
+        }
+    }
     let names: HashSet<&String> = chosen.iter().map(|test| &test.name).collect();
     entries.retain(|entry| names.contains(&entry.name));
 

@@ -36,7 +36,7 @@ public final class Lines {
         dumps.parallelStream().forEach(dump -> convert(dump, modules));
     }
 
-    /** Writes the `.info` file for a `.exec` file, and for the `.entered` file that the agent `Entries` gave. */
+    /** Writes the `.info` file for a `.exec` file and the `.entered` file that the agent `Entries` gave, if any line ran. */
     private static void convert(Path exec, List<String> modules) {
         try {
             ExecFileLoader loader = new ExecFileLoader();
@@ -44,7 +44,7 @@ public final class Lines {
             ExecutionDataStore data = loader.getExecutionDataStore();
             Set<String> entered = enteredMethods(withExtension(exec, "entered"));
 
-            StringBuilder lcov = new StringBuilder("TN:\n");
+            StringBuilder lcov = new StringBuilder();
             for (String name : classesThatRan(data, entered)) {
                 for (String module : modules) {
                     File compiled = new File(module, "target/classes/" + name + ".class");
@@ -54,7 +54,9 @@ public final class Lines {
                     }
                 }
             }
-            Files.writeString(withExtension(exec, "info"), lcov);
+            if (lcov.length() > 0) {
+                Files.writeString(withExtension(exec, "info"), "TN:\n" + lcov);
+            }
         } catch (IOException error) {
             throw new UncheckedIOException(error);
         }

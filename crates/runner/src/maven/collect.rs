@@ -43,9 +43,20 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
     let _stage = Stage::start(stage::READING_COVERAGE);
     jacoco.convert_to_lcov(&coverage, &modules)?;
     let files = log.coverage_files().par_bridge();
-    files.try_for_each(|(test, file)| collection.read_for(test, &coverage.join(file)))?;
+    files.try_for_each(|(test, file)| read_lines(collection, test, &coverage.join(file)))?;
     collection.record(log.entries());
     mark_lines_between_tests(project, collection, &coverage)
+}
+
+/// A test that ran no line of the product has no file.
+fn read_lines(collection: &Collection, test: &str, file: &Path) -> Result<()> {
+    if file.exists() {
+        return collection.read_for(test, file);
+    }
+    let mut writer = collection.writer();
+    let no_hits = writer.take();
+    writer.submit(test, no_hits);
+    Ok(())
 }
 
 /// Maven with the agents, which goes on after a test that fails.
@@ -119,7 +130,7 @@ impl Jacoco {
         Ok(agent)
     }
 
-    /// Writes an lcov file beside each file of JaCoCo's data in `folder`.
+    /// Writes an lcov file beside each file of JaCoCo's data in `folder` that has lines.
     fn convert_to_lcov(&self, folder: &Path, modules: &[PathBuf]) -> Result<()> {
         let mut java = self.command();
         java.arg(folder).args(modules);

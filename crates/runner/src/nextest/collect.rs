@@ -94,7 +94,8 @@ impl CoverageBuild {
     }
 
     fn tests_matching(&self, project: &Project, filterset: &str) -> Result<Vec<Test>> {
-        let listing = Listing::of(project, &[Role::TargetFolder, Role::Filter], |command| {
+        let replaced = [Role::TargetFolder, Role::Filter, Role::Partition];
+        let listing = Listing::of(project, &replaced, |command| {
             self.instrument(command);
             command.args(["--ignore-default-filter", "-E", filterset]);
         })?;

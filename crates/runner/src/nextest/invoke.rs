@@ -25,6 +25,10 @@ pub(super) enum Role {
     TargetFolder,
     /// Would choose other tests if the profile's default filter were another.
     Filter,
+    /// The same, and the other tests are those of other machines.
+    Partition,
+    /// Says whether it is a failure if no test is left.
+    NoTests,
     Threads,
     FailFast,
     StatusLevel,
@@ -35,6 +39,7 @@ pub(super) enum Role {
 
 /// The roles of the flags that only `nextest run` takes.
 pub(super) const RUN_ROLES: &[Role] = &[
+    Role::NoTests,
     Role::Threads,
     Role::FailFast,
     Role::StatusLevel,
@@ -45,7 +50,6 @@ pub(super) const RUN_ROLES: &[Role] = &[
 const RUN_OPTIONS: &[&str] = &[
     "--retries",
     "--flaky-result",
-    "--no-tests",
     "-R",
     "--rerun",
     "--debugger",
@@ -66,7 +70,7 @@ const RUN_SWITCHES: &[&str] = &[
     "--no-output-indent",
     "--no-input-handler",
 ];
-const FILTER_OPTIONS: &[&str] = &["-E", "--filterset", "--filter-expr", "--partition"];
+const FILTER_OPTIONS: &[&str] = &["-E", "--filterset", "--filter-expr"];
 const FAIL_FAST_SWITCHES: &[&str] = &["--fail-fast", "--ff", "--no-fail-fast", "--nff"];
 
 const FLAGS: &[Flags<Role>] = &[
@@ -77,6 +81,8 @@ const FLAGS: &[Flags<Role>] = &[
     Flags::new(Role::Target, &["--target"], &[]),
     Flags::new(Role::TargetFolder, &["--target-dir"], &[]),
     Flags::new(Role::Filter, FILTER_OPTIONS, &["--ignore-default-filter"]),
+    Flags::new(Role::Partition, &["--partition"], &[]),
+    Flags::new(Role::NoTests, &["--no-tests"], &[]),
     Flags::new(Role::Threads, &["-j", "--jobs", "--test-threads"], &[]),
     Flags::new(Role::FailFast, &["--max-fail"], FAIL_FAST_SWITCHES),
     Flags::new(Role::StatusLevel, &["--status-level"], &[]),
@@ -86,6 +92,15 @@ const FLAGS: &[Flags<Role>] = &[
 
 pub(super) fn arguments(project: &Project) -> Arguments<Role> {
     Arguments::parse(&unbundled(&project.settings.args), FLAGS)
+}
+
+/// Whether the user expects that their arguments may leave none of the planned tests.
+pub(super) fn may_leave_nothing(project: &Project) -> bool {
+    let arguments = arguments(project);
+    let from_environment = std::env::var("NEXTEST_NO_TESTS").ok();
+    let action = arguments.value(Role::NoTests);
+    let action = action.or(from_environment.as_deref());
+    arguments.has(Role::Partition) || matches!(action, Some("pass" | "warn"))
 }
 
 /// The same words, with `-r` and `-v` taken off the front of a word such as `-rj4`.

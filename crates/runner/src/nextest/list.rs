@@ -95,6 +95,16 @@ impl Listing {
         tests
     }
 
+    /// The names of all tests, whether or not they pass the user's filters.
+    pub fn all_names(&self) -> Vec<String> {
+        let mut names = Vec::new();
+        for (binary_id, suite) in &self.rust_suites {
+            let cases = suite.testcases.keys();
+            names.extend(cases.map(|case| test_of(binary_id, case).name));
+        }
+        names
+    }
+
     /// The program that holds one of this listing's tests.
     pub fn binary_of(&self, test: &Test) -> &Path {
         &self.rust_suites[binary_id_of(test)].binary_path

@@ -13,6 +13,8 @@ pub mod wrapper;
 use ctsel_base::error::Result;
 use ctsel_core::index::Index;
 
+use self::list::Listing;
+use crate::chooser::Chooser;
 use crate::collection::Collection;
 use crate::project::Project;
 use crate::results::Ran;
@@ -32,6 +34,18 @@ impl Runner for Nextest {
 
     fn run(&self, project: &Project, chosen: &[&Test], listed: &[Test]) -> Result<Ran> {
         run::run(project, chosen, listed)
+    }
+
+    fn list_and_run(&self, project: &Project, chooser: &Chooser) -> Result<Ran> {
+        let listing = Listing::of(project, &[], |_| {})?;
+        if invoke::may_leave_nothing(project) {
+            chooser.count_as_listed(&listing.all_names());
+        }
+        let listed = listing.tests(project);
+        match &chooser.choose(&listed)?[..] {
+            [] => Ok(Ran::default()),
+            chosen => run::run(project, chosen, &listed),
+        }
     }
 
     fn collect(&self, project: &Project, collection: &Collection) -> Result<()> {

@@ -29,7 +29,7 @@ pub(super) fn run(project: &Project, chosen: &[&Test], listed: &[Test]) -> Resul
     let mut replaced = vec![Role::ConfigFile];
     if chosen.len() < listed.len() {
         config.set_default_filter(filter_for(chosen));
-        replaced.push(Role::Filter);
+        replaced.extend([Role::Filter, Role::Partition]);
     }
 
     let mut command = run_command(project, config)?;

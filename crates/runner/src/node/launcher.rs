@@ -13,6 +13,18 @@ use crate::results::{Ran, one_for_each_test};
 use crate::stage;
 use crate::test::Test;
 
+/// With these, jest or vitest passes if no file is left, or another of its shards has the files.
+const FLAGS_THAT_MAY_LEAVE_NOTHING: &[&str] = &[
+    "--shard",
+    "--passWithNoTests",
+    "--pass-with-no-tests",
+    "--changed",
+    "--changedSince",
+    "--lastCommit",
+    "--onlyChanged",
+    "-o",
+];
+
 /// How to start one of the two runners.
 pub(crate) struct Launcher {
     /// The runner with its hook and the user's arguments.
@@ -58,7 +70,6 @@ impl Launcher {
 fn may_leave_nothing(args: &[String]) -> bool {
     args.iter().any(|arg| {
         let (flag, value) = arg.split_once('=').unwrap_or((arg, ""));
-        let is_known = ["--shard", "--passWithNoTests", "--pass-with-no-tests"].contains(&flag);
-        is_known && value != "false"
+        FLAGS_THAT_MAY_LEAVE_NOTHING.contains(&flag) && value != "false"
     })
 }

@@ -2,6 +2,7 @@
 import { createRequire } from "node:module";
 import { configuredReporters } from "./reporters.mjs";
 import { resultOf } from "./result.mjs";
+import { WorkerClock } from "./workers.mjs";
 
 const { Log, task } = createRequire(import.meta.url)("./log.cjs");
 
@@ -14,6 +15,7 @@ export default class Hook {
   async onInit(vitest) {
     this.vitest = vitest;
     this.shard = vitest.config.shard;
+    this.workers = new WorkerClock(vitest);
     this.noticeSharding();
     if (task.coverage) {
       vitest.projects.forEach((project) => (project.config.bail = 0));
@@ -61,11 +63,17 @@ export default class Hook {
     try {
       return await run(this.log.inPlanOrder(chosen, fileOf));
     } finally {
-      for (const file of this.vitest.state.getFiles()) {
-        const result = resultOf(file, this.vitest);
-        if (result) {
-          this.log.ended(file.filepath, result);
-        }
+      this.logResults();
+    }
+  }
+
+  logResults() {
+    const files = this.vitest.state.getFiles();
+    const workerSeconds = this.workers.secondsToFirstFile(files);
+    for (const file of files) {
+      const result = resultOf(file, this.vitest, this.workers.hasOwnWorker(file) ? workerSeconds : 0);
+      if (result) {
+        this.log.ended(file.filepath, result);
       }
     }
   }

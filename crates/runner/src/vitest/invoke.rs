@@ -34,5 +34,6 @@ fn hook(project: &Project) -> Result<PathBuf> {
     node::write_log_module(project)?;
     project.write("reporters.mjs", include_str!("reporters.mjs"))?;
     project.write("result.mjs", include_str!("result.mjs"))?;
+    project.write("workers.mjs", include_str!("workers.mjs"))?;
     project.write("hook.mjs", include_str!("hook.mjs"))
 }

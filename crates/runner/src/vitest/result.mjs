@@ -31,14 +31,15 @@ function outcomeOf(file, vitest) {
   return passed.some((test) => test.result.retryCount > 0) ? "flaky" : "passed";
 }
 
-/** The worker's start, the environment, the set-up files, the imports, and the tests with their hooks. */
-function secondsOf(file) {
+/** The preparing of the worker, the environment, the set-up files and the imports. */
+export function loadingMillisecondsOf(file) {
   // vitest takes these with a clock that it keeps from before any timer is faked.
-  const steps = [file.prepareDuration, file.environmentLoad, file.setupDuration, file.collectDuration, file.result?.duration];
-  return steps.reduce((sum, step) => sum + (step ?? 0), 0) / 1000;
+  const steps = [file.prepareDuration, file.environmentLoad, file.setupDuration, file.collectDuration];
+  return steps.reduce((sum, step) => sum + (step ?? 0), 0);
 }
 
-export function resultOf(file, vitest) {
+export function resultOf(file, vitest, workerSeconds) {
   const outcome = outcomeOf(file, vitest);
-  return outcome && { outcome, seconds: secondsOf(file) };
+  const milliseconds = loadingMillisecondsOf(file) + (file.result?.duration ?? 0);
+  return outcome && { outcome, seconds: workerSeconds + milliseconds / 1000 };
 }

@@ -14,6 +14,7 @@ mod subtests;
 pub use files::{is_report, read_reports};
 pub(crate) use naming::pytest_key;
 pub use one_run::{Results, join_reports};
+pub use subtests::fold_subtests;
 
 pub use super::entry::{Entry, Report, outcome_named, time_of, timestamp_of};
 pub use super::formats::junit;

@@ -15,7 +15,7 @@ use crate::read::entry::Entry;
 /// A parent's time holds that of its serial subtests but not of its parallel ones, so the larger of
 /// the parent's and its children's counts. The longest names go first, which settles each child
 /// before its parent. A parent fails with any child, though it passed on the retry of another.
-pub(super) fn fold_subtests(entries: &mut Vec<Entry>, tests: &[String]) {
+pub fn fold_subtests(entries: &mut Vec<Entry>, tests: &[String]) {
     let has_subtests = entries
         .iter()
         .any(|entry| is_go_test(entry) && entry.name.contains('/'));
