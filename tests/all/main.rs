@@ -30,6 +30,7 @@ mod runners;
 mod schedulers;
 mod shards;
 mod suite_times;
+mod tied_plans;
 mod ties;
 mod times;
 mod understanding;
