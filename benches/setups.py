@@ -50,7 +50,9 @@ class Question:
     def options(self) -> list[str]:
         options = ["--budget", f"{self.budget / 1e6}s", "--shards", str(self.shards)]
         if self.together:
-            options += ["--keep-together", "file", "--setup-time", f"{self.setup / 1e6}s"]
+            options += ["--keep-together", "file"]
+        if self.setup:
+            options += ["--setup-time", f"{self.setup / 1e6}s"]
         return options
 
 
