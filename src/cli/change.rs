@@ -8,6 +8,7 @@ use ctsel::{Change, Index, Inputs, Plan};
 use ctsel_core::read::results::is_report;
 
 use super::app::App;
+use super::console;
 use super::flags::{InputFlags, OutputFlags};
 use super::overwrite::is_same_file;
 use super::verbose::timed;
@@ -25,6 +26,9 @@ pub(super) struct ChangeFlags {
     /// Exit with status 1 if the change has code that no test reaches
     #[arg(long, requires = "change")]
     fail_on_gaps: bool,
+    /// Exit with status 0 even if the budget leaves an edit with none of its tests
+    #[arg(long, requires = "change")]
+    allow_cut: bool,
 }
 
 impl ChangeFlags {
@@ -32,12 +36,18 @@ impl ChangeFlags {
         self.since.is_some() || self.diff.is_some()
     }
 
-    /// Whether the plan passes `--fail-on-gaps`.
+    /// Whether the plan tests enough of the change for a status of 0.
     pub fn accepts(&self, plan: &Plan) -> bool {
-        match &plan.change {
-            Some(change) if self.fail_on_gaps => change.gaps.is_empty(),
-            _ => true,
+        let Some(change) = &plan.change else {
+            return true;
+        };
+        if !self.allow_cut && !change.cut_edits.is_empty() {
+            console::error(
+                "the budget leaves an edit untested; raise --budget, or give --allow-cut",
+            );
+            return false;
         }
+        !self.fail_on_gaps || change.gaps.is_empty()
     }
 
     /// The change, if the flags name one.

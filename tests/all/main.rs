@@ -4,6 +4,7 @@
 mod change;
 mod common;
 mod config;
+mod cut_edits;
 mod damage;
 mod data;
 mod docs;

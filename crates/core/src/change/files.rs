@@ -10,6 +10,7 @@ use ctsel_base::text::printable;
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::documents::Documents;
 use super::impact::Impact;
 use super::lines::CoveredFile;
 use super::model::{Change, Rules};
@@ -19,12 +20,6 @@ use crate::patterns::globs::{FileGlobs, matching_tests};
 use crate::patterns::test_code::TestCode;
 use crate::vcs::edits::FileChange;
 
-const DOCS: &[&str] = &[
-    "*.{md,rst,adoc}",
-    "./doc/",
-    "./docs/",
-    "{LICENSE,LICENCE,COPYING,NOTICE,AUTHORS,README,CHANGES,CHANGELOG}{,.txt,-*}",
-];
 /// What tools leave behind, and their own settings.
 const LITTER: &[&str] = &[
     "ctsel.idx",
@@ -70,7 +65,7 @@ pub(super) struct Files<'a> {
     index: &'a Index,
     change: &'a Change,
     ignore: FileGlobs,
-    docs: FileGlobs,
+    documents: OnceCell<Documents<'a>>,
     litter: FileGlobs,
     rules: Vec<(FileGlobs, Vec<TestId>)>,
     test_code: TestCode,
@@ -109,7 +104,7 @@ impl<'a> Files<'a> {
             index,
             change,
             ignore: FileGlobs::new(Term::IgnoreRules, &rules.ignore)?,
-            docs: FileGlobs::built_in(DOCS),
+            documents: OnceCell::new(),
             litter: FileGlobs::built_in(LITTER),
             rules: rules.tests.iter().map(rule).try_collect()?,
             test_code: TestCode::new(),
@@ -226,28 +221,22 @@ impl<'a> Files<'a> {
         users.split_off(1)
     }
 
+    fn documents(&self) -> &Documents<'a> {
+        self.documents.get_or_init(|| {
+            let coverage = self.index.coverage();
+            let covered = coverage.files().iter().map(|file| file.path().as_bytes());
+            let tests = coverage
+                .test_ids()
+                .filter_map(|test| self.index.file_of(test));
+            let sources = covered
+                .chain(self.index.marks.at_import.files())
+                .chain(tests.map(str::as_bytes));
+            Documents::new(sources, self.change.root.as_deref())
+        })
+    }
+
     fn is_idle_doc(&self, file: &[u8]) -> bool {
-        let top_folder = file
-            .find_byte(b'/')
-            .map(|slash| &file[..=slash])
-            .filter(|folder| folder.starts_with(b"doc"));
-        let covered = self
-            .index
-            .coverage()
-            .files()
-            .iter()
-            .map(|file| file.path().as_bytes());
-        let is_run = top_folder.is_some_and(|folder| {
-            self.tests_in
-                .keys()
-                .map(|file| &file[..])
-                .chain(covered)
-                .any(|other| other.starts_with(folder))
-        });
-        self.docs.matches(file)
-            && !self.test_code.matches(file)
-            && !file.contains_str("testdata/")
-            && !is_run
+        !self.test_code.matches(file) && self.documents().is_idle(file)
     }
 
     pub fn account(&self, change: &'a FileChange, impact: &mut Impact) -> Result<()> {
@@ -338,16 +327,7 @@ impl<'a> Files<'a> {
                 return Ok(());
             }
             _ => {
-                let extension = file
-                    .rsplit_once_str(".")
-                    .map_or(&b"/"[..], |(stem, _)| &file[stem.len()..]);
-                let is_source = self
-                    .index
-                    .coverage()
-                    .files()
-                    .iter()
-                    .any(|other| other.path().ends_with(extension));
-                if is_source
+                if self.documents().looks_like_source(file)
                     && change.new.is_some()
                     && !self.test_code.matches(file)
                     && !has_extension(file, HEADERS)

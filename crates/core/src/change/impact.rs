@@ -8,7 +8,7 @@ use crate::index::{GroupId, TestId};
 
 /// Stands for a changed place, such as `src/a.c:12`, which [`Impact::cause`] gives. Many tests and
 /// groups share one.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct CauseId(usize);
 
 /// How a change bears on one line group.
@@ -20,13 +20,21 @@ pub struct GroupImpact {
     pub cause: CauseId,
 }
 
+/// A line group that one edit bears on.
+pub struct Reach {
+    pub cause: CauseId,
+    pub group: GroupId,
+}
+
 /// What a change can affect, and why.
 #[derive(Default)]
 pub struct Impact {
     causes: Vec<String>,
     /// The line groups at or around changed lines.
     pub groups: BTreeMap<GroupId, GroupImpact>,
-    /// The same for the groups of lines that only some runs hit.
+    /// Which edits bear on which of those.
+    pub reaches: Vec<Reach>,
+    /// The same as `groups` for the groups of lines that only some runs hit.
     pub unstable_groups: BTreeMap<GroupId, GroupImpact>,
     /// Tests whose own file changed.
     pub changed_tests: BTreeMap<TestId, CauseId>,

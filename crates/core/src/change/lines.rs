@@ -10,7 +10,7 @@ use ctsel_base::text::place;
 use itertools::Itertools;
 use roaring::RoaringBitmap;
 
-use super::impact::{CauseId, GroupImpact, Impact};
+use super::impact::{CauseId, GroupImpact, Impact, Reach};
 use super::model::misfit;
 use super::outline::{Holder, Outline, has_extension, indent};
 use crate::index::{GroupId, Index, Run, SourceFile};
@@ -84,6 +84,9 @@ impl<'a> CoveredFile<'a> {
         };
         add(self.stable, &mut impact.groups);
         add(self.unstable, &mut impact.unstable_groups);
+        for &Run { group, .. } in within(self.stable, lines) {
+            impact.reaches.push(Reach { cause, group });
+        }
     }
 
     pub fn account_whole(&self, impact: &mut Impact) {

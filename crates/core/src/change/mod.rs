@@ -1,5 +1,6 @@
 //! From a diff to the tests that it can affect. When unsure, it takes more.
 
+mod documents;
 mod files;
 mod impact;
 mod lines;

@@ -21,6 +21,11 @@ pub(super) fn write(plan: &Plan, out: &mut dyn Write) -> io::Result<()> {
 
     if let Some(change) = &plan.change {
         write_list("Every test is affected, because", &change.everything, out)?;
+        write_list(
+            "Edits that the budget left with no test",
+            &change.cut_edits,
+            out,
+        )?;
         write_list("Affected tests that the budget cut", &change.cut, out)?;
         write_list(
             "Affected tests that are in quarantine",

@@ -27,6 +27,9 @@ pub struct ChangeReport {
     pub ignored: Vec<String>,
     /// The affected tests that did not fit the budget.
     pub cut: Vec<String>,
+    /// The edits whose tests are all among those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub cut_edits: Vec<String>,
     /// The affected tests that are in quarantine.
     pub kept_out: Vec<String>,
 }

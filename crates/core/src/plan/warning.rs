@@ -33,6 +33,8 @@ pub enum Warning {
     CommitAssumed(String),
     /// These affected tests did not fit the budget.
     Cut(Vec<String>),
+    /// The budget leaves these edits with none of their tests.
+    CutEdits(Vec<String>),
     /// These affected tests are in quarantine.
     KeptOut(Vec<String>),
     /// These files of tests are new, so their tests are in no plan.
@@ -82,6 +84,7 @@ impl fmt::Display for Warning {
                 Term::RecordCommit
             ),
             Self::Cut(tests) => list(f, tests, "affected test", "cut by the budget"),
+            Self::CutEdits(places) => list(f, places, "edit", "left with no test by the budget"),
             Self::KeptOut(tests) => {
                 let what = format!("kept out by {}", Term::Never);
                 list(f, tests, "affected test", what)

@@ -7,6 +7,7 @@ use ctsel_solve::{Bucket, Fading, Problem, Solution, Status};
 use foldhash::HashSet;
 
 use super::affected::Affected;
+use super::cut_edits::cut_edits;
 use super::options::{Budget, Options};
 use super::parameters::{self, ChangedParameter, ParameterGroup};
 use super::pick::Pick;
@@ -84,6 +85,7 @@ pub fn select_reconfigured(
     sort(&suite, &on_change, impact.as_ref(), &mut picks);
 
     let mut cut = Vec::new();
+    let mut untested = Vec::new();
     let mut plan = if let Some(budget) = budget {
         let buckets = machines::with_budget(&options.shards, suite.capacity(budget)?)?;
         let solution = within(&suite, on_change, &picks, &buckets)?;
@@ -92,6 +94,9 @@ pub fn select_reconfigured(
             taken.extend(suite.fixtures.of(placed.column));
         }
         cut = take_out(&mut picks, |column| !taken.contains(&column));
+        if let Some(impact) = &impact {
+            untested = cut_edits(&suite, impact, &solution, &cut);
+        }
         assemble::plan(&suite, &solution, &buckets, by_files(&suite, picks))
     } else {
         let columns: Vec<usize> = picks.iter().map(|pick| pick.column).collect();
@@ -107,6 +112,7 @@ pub fn select_reconfigured(
         new_test_files: impact.new_test_files,
         ignored: impact.ignored,
         cut: suite.names(cut),
+        cut_edits: untested,
         kept_out: suite.names(kept_out),
     };
     let change = code.map(|(change, _)| change);
@@ -262,6 +268,9 @@ fn warn(plan: &mut Plan, report: &ChangeReport, change: Option<&Change>) {
     }
     if !report.cut.is_empty() {
         warnings.push(Warning::Cut(report.cut.clone()));
+    }
+    if !report.cut_edits.is_empty() {
+        warnings.push(Warning::CutEdits(report.cut_edits.clone()));
     }
     if !report.kept_out.is_empty() {
         warnings.push(Warning::KeptOut(report.kept_out.clone()));

@@ -11,6 +11,7 @@ mod assemble;
 pub(crate) mod budget;
 mod by_change;
 mod cover;
+mod cut_edits;
 mod filters;
 mod goal;
 mod machines;
