@@ -519,8 +519,9 @@ fn a_file_is_loaded_if_others_may_rely_on_its_import() {
         ("import setup_helper", "sys.getrecursionlimit() == 4321"),
     ];
     let imports = "import app, decimal, logging, os, sys, xml\n";
-    let idle =
-        format!("{imports}print('<idle>')\nOWN = []\nOWN.append(app.LIMIT)\ndef test(): pass\n");
+    let idle = format!(
+        "{imports}print('<idle>')\nOWN = []\nOWN.append(app.LIMIT)\nclass T(unittest.IsolatedAsyncioTestCase):\n    def test(self): pass\n"
+    );
     let dir = project(&[("test_0.py", &idle), ("test_idle.py", &idle)]);
     dir.write("app/__init__.py", REGISTRY)
         .write(
@@ -561,6 +562,33 @@ fn a_file_that_every_run_loads_is_part_of_every_plans_cost() {
     let plan = dir.json("select --budget 60s");
     assert_eq!(plan["tests"][0]["name"], "test_b.py::test");
     assert!(plan["shard_seconds"][0].as_f64().unwrap() > 0.5, "{plan}");
+}
+
+#[test]
+#[ignore = "needs pytest and coverage.py"]
+fn what_the_first_test_pays_for_all_is_a_set_up_of_each() {
+    let cached = "import functools\n@functools.cache\ndef model(): time.sleep(0.5)\n";
+    for (user, other_file) in [
+        ("import heavy", ""),
+        ("import heavy", "import heavy\ndef test(): pass\n"),
+        ("__import__('cached').model()", ""),
+    ] {
+        let tests = format!("@pytest.mark.parametrize('n', range(3))\ndef test(n):\n    {user}\n");
+        let dir = project(&[
+            ("heavy.py", "time.sleep(0.5)"),
+            ("cached.py", cached),
+            ("test_a.py", &tests),
+            ("test_b.py", other_file),
+            ("test_c.py", "def test(): note(1)\n"),
+        ]);
+        dir.ok("collect pytest");
+        assert_eq!(
+            dir.names("select --budget 0.4s"),
+            "test_c.py::test",
+            "{user}"
+        );
+        assert!(dir.names("select --budget 0.9s").contains("test_a.py"));
+    }
 }
 
 #[test]

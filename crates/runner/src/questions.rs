@@ -28,6 +28,8 @@ use crate::test::Test;
 
 /// How long a question may lie unseen.
 const PAUSE: Duration = Duration::from_millis(10);
+/// The same once the tests run, for a hook that asks only as its process starts.
+const LONG_PAUSE: Duration = Duration::from_millis(100);
 
 /// Runs `command` on ctsel's stdout and stderr, and answers its hook with what `choose` picks from
 /// each listing. If that fails, the hook is told to run nothing, and the error is returned.
@@ -35,6 +37,26 @@ pub(crate) fn show_and_answer(
     project: &Project,
     command: &mut Command,
     install_hint: &str,
+    choose: impl Fn(&[Test]) -> Result<Vec<&Test>>,
+) -> Result<ExitStatus> {
+    answer(project, command, install_hint, PAUSE, choose)
+}
+
+/// The same for a hook that asks once in each process, which needs fewer looks after that.
+pub(crate) fn show_and_answer_at_start(
+    project: &Project,
+    command: &mut Command,
+    install_hint: &str,
+    choose: impl Fn(&[Test]) -> Result<Vec<&Test>>,
+) -> Result<ExitStatus> {
+    answer(project, command, install_hint, LONG_PAUSE, choose)
+}
+
+fn answer(
+    project: &Project,
+    command: &mut Command,
+    install_hint: &str,
+    pause_after_first: Duration,
     choose: impl Fn(&[Test]) -> Result<Vec<&Test>>,
 ) -> Result<ExitStatus> {
     let folder = project.fresh_folder("questions")?;
@@ -45,8 +67,9 @@ pub(crate) fn show_and_answer(
         scope.spawn(move || sender.send(Call::new(command, install_hint).show_untimed()));
 
         let mut answered = Ok(());
+        let mut pause = PAUSE;
         loop {
-            match ending.recv_timeout(PAUSE) {
+            match ending.recv_timeout(pause) {
                 Ok(status) => return answered.and(status),
                 Err(RecvTimeoutError::Timeout) => {}
                 Err(RecvTimeoutError::Disconnected) => {
@@ -57,6 +80,7 @@ pub(crate) fn show_and_answer(
                 let lines = answered.and_then(|()| pick(project, &question, &choose));
                 let written = write_answer(&question, lines.as_deref().unwrap_or_default());
                 answered = lines.and(written);
+                pause = pause_after_first;
             }
         }
     })

@@ -10,7 +10,7 @@ use super::invoke::INSTALL;
 use super::recorded::RecordedFile;
 use crate::event::HookedCommand;
 use crate::project::Project;
-use crate::questions::show_and_answer;
+use crate::questions::show_and_answer_at_start;
 use crate::test::Test;
 
 /// What `ctsel_choice.py` must know before pytest has listed its tests. Files are named as in node
@@ -38,5 +38,5 @@ pub(super) fn run_choosing(
 ) -> Result<ExitStatus> {
     let file = project.write("guidance.json", serde_json::json!(guidance).to_string())?;
     hooked.command.env("CTSEL_GUIDANCE", file);
-    show_and_answer(project, &mut hooked.command, INSTALL, choose)
+    show_and_answer_at_start(project, &mut hooked.command, INSTALL, choose)
 }

@@ -76,6 +76,7 @@ impl Plugin {
                 "ctsel_children",
                 "ctsel_effects",
                 "ctsel_executed",
+                "ctsel_first_use",
                 "ctsel_inputs",
                 "ctsel_literal",
                 "ctsel_loading",

@@ -5,7 +5,7 @@ A file's digest covers its own text and all else that went into its list of test
 
 from __future__ import annotations
 
-import hashlib
+import importlib.util
 import json
 import os
 import re
@@ -18,14 +18,11 @@ from typing import Any
 import pytest
 
 # Options that have no bearing on which tests there are, each with its value if that is a word of its own.
-HARMLESS_OPTIONS = re.compile(
-    r"""(?<!\S)(
+HARMLESS_OPTIONS = r"""(?x)(?<!\S)(
         -[qvxsl]+ | -r[a-zA-Z]+ | --(quiet|verbose|exitfirst|no-header|no-cov|cov-branch|cov-append|disable-warnings)
         | (-n\ ?|--(numprocesses|maxfail|tb|color|durations|junit-?xml|cov-report|cov-fail-under)[=\ ])\S+
         | --cov(=\S+)?
-    )(?!\S)""",
-    re.VERBOSE,
-)
+    )(?!\S)"""
 CACHES = {"__pycache__", ".pytest_cache"}
 
 # As it was before any of the project's code could change it.
@@ -33,7 +30,8 @@ starting_environment = dict(os.environ)
 
 
 def short_hash(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]
+    # The hash by which Python tells whether a source has changed. `hashlib` would take long to import.
+    return importlib.util.source_hash(data).hex()
 
 
 def digest(*parts: object) -> str:
@@ -81,8 +79,8 @@ class Digests:
     def of_setting(self) -> str:
         # Those of the user, without what ctsel adds.
         own_arguments = json.loads(Path(__file__).with_name("arguments.json").read_bytes())
-        arguments = [starting_environment.get("PYTEST_ADDOPTS", ""), *own_arguments]
-        options = HARMLESS_OPTIONS.sub("", " ".join(arguments)).split()
+        arguments = " ".join([starting_environment.get("PYTEST_ADDOPTS", ""), *own_arguments]).strip()
+        options = re.sub(HARMLESS_OPTIONS, "", arguments).split() if arguments else []
         switches = [value_of("PYTEST_PLUGINS"), value_of("PYTEST_DISABLE_PLUGIN_AUTOLOAD")]
         settings = content_of(self.config.inipath) if self.config.inipath else None
         plugins = [content_of(self.root, file) for file in self.inputs["plugins"]]

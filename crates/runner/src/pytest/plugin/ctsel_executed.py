@@ -27,6 +27,7 @@ HARMLESS = ("pytest.", "time.sleep", "time.perf_counter", "time.monotonic", "tim
 # Calls whose answers `ctsel_inputs` records, or that only compute.
 WATCHED: tuple[str, ...] = ("os.path.", "os.environ.", "os.getenv", "os.listdir", "os.scandir", "os.walk", "os.fspath")
 WATCHED += ("threading.local", "threading.Lock", "threading.RLock", "mock.", "attr.", "attrs.", "hypothesis.")
+WATCHED += ("pytest_asyncio.",)
 # Effects that are watched as they happen, or that pytest undoes.
 WATCHED_EFFECTS = ("sys.path.", "os.environ", "warnings.")
 

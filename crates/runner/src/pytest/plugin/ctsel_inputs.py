@@ -14,9 +14,9 @@ from typing import Any
 import ctsel_clock
 import ctsel_digest
 import ctsel_effects
+import ctsel_listing
 import ctsel_literal
 import ctsel_loading
-import ctsel_marks
 import ctsel_needs
 import pytest
 from ctsel_executed import Executed
@@ -154,7 +154,7 @@ def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dic
     if is_any_needed and is_all_marked:
         files = {}
     # Those plugins must find the tests that their marks name.
-    pairs = [(item, other) for item, others in ctsel_marks.needs.items() for other in others]
+    pairs = [(item, other) for item, others in ctsel_listing.marked_needs.items() for other in others]
     tied_files = {file_of(item) for pair in pairs if pair[0].path != pair[1].path for item in pair}
 
     are_all_computed = has_making_hooks(config)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
-import ctsel_marks
 import ctsel_needs
 import pytest
 from ctsel_log import name_of
 
 is_registered = False
+# What each test needs by the marks of pytest-depends and pytest-order.
+marked_needs: dict[pytest.Item, list[pytest.Item]] = {}
 
 
 def register(items: list[pytest.Item]) -> None:
@@ -18,7 +20,10 @@ def register(items: list[pytest.Item]) -> None:
     if not is_registered:
         is_registered = True
         ctsel_needs.register(items)
-        ctsel_marks.register(items)
+        if "pytest_depends" in sys.modules or "pytest_order" in sys.modules:
+            import ctsel_marks
+
+            marked_needs.update(ctsel_marks.needs_among(items))
 
 
 def groups_of(item: pytest.Item) -> list[str]:
@@ -34,7 +39,7 @@ def describe(item: pytest.Item) -> dict[str, Any]:
         "test": name,
         "file": str(item.path),
         "class": scope,
-        "needs": ctsel_needs.declared_by(item) + [name_of(other) for other in ctsel_marks.needs.get(item, [])],
+        "needs": ctsel_needs.declared_by(item) + [name_of(other) for other in marked_needs.get(item, [])],
         "may_need": ctsel_needs.guessed_for(item),
         "groups": groups_of(item),
     }

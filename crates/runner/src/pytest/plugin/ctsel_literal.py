@@ -19,6 +19,8 @@ FIXED_NAMES = {"pytest", "unittest", "range", "list", "tuple", "dict", "str", "i
 FIXED_NAMES |= {"TestCase", "Exception", "ValueError", "TypeError", "KeyError"}
 # With these, code can add tests to a module or a class.
 REFLECTION = {"globals", "locals", "vars", "exec", "setattr", "pytest_generate_tests", "pytest_plugins"}
+# Decorators with one of these in their name make no tests.
+PLAIN_WORDS = {"patch", "fixture", "dataclass", "contextmanager"}
 DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef)
 
 
@@ -33,7 +35,9 @@ def is_plain_decorator(decorator: ast.expr) -> bool:
     keywords = [keyword.arg for keyword in getattr(decorator, "keywords", [])]
     if words[-1] == "parametrize" or "params" in keywords or None in keywords:
         return is_fixed(decorator)
-    return words[0] in ("pytest", "unittest", "staticmethod", "classmethod", "property") or "patch" in words
+    return words[0] in ("pytest", "unittest", "staticmethod", "classmethod", "property") or bool(
+        PLAIN_WORDS & set(words)
+    )
 
 
 def is_plain_statement(statement: ast.stmt, classes: set[str]) -> bool:

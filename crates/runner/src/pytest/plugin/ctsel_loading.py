@@ -8,9 +8,11 @@ from __future__ import annotations
 
 import builtins
 import contextlib
+import functools
 import importlib.util
 import os
 import sys
+import threading
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -22,7 +24,15 @@ from ctsel_project import is_project_file
 # Imports are charged to each of their files in full, unless that counts this many seconds too much.
 NEGLIGIBLE = 0.02
 
+
+class Import(Account):
+    """An import statement that loaded something, less the imports inside it."""
+
+
 files: dict[str, Account] = {}
+imports: list[Import] = []
+# Whether pytest is loading a file of tests.
+is_loading = False
 # The import that loaded each module.
 loaders: dict[str, Account] = {}
 # Those whose import statements have named each module, be it loaded already or not.
@@ -61,15 +71,21 @@ def modules_named(name: str, scope: dict[str, Any] | None, members: Sequence[str
 
 def timed_import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
     __tracebackhide__ = True
+    if threading.current_thread() is not threading.main_thread():
+        return real_import(name, globals, locals, fromlist, level)
+
     modules = modules_named(name, globals, fromlist, level)
-    for module in modules:
+    for module in modules if is_loading else []:
         importers.setdefault(module, []).append(ctsel_clock.current)
     missing = [module for module in modules if module not in sys.modules and module not in loaders]
-    account = Account(f"import {missing[0]}") if missing else ctsel_clock.current
+    account = ctsel_clock.current
+    if missing:
+        account = Import(f"import {missing[0]}")
+        imports.append(account)
     loaders.update(dict.fromkeys(missing, account))
 
     ctsel_clock.current.uses.update(loaders[module] for module in modules if module in loaders)
-    is_watched = missing and is_project_file(str((globals or {}).get("__file__", "<none>")))
+    is_watched = is_loading and missing and is_project_file(str((globals or {}).get("__file__", "<none>")))
     with watching_state(account) if is_watched else contextlib.nullcontext(), ctsel_clock.charging(account):
         return real_import(name, globals, locals, fromlist, level)
 
@@ -79,19 +95,35 @@ def path_folders() -> set[str]:
 
 
 @contextlib.contextmanager
-def timing(file: str) -> Iterator[None]:
+def timing_imports() -> Iterator[None]:
     # An import that the project has put in stays, and may well call this one.
     if builtins.__import__ is real_import:
         builtins.__import__ = timed_import
-    account = files.setdefault(file, Account(f"file {file}"))
-    old_folders = path_folders()
     try:
-        with watching_state(account), ctsel_clock.charging(account):
-            yield
+        yield
     finally:
         if builtins.__import__ is timed_import:
             builtins.__import__ = real_import
+
+
+@contextlib.contextmanager
+def timing(file: str) -> Iterator[None]:
+    global is_loading
+    account = files.setdefault(file, Account(f"file {file}"))
+    old_folders = path_folders()
+    is_loading = True
+    try:
+        with timing_imports(), watching_state(account), ctsel_clock.charging(account):
+            yield
+    finally:
+        is_loading = False
         added_folders.update(dict.fromkeys(path_folders() - old_folders, file))
+
+
+@functools.cache
+def paid_with(file: str) -> set[Account]:
+    """The imports that are among a file's set-ups."""
+    return files[file].all_used() if file in files else set()
 
 
 def setups_by_file(always_loaded: set[str]) -> dict[str, list[Account]]:

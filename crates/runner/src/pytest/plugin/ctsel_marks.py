@@ -7,11 +7,9 @@ import sys
 import pytest
 from ctsel_log import name_of
 
-needs: dict[pytest.Item, list[pytest.Item]] = {}
 
-
-def register(items: list[pytest.Item]) -> None:
-    """Takes in all the tests that pytest has."""
+def needs_among(items: list[pytest.Item]) -> dict[pytest.Item, list[pytest.Item]]:
+    needs: dict[pytest.Item, list[pytest.Item]] = {}
     for manager in getattr(sys.modules.get("pytest_depends"), "managers", [])[-1:]:
         for node_id, item in manager.nodeid_to_item.items():
             for other in sorted(manager.dependencies[node_id].dependencies):
@@ -24,6 +22,7 @@ def register(items: list[pytest.Item]) -> None:
                 needs.setdefault(item, []).append(other)
             for other in named(mark.kwargs.get("before"), item, items):
                 needs.setdefault(other, []).append(item)
+    return needs
 
 
 def named(labels: str | list[str] | None, asker: pytest.Item, items: list[pytest.Item]) -> list[pytest.Item]:

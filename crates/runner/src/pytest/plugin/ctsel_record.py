@@ -11,9 +11,11 @@ from typing import Any
 
 import ctsel_children
 import ctsel_clock
+import ctsel_first_use
 import ctsel_inputs
 import ctsel_loading
 import ctsel_setups
+import ctsel_state
 import ctsel_trace
 import ctsel_unsteady
 import pytest
@@ -62,7 +64,7 @@ def noting_use(get_fixture: Callable[..., object]) -> Callable[..., object]:
 
 os.environ["CTSEL_PYTEST"] = str(os.getpid())
 ctsel_trace.start(NO_TEST)
-ctsel_trace.watch_caches()
+ctsel_trace.watch_caches(ctsel_first_use.timing_miss)
 ctsel_setups.Setup.watch = recording
 setattr(pytest.FixtureRequest, "_get_active_fixturedef", noting_use(pytest.FixtureRequest._get_active_fixturedef))  # noqa: B010
 if INPUTS_FOLDER:
@@ -83,6 +85,7 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
         yield
         return
 
+    ctsel_state.current_file = str(collector.path)
     with ctsel_loading.timing(file_of(collector)):
         yield
 
@@ -127,18 +130,22 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
     with ctsel_clock.charging(bookkeeping):
         tell(test=name, notice="started")
         ctsel_trace.enter(name + ctsel_trace.OWN)
-    yield
+    first_uses: list[Account] = []
+    with ctsel_first_use.watching(account, file_of(item), first_uses):
+        yield
     with ctsel_clock.charging(bookkeeping):
         ctsel_children.note_test(name)
         os.environ.pop("CTSEL_TEST", None)
-        tell_ties(item, account)
+        for setup in first_uses:
+            tell_time(setup)
+        tell_ties(item, account, first_uses)
 
 
-def tell_ties(item: pytest.Item, account: Account) -> None:
-    used = account.all_used()
+def tell_ties(item: pytest.Item, account: Account, first_uses: list[Account]) -> None:
+    used: set[Account] = {setup for setup in account.all_used() if isinstance(setup, ctsel_setups.Setup)}
     used.update(ctsel_setups.live[node] for node in item.listchain() if node in ctsel_setups.live)
     needs = account.needs.union(*(setup.needs for setup in used))
-    setups = [setup.name for setup in [*used, *loading.get(file_of(item), [])]]
+    setups = [setup.name for setup in [*used, *first_uses, *loading.get(file_of(item), [])]]
     tell(test=name_of(item), notice="ties", setups=setups, needs=sorted(needs))
 
 

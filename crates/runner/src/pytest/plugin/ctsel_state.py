@@ -13,7 +13,7 @@ import os
 import sys
 from types import CodeType, FrameType, FunctionType
 
-from ctsel_project import is_module, is_project_module, namespace_of
+from ctsel_project import is_module, is_project_module, namespace_of, source_of
 
 # With more references than this, watching would take too long, and every look reports a change.
 MOST_REFERENCES = 500_000
@@ -30,6 +30,8 @@ watched: dict[int, object] = {}
 classes: list[type] = []
 asks_for_subclasses = False
 
+# The file of tests that is being loaded. It is watched from the next on, as pytest works on its classes until then.
+current_file = ""
 references: list[object] = []
 process: list[object] = []
 
@@ -94,7 +96,9 @@ def newly_imported() -> list[object]:
         module = sys.modules.get(name)
         if not is_project_module(module):
             met.add(name)
-        elif not getattr(namespace_of(module).get("__spec__"), "_initializing", False):
+        elif source_of(module) != current_file and not getattr(
+            namespace_of(module).get("__spec__"), "_initializing", False
+        ):
             met.add(name)
             watched_modules.add(name)
             namespaces.append(namespace_of(module))

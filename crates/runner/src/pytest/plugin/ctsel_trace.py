@@ -111,8 +111,11 @@ def shared() -> Iterator[None]:
         enter(context)
 
 
-def watch_caches() -> None:
-    """Makes the misses of the project's own `functools.cache` and `lru_cache` functions count as shared."""
+def watch_caches(around_first_miss: Callable[..., contextlib.AbstractContextManager[None]]) -> None:
+    """Makes the misses of the project's own `functools.cache` and `lru_cache` functions count as shared.
+
+    `around_first_miss` gets the cache and its function.
+    """
     make_cache = getattr(functools, "_lru_cache_wrapper")  # noqa: B009
     root = os.environ["CTSEL_ROOT"]
 
@@ -123,11 +126,15 @@ def watch_caches() -> None:
             nonlocal misses
             misses += 1
             with shared() if misses <= WATCHED_MISSES else contextlib.nullcontext():
-                return function(*args, **keywords)
+                if misses > 1:
+                    return function(*args, **keywords)
+                with around_first_miss(cache, function):
+                    return function(*args, **keywords)
 
         code = getattr(function, "__code__", None)
         file = getattr(code, "co_filename", "")
         is_watched = file.startswith(root) and "site-packages" not in file
-        return make_cache(on_miss if is_watched else function, *settings)
+        cache = make_cache(on_miss if is_watched else function, *settings)
+        return cache
 
     setattr(functools, "_lru_cache_wrapper", make_watched_cache)  # noqa: B010
