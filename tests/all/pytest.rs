@@ -504,6 +504,7 @@ fn a_file_is_loaded_if_others_may_rely_on_its_import() {
         ("import app.plugin", "app.HANDLERS['two']"),
         ("import app.plain", "app.plain.VALUE"),
         ("import xml.dom.minidom", "xml.dom.minidom.Node"),
+        ("open('made', 'w').close()", "os.remove('made') is None"),
         ("app.LIMIT = 2", "app.LIMIT == 2"),
         ("class Kind(app.Base): pass", "app.kinds()"),
         ("os.environ.setdefault('MODE', 'x')", "os.environ['MODE']"),

@@ -30,6 +30,9 @@ pub(super) struct RecordedListing {
 pub(super) struct RecordedFile {
     digest: String,
     is_computed: bool,
+    /// The files that rely on a module that it imports.
+    #[serde(default)]
+    borrowers: Vec<String>,
     /// A digest of its tests' names.
     #[serde(default)]
     tests: String,

@@ -105,7 +105,7 @@ class Digests:
 
 
 class UnchangedFiles:
-    """Those of some recorded files whose digests are still the same."""
+    """Those of some recorded files whose digests are still the same, and whose imports no other loaded file borrows."""
 
     def __init__(self, config: pytest.Config, inputs: dict[str, list[str]], recorded: dict[str, Any]) -> None:
         self.digests = Digests(config, inputs)
@@ -117,5 +117,8 @@ class UnchangedFiles:
         file = self.names.get(path)
         if file is None:
             return None
-        record = self.recorded[file]
-        return file if self.digests.of_file(file, is_computed=record["is_computed"]) == record["digest"] else None
+        return file if all(map(self.is_unchanged, [file, *self.recorded[file]["borrowers"]])) else None
+
+    def is_unchanged(self, file: str) -> bool:
+        record = self.recorded.get(file)
+        return record is not None and self.digests.of_file(file, is_computed=record["is_computed"]) == record["digest"]

@@ -23,7 +23,6 @@ def files_with_effects(code: dict[str, Executed], modules_of_files: dict[str, st
     for file, name in modules_of_files.items():
         if code[name].has_acted_outside():
             acting.add(files[file])
-        acting.update(borrowed_imports(code[name], reached[file]))
 
     found = files_extending_path({file: code[name] for file, name in modules_of_files.items()})
     for account in acting:
@@ -34,13 +33,32 @@ def files_with_effects(code: dict[str, Executed], modules_of_files: dict[str, st
     return found
 
 
+def link_borrowers(code: dict[str, Executed], modules_of_files: dict[str, str]) -> dict[str, list[str]]:
+    """For each file, those that rely on a module that it imports. Its loading becomes part of their cost."""
+    files = ctsel_loading.files
+    reached = {file: account.all_used() | {account} for file, account in files.items()}
+    for file, name in modules_of_files.items():
+        for importer in borrowed_imports(code[name], reached[file]):
+            lenders = [files[other] for other in files if importer in reached[other]]
+            files[file].uses.update(lenders[:1])
+
+    borrowers: dict[str, list[str]] = {file: [] for file in files}
+    names = {account: file for file, account in files.items()}
+    for file, account in files.items():
+        for lender in account.all_used() & names.keys():
+            borrowers[names[lender]].append(file)
+    return borrowers
+
+
 def borrowed_imports(code: Executed, reached: set[Account]) -> Iterator[Account]:
     """After `import package`, the name `package.module` works only once something has imported that."""
     for name in code.names_used() & ctsel_loading.importers.keys() & sys.modules.keys():
         importers = ctsel_loading.importers[name]
-        # Any other module that was there before the files may be one that only coverage.py imports.
-        is_from_conftest = name not in ctsel_loading.loaders and is_project_module(sys.modules[name])
-        if reached.isdisjoint(importers) and not is_from_conftest:
+        if name not in ctsel_loading.loaders:
+            # It was there before the files, but may be one that only coverage.py imports, and a file of tests.
+            is_certain = name == "os.path" or is_project_module(sys.modules[name])
+            importers = [] if is_certain else [each for each in importers if not isinstance(each, ctsel_loading.Import)]
+        if importers and reached.isdisjoint(importers):
             yield importers[0]
 
 

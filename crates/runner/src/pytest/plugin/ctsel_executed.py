@@ -24,12 +24,13 @@ UNWATCHED_MODULES |= {"importlib", "pkgutil", "ctypes", "dbm", "shelve", "zonein
 UNWATCHED_MODULES |= {"multiprocessing", "concurrent", "threading", "asyncio", "subprocess", "sqlite3"}
 # Calls that neither ask for anything unwatched nor leave anything behind, by the start of their names.
 HARMLESS = ("pytest.", "time.sleep", "time.perf_counter", "time.monotonic", "time.process_time", "typing_extensions.")
+WRITING_CALLS = ("os.mkdir", "os.makedirs", "os.rename", "os.symlink")
 # Calls whose answers `ctsel_inputs` records, or that only compute.
 WATCHED: tuple[str, ...] = ("os.path.", "os.environ.", "os.getenv", "os.listdir", "os.scandir", "os.walk", "os.fspath")
 WATCHED += ("threading.local", "threading.Lock", "threading.RLock", "mock.", "attr.", "attrs.", "hypothesis.")
-WATCHED += ("pytest_asyncio.",)
+WATCHED += ("pytest_asyncio.", "importlib.metadata.version", *WRITING_CALLS)
 # Effects that are watched as they happen, or that pytest undoes.
-WATCHED_EFFECTS = ("sys.path.", "os.environ", "warnings.")
+WATCHED_EFFECTS = ("sys.path.", "os.environ", "warnings.", *WRITING_CALLS)
 
 
 def dotted(node: ast.AST) -> list[str]:
@@ -83,9 +84,11 @@ class Executed:
         return not self.lines or not self.lines.isdisjoint(range(node.lineno, (node.end_lineno or node.lineno) + 1))
 
     def callees(self) -> Iterator[ast.expr]:
-        for node in self.nodes:
-            called = [node.func] if isinstance(node, ast.Call) else getattr(node, "decorator_list", [])
-            yield from filter(self.has_run, called)
+        """But for those in the conditions of marks, which make no tests."""
+        calls = [node for node in self.nodes if isinstance(node, ast.Call)]
+        conditions = {part for call in calls if dotted(call)[-1] in ("skipif", "xfail") for part in ast.walk(call)}
+        decorators = [decorator for node in self.nodes for decorator in getattr(node, "decorator_list", [])]
+        return (node for node in [*calls, *decorators] if node not in conditions and self.has_run(node))
 
     def has_asked_outside(self) -> bool:
         """Whether it called something whose answer may differ next time, though no recorded input does."""

@@ -24,7 +24,8 @@ from ctsel_log import file_of
 from ctsel_project import is_project_file, is_project_module, source_of
 
 READING_EVENTS = ("open", "os.listdir", "os.scandir")
-WRITING_EVENTS = ("os.mkdir", "os.remove", "os.rename", "os.symlink")
+# Each with the position of the path that it makes.
+WRITING_EVENTS = {"os.mkdir": 0, "os.rename": 1, "os.symlink": 1}
 # After one of these, tests may have come from anywhere.
 OUTSIDE_EVENTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "socket.connect", "sqlite3.connect")
 # A hook with one of these names can make tests that no file spells out.
@@ -35,6 +36,7 @@ WRITING_FLAGS = os.O_WRONLY | os.O_RDWR
 
 paths: set[str] = set()
 variables: set[str] = set()
+writers: dict[str, list[ctsel_clock.Account]] = {}
 has_reached_outside = False
 is_watching = False
 read_variable = type(os.environ).__getitem__
@@ -55,11 +57,12 @@ def is_asked_by_project() -> bool:
     return False
 
 
-def is_writing(event: str, arguments: tuple[Any, ...]) -> bool:
-    """Whether it leaves something for tests to find. A line at the end of a log does not count."""
+def written_by(event: str, arguments: tuple[Any, ...]) -> Any:
+    """The path at which an event leaves something for tests to find. A line at the end of a log does not count."""
     if event == "open":
-        return bool(arguments[2] & WRITING_FLAGS) and not arguments[2] & os.O_APPEND
-    return event in WRITING_EVENTS
+        is_writing = arguments[2] & WRITING_FLAGS and not arguments[2] & os.O_APPEND
+        return arguments[0] if is_writing and not isinstance(arguments[0], int) else None
+    return arguments[WRITING_EVENTS[event]] if event in WRITING_EVENTS else None
 
 
 def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
@@ -69,8 +72,8 @@ def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     if event in OUTSIDE_EVENTS and is_asked_by_project():
         has_reached_outside = True
         ctsel_loading.changing_state.add(ctsel_clock.current)
-    elif is_writing(event, arguments) and is_asked_by_project():
-        ctsel_loading.changing_state.add(ctsel_clock.current)
+    elif (path := written_by(event, arguments)) and is_asked_by_project():
+        writers.setdefault(os.path.abspath(os.fsdecode(path)), []).append(ctsel_clock.current)
     elif event in READING_EVENTS and not isinstance(arguments[0], int) and is_asked_by_project():
         paths.add(os.path.abspath(os.fsdecode(arguments[0] or ".")))
 
@@ -137,7 +140,10 @@ def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dic
     names = {source_of(module): name for name, module in modules.items()}
     sources = {file: os.path.abspath(config.rootpath / file) for file in ctsel_loading.files}
     modules_of_files = {file: names[source] for file, source in sources.items() if source in names}
+    for written in filter(os.path.lexists, writers):
+        ctsel_loading.changing_state.update(writers[written])
     with_effects = ctsel_effects.files_with_effects(code, modules_of_files)
+    borrowers = ctsel_effects.link_borrowers(code, modules_of_files)
     asking_outside = files_asking_outside(code, modules_of_files)
 
     inputs = {
@@ -168,6 +174,7 @@ def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dic
         # What a hook deselects today, it may select in another environment.
         is_computed = are_all_computed or not selected.issuperset(items) or not ctsel_literal.spells_out(path, items)
         if not (is_computed and file in asking_outside):
-            records[file] = {"digest": digests.of_file(file, is_computed=is_computed), "is_computed": is_computed}
+            digest = digests.of_file(file, is_computed=is_computed)
+            records[file] = {"digest": digest, "is_computed": is_computed, "borrowers": borrowers.get(file, [])}
     # As text, since a path may hold bytes that no other language takes for a string.
     return {"inputs": json.dumps(inputs), "files": records}
