@@ -36,6 +36,7 @@ mod node;
 mod order;
 mod project;
 mod questions;
+mod reported_names;
 mod results;
 mod run_note;
 mod runner;

@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use crate::chooser::Chooser;
 use crate::kind::Kind;
 use crate::project::Project;
+use crate::reported_names::with_runners_names;
 use crate::results::Ran;
 use crate::run_note::RunNote;
 use crate::share::Share;
@@ -21,7 +22,8 @@ pub fn run(
     shard: Option<usize>,
     tell: impl Fn(RunNote),
 ) -> Result<Ran> {
-    let share = Share::new(plan, shard);
+    let plan = with_runners_names(plan, kind, &project.folder);
+    let share = Share::new(&plan, shard);
     if share.is_empty() {
         tell(RunNote::NothingToRun);
         return Ok(Ran::default());
