@@ -288,7 +288,7 @@ fn no_command_reads_a_column_of_unknown_verdicts_as_passes() {
     }
     dir.write(
         "r",
-        "test,seconds,MB,where,Tags\na,1,120,a.c,ui\nb,1,9,b.c,db\n",
+        "test,seconds,MB,where,Tags,OS\na,1,120,a.c,ui,linux\nb,1,9,b.c,db,mac\n",
     );
     dir.ok("select --results r").says("further columns");
 }

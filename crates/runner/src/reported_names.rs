@@ -11,6 +11,13 @@ use crate::kind::Kind;
 /// The plan under the runner's names. Where several cases are one test, such as a method or a file,
 /// the first planned one gives it its place and its shard.
 pub(crate) fn with_runners_names(plan: &Plan, kind: Kind, folder: &Path) -> Plan {
+    // A CTest name may repeat itself by chance. In a report, all do.
+    let names = plan.tests.iter().map(|test| &test.name);
+    let mut names = names.chain(&plan.left_out);
+    if kind == Kind::Ctest && names.any(|name| without_repeat(name).is_none()) {
+        return plan.clone();
+    }
+
     let rename = |name: &mut String| {
         if let Some(own) = runners_name(name, kind, folder) {
             *name = own;
@@ -20,9 +27,13 @@ pub(crate) fn with_runners_names(plan: &Plan, kind: Kind, folder: &Path) -> Plan
     let mut plan = plan.clone();
     for test in &mut plan.tests {
         rename(&mut test.name);
-        test.needs.iter_mut().for_each(rename);
+        for needed in &mut test.needs {
+            rename(needed);
+        }
     }
-    plan.left_out.iter_mut().for_each(rename);
+    for name in &mut plan.left_out {
+        rename(name);
+    }
 
     let mut seen = HashSet::default();
     plan.tests.retain(|test| seen.insert(test.name.clone()));
@@ -44,7 +55,7 @@ fn runners_name(name: &str, kind: Kind, folder: &Path) -> Option<String> {
 
 /// CTest gives each test its own name for a class.
 fn without_repeat(name: &str) -> Option<&str> {
-    let (class, rest) = name.split_at_checked((name.len() - "::".len()) / 2)?;
+    let (class, rest) = name.split_at_checked(name.len().checked_sub("::".len())? / 2)?;
     (rest.strip_prefix("::")? == class).then_some(class)
 }
 

@@ -16,7 +16,8 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::config::Config;
-use super::invoke::{INSTALL, Role, arguments, reported, run_command};
+use super::flags::{Role, arguments};
+use super::invoke::{INSTALL, reported, run_command};
 use super::list::{Listing, case_of};
 use super::profiles::Tools;
 use super::scripts::ties_of_scripts;
@@ -137,7 +138,7 @@ fn run_all(project: &Project, mut config: Config, build: &CoverageBuild) -> Resu
     let _stage = Stage::start(stage::RUNNING);
     let arguments = arguments(project);
     config.store_all_output();
-    let mut command = run_command(project, config)?;
+    let mut command = run_command(project, &config.write(project)?)?;
     build.instrument(&mut command);
 
     command.arg("--no-fail-fast");

@@ -11,7 +11,8 @@ use ctsel_base::error::{Error, IoContext, Result};
 use ctsel_base::process::Call;
 use toml::{Table, Value};
 
-use super::invoke::{INSTALL, Role, arguments};
+use super::flags::{Role, arguments};
+use super::invoke::INSTALL;
 use crate::project::Project;
 
 const DEFAULT_PROFILE: &str = "default";

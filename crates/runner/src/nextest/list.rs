@@ -10,7 +10,8 @@ use ctsel_base::process::Call;
 use ctsel_base::trace::Stage;
 use serde::Deserialize;
 
-use super::invoke::{INSTALL, RUN_ROLES, Role, arguments, nextest};
+use super::flags::{RUN_ROLES, Role, arguments};
+use super::invoke::{INSTALL, nextest};
 use crate::project::Project;
 use crate::stage;
 use crate::test::Test;

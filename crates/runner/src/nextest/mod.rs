@@ -2,6 +2,7 @@
 
 mod collect;
 mod config;
+mod flags;
 mod inline_tests;
 mod invoke;
 mod list;
@@ -38,7 +39,7 @@ impl Runner for Nextest {
 
     fn list_and_run(&self, project: &Project, chooser: &Chooser) -> Result<Ran> {
         let listing = Listing::of(project, &[], |_| {})?;
-        if invoke::may_leave_nothing(project) {
+        if flags::may_leave_nothing(project) {
             chooser.count_as_listed(&listing.all_names());
         }
         let listed = listing.tests(project);

@@ -9,7 +9,8 @@ use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::config::Config;
-use super::invoke::{INSTALL, Role, arguments, reported, run_command};
+use super::flags::{Role, arguments};
+use super::invoke::{INSTALL, reported, run_command};
 use super::list::{binary_id_of, case_of};
 use crate::project::Project;
 use crate::results::Ran;
@@ -32,7 +33,7 @@ pub(super) fn run(project: &Project, chosen: &[&Test], listed: &[Test]) -> Resul
         replaced.extend([Role::Filter, Role::Partition]);
     }
 
-    let mut command = run_command(project, config)?;
+    let mut command = run_command(project, &config.write(project)?)?;
     command.args(arguments(project).words_without(&replaced));
     let status = Call::new(&mut command, INSTALL).show()?;
     if let Some(file) = users_report {

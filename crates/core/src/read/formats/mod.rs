@@ -16,6 +16,7 @@ mod llvm;
 mod statuses;
 mod teamscale;
 pub(super) mod times;
+mod title;
 
 use ctsel_base::open::SQLITE;
 pub(super) use format::Kind;

@@ -14,7 +14,7 @@ use ctsel_base::sheet::{BadRow, line_of};
 use ctsel_base::text::excerpt;
 use ctsel_base::warnings::{Oddity, Warnings};
 
-use super::times::letters;
+use super::title::letters;
 use crate::index::Outcome;
 use crate::read::entry::outcome_named;
 
@@ -53,31 +53,48 @@ const TELLING_WORDS: [&str; 16] = [
 ];
 
 /// A column whose title ends with one of these, or with its plural, describes the tests.
-const DESCRIBING_WORDS: [&str; 24] = [
+const DESCRIBING_WORDS: &[&str] = &[
+    "arch",
+    "area",
     "author",
     "branch",
+    "browser",
     "category",
+    "cause",
     "class",
     "comment",
     "component",
     "count",
     "description",
+    "env",
+    "environment",
     "file",
     "group",
+    "host",
+    "job",
     "kind",
     "label",
+    "language",
+    "line",
+    "machine",
     "module",
     "name",
+    "node",
     "note",
+    "os",
     "owner",
     "package",
     "platform",
     "priority",
+    "project",
+    "reason",
+    "runner",
     "shard",
     "suite",
     "tag",
     "team",
     "type",
+    "worker",
 ];
 
 /// The most values that a column of outcomes is thought to have.

@@ -12,6 +12,7 @@ use ctsel_base::warnings::Warnings;
 
 use super::format::{Format, Kind, Syntax};
 use super::statuses::Statuses;
+use super::title::letters;
 use crate::index::Outcome;
 use crate::read::entry::{Entry, Report, outcome_named, time_if_run};
 
@@ -125,14 +126,6 @@ impl Layout {
             DecimalMark::Point
         }
     }
-}
-
-/// The letters of a title, in lower case.
-pub(super) fn letters(title: &[u8]) -> Vec<u8> {
-    let mut letters = title.to_ascii_lowercase();
-    // The last bytes of `µ` and `μ` stay, so that microseconds are not taken for seconds.
-    letters.retain(|&byte| byte.is_ascii_alphabetic() || byte == 0xb5 || byte == 0xbc);
-    letters
 }
 
 /// The column with the earliest of the `known` titles.
