@@ -71,6 +71,11 @@ impl Core {
             .collect()
     }
 
+    /// The core's numbers for those of a solution's columns that it still has.
+    pub fn columns_left_of(&self, found: &Found) -> Vec<usize> {
+        self.columns_with(&found.columns.iter().copied().collect())
+    }
+
     /// The solution that takes these columns of the core too.
     pub fn solution(&self, columns: impl Iterator<Item = usize>, cost: u64, value: u64) -> Found {
         let ids = columns.map(|column| self.columns[column].id);

@@ -66,7 +66,7 @@ pub(super) fn swap_setups(
     most_work: u64,
 ) -> Option<Found> {
     let mut rng = Rng::with_seed(seed);
-    let mut current = core.columns_with(&best.columns.iter().copied().collect());
+    let mut current = core.columns_left_of(best);
     let mut better = None;
     let mut work = 0;
     for trial in 0.. {
@@ -80,7 +80,7 @@ pub(super) fn swap_setups(
 
         if let Some(found) = outcome.best {
             let next_aim = core.goal.aim_beyond(&found);
-            current = core.columns_with(&found.columns.iter().copied().collect());
+            current = core.columns_left_of(&found);
             better = Some(found);
             let Some(next_aim) = next_aim else { break };
             aim = next_aim;

@@ -53,7 +53,7 @@ pub(super) fn improve_and_bound(core: Core, mut best: Found, effort: f64) -> Ans
 /// Returns a bound on the solutions that are better than `best`, unless there are none.
 fn run_rounds(mut core: Core, best: &mut Found, effort: f64) -> Option<i128> {
     let goal = core.goal;
-    for column in columns_in_core(&core, best) {
+    for column in core.columns_left_of(best) {
         core.columns[column].share = 1.0;
     }
     let first_aim = goal.aim_beyond(best)?;
@@ -120,11 +120,6 @@ fn allowed_work(gap: f64, effort: f64) -> u64 {
     (effort * (LEAST_WORK + (MOST_WORK - LEAST_WORK) * width)) as u64
 }
 
-/// The core's numbers for those of a solution's columns that it still has.
-fn columns_in_core(core: &Core, found: &Found) -> Vec<usize> {
-    core.columns_with(&found.columns.iter().copied().collect())
-}
-
 struct Round<'a> {
     number: u64,
     priced: &'a Priced,
@@ -167,7 +162,7 @@ impl Round<'_> {
         let start = if seed.is_multiple_of(4) {
             core.rounded()
         } else {
-            columns_in_core(&core, best)
+            core.columns_left_of(best)
         };
         nearby::improve(&core, self.aim, &start, seed, self.work).best
     }
