@@ -4,6 +4,7 @@ pub mod amount;
 pub mod discover;
 pub mod error;
 pub mod json;
+pub mod needs;
 pub mod open;
 pub mod output;
 #[cfg(feature = "page")]

@@ -1,5 +1,6 @@
 //! The order in which chosen tests are handed to a runner.
 
+use ctsel_base::needs::needed_first;
 use ctsel_core::index::holder_in_name;
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -31,7 +32,7 @@ pub(crate) fn by_files<'t>(
         }
     }
 
-    let order = needed_first(blocks.len(), |block| {
+    let order = rising_after_needs(blocks.len(), |block| {
         let needs = blocks[block].iter().flat_map(|test| share.needs_of(test));
         needs
             .filter_map(|name| block_of.get(name).copied())
@@ -44,7 +45,7 @@ pub(crate) fn by_files<'t>(
 /// The same order, but that a test which others need moves up before the first of them.
 pub(crate) fn with_needs_first<'t>(share: &Share, tests: &[&'t Test]) -> Vec<&'t Test> {
     let positions: HashMap<&String, usize> = tests.iter().map(|test| &test.name).zip(0..).collect();
-    let order = needed_first(tests.len(), |position| {
+    let order = rising_after_needs(tests.len(), |position| {
         let needs = share.needs_of(tests[position]).into_iter();
         needs
             .filter_map(|name| positions.get(name).copied())
@@ -53,28 +54,9 @@ pub(crate) fn with_needs_first<'t>(share: &Share, tests: &[&'t Test]) -> Vec<&'t
     order.into_iter().map(|position| tests[position]).collect()
 }
 
-/// The numbers below `count`, each after those that it needs, and otherwise rising. This is a
-/// depth-first search, which cuts a circle where it comes upon it.
-fn needed_first(count: usize, needs_of: impl Fn(usize) -> Vec<usize>) -> Vec<usize> {
-    enum Step {
-        Enter(usize),
-        Leave(usize),
-    }
-
-    let mut order = Vec::new();
-    let mut is_entered = vec![false; count];
-    let mut steps = (0..count).rev().map(Step::Enter).collect_vec();
-    while let Some(step) = steps.pop() {
-        match step {
-            Step::Leave(number) => order.push(number),
-            Step::Enter(number) if is_entered[number] => {}
-            Step::Enter(number) => {
-                is_entered[number] = true;
-                steps.push(Step::Leave(number));
-                let needs = needs_of(number).into_iter().sorted();
-                steps.extend(needs.rev().map(Step::Enter));
-            }
-        }
-    }
-    order
+/// The numbers below `count`, each after those that it needs, and otherwise rising.
+fn rising_after_needs(count: usize, needs_of: impl Fn(usize) -> Vec<usize>) -> Vec<usize> {
+    let rising_needs = |number| needs_of(number).into_iter().sorted().collect();
+    let order = needed_first(count, 0..count, rising_needs);
+    order.into_iter().map(|placed| placed.number).collect()
 }

@@ -3,6 +3,7 @@
 //! A runner makes a set-up again each time that it comes back to a file. So the tests of a file with
 //! set-ups stand together, and within it those of a class. And a test stands after those that it needs.
 
+use ctsel_base::needs::{Placed, needed_first};
 use ctsel_solve::{Status, order};
 use foldhash::HashMap;
 use indexmap::IndexMap;
@@ -118,24 +119,18 @@ pub(super) fn after_needs(suite: &Suite, picks: Vec<Pick>) -> Vec<Pick> {
         return picks;
     }
 
-    let order: Vec<usize> = picks.iter().map(|pick| pick.column).collect();
-    let mut waiting: HashMap<usize, Pick> =
+    let columns = picks.iter().map(|pick| pick.column);
+    let needs_of = |column| suite.needs_of(column).collect();
+    let order = needed_first(suite.problem.columns.len(), columns, needs_of);
+
+    let mut picks: HashMap<usize, Pick> =
         picks.into_iter().map(|pick| (pick.column, pick)).collect();
-    let mut is_seen = vec![false; suite.problem.columns.len()];
     let mut arranged = Vec::new();
-    for first in order {
-        // Each test on this path needs the next one. A chain may be too long for recursion.
-        let mut path = Vec::from_iter(waiting.remove(&first));
-        is_seen[first] = true;
-        while let Some(last) = path.last() {
-            let Some(needed) = suite.needs_of(last.column).find(|&needed| !is_seen[needed]) else {
-                arranged.extend(path.pop());
-                continue;
-            };
-            is_seen[needed] = true;
-            let added = Pick::caused(needed, Reason::Needed, suite.name(last.column));
-            path.push(waiting.remove(&needed).unwrap_or(added));
-        }
+    for Placed { number, needed_by } in order {
+        arranged.push(picks.remove(&number).unwrap_or_else(|| {
+            let user = needed_by.expect("a test that was not picked is needed");
+            Pick::caused(number, Reason::Needed, suite.name(user))
+        }));
     }
     arranged
 }
