@@ -9,6 +9,7 @@ use ctsel_base::progress::Progress;
 use ctsel_base::text::{counted, some_of};
 use ctsel_base::trace::Stage;
 use ctsel_base::{amount, path};
+use ctsel_core::index::inputs::Inputs;
 use ctsel_core::index::{Index, Outcome, Place};
 use ctsel_core::read::results::{Entry, Report, join_reports};
 use itertools::Itertools;
@@ -173,9 +174,12 @@ fn build_index(
     index.marks.merge(findings.marks);
     index.ties = findings.ties;
     index.ties.retain_tests(|test| ended.contains(test));
+    index.inputs = Inputs::of_steps(findings.steps);
+    index.inputs.retain_tests(|test| ended.contains(test));
     index.pass_on_coverage();
     kind.runner().mark_test_code(project, &mut index);
     index.add_history(history);
+    index.add_shared_runs(&findings.shared_runs);
     // Every test that ran was recorded, even if it hit nothing.
     index.origin.unrecorded.clear();
 

@@ -6,9 +6,10 @@ use std::sync::OnceLock;
 
 use ctsel_base::error::Result;
 use ctsel_base::progress::Progress;
+use ctsel_core::index::inputs::Step;
 use ctsel_core::index::marks::Marks;
 use ctsel_core::index::relocate::Relocation;
-use ctsel_core::index::{Place, Ties, Writer};
+use ctsel_core::index::{Place, SharedRun, Ties, Writer};
 use ctsel_core::read::Reader;
 use ctsel_core::read::results::Entry;
 use parking_lot::Mutex;
@@ -36,6 +37,8 @@ pub(crate) struct Findings {
     pub entries: Vec<Entry>,
     pub marks: Marks,
     pub ties: Ties,
+    pub steps: Vec<Step>,
+    pub shared_runs: Vec<SharedRun>,
     /// Why tests or their coverage are missing, for the user to read.
     pub gaps: Vec<String>,
 }
@@ -106,7 +109,20 @@ impl<'a> Collection<'a> {
         self.findings.lock().lost_lines.extend(tests);
     }
 
-    /// These lines run once for many tests.
+    /// Some tests depend on these inputs. A test that any step names depends on nothing but the
+    /// inputs of its steps, so a runner that cannot see them all must say so with an input.
+    #[allow(dead_code)]
+    pub fn depend(&self, step: Step) {
+        self.findings.lock().steps.push(step);
+    }
+
+    /// Some lines ran once, for tests that are known.
+    #[allow(dead_code)]
+    pub fn share(&self, run: SharedRun) {
+        self.findings.lock().shared_runs.push(run);
+    }
+
+    /// These lines ran once, and any test may use the result.
     pub fn mark_shared(&self, file: &[u8], lines: impl IntoIterator<Item = u32>) {
         self.findings.lock().marks.once.add(file, lines);
     }

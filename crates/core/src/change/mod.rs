@@ -4,6 +4,7 @@ mod documents;
 mod files;
 mod impact;
 mod lines;
+mod manifests;
 mod model;
 mod outline;
 

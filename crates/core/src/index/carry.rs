@@ -52,12 +52,13 @@ impl Index {
         self.marks.carry(&differences);
 
         let mut stale = BTreeSet::new();
-        for coverage in [&mut self.coverage, &mut self.unstable] {
+        for coverage in [&mut self.coverage, &mut self.unstable, &mut self.borrowed] {
             let lost = coverage.carry(&differences);
             stale.extend(coverage.tests_that_hit(&lost));
         }
         // This keeps everything, and assembles it again.
         self.unstable.retain(|_| true, |_| true);
+        self.borrowed.retain(|_| true, |_| true);
         stale
     }
 

@@ -1,18 +1,20 @@
 //! Everything that is known about a suite: its coverage as line groups, and its history.
 //!
-//! - The parts of an index are in `coverage`, `history`, `marks`, `origin` and `ties`. `model`
-//!   holds them together.
+//! - The parts of an index are in `coverage`, `borrowed`, `inputs`, `history`, `marks`, `origin`
+//!   and `ties`. `model` holds them together.
 //! - Hits go through a `writer` into the `builder`, where `slicer` and `partition` group the lines.
 //! - `merge` lays coverages over each other, and `regroup` makes the groups exact again.
 //! - `stamp` settles the commit of a run, `update` folds it in, and `carry` moves lines across a diff.
 //! - `store` is the file, and `lock` keeps its updates apart.
 
 mod bitmaps;
+mod borrowed;
 mod builder;
 mod carry;
 mod coverage;
 pub(crate) mod history;
 mod ids;
+pub mod inputs;
 mod lock;
 pub mod marks;
 mod merge;
@@ -34,6 +36,7 @@ mod update;
 pub(crate) mod words;
 mod writer;
 
+pub use borrowed::SharedRun;
 pub use builder::CoverageBuilder;
 pub use coverage::{Coverage, GroupSet, Run, SourceFile};
 pub use ctsel_base::path::LAST_LINE;

@@ -11,6 +11,7 @@ use itertools::{EitherOrBoth, Itertools};
 
 use super::coverage::{Column, Coverage};
 use super::history::{History, Observation, Record};
+use super::inputs::Inputs;
 use super::marks::Marks;
 use super::merge::Overlay;
 use super::origin::Origin;
@@ -23,6 +24,10 @@ pub struct Index {
     pub coverage: Coverage,
     /// The lines that a test hit in some runs and not in others.
     pub(crate) unstable: Coverage,
+    /// The lines that ran once, before a test or in another, and whose result it may use.
+    pub(crate) borrowed: Coverage,
+    #[doc(hidden)]
+    pub inputs: Inputs,
     pub(crate) history: History,
     #[doc(hidden)]
     pub marks: Marks,
@@ -80,6 +85,7 @@ impl Index {
     pub(crate) fn knows_file(&self, path: &[u8]) -> bool {
         self.coverage.file(path).is_some()
             || self.unstable.file(path).is_some()
+            || self.borrowed.file(path).is_some()
             || self.marks.at_import.of(path).is_some()
     }
 
@@ -108,6 +114,8 @@ impl Index {
         self.origin.unrecorded = self.unrecorded_on_both_sides(&other);
         self.coverage = self.coverage.merge(other.coverage);
         self.unstable = self.unstable.merge(other.unstable);
+        self.borrowed = self.borrowed.merge(other.borrowed);
+        self.inputs.merge(other.inputs);
         self.history.merge(other.history);
         self.marks.merge(other.marks);
         self.origin.merge(other.origin);
@@ -147,7 +155,7 @@ impl Index {
         self.ties.update(ties, |_| false);
     }
 
-    /// Lets what a test runs count also for the tests that use its result.
+    /// Lets what a test runs and reads count also for the tests that use its result.
     #[doc(hidden)]
     pub fn pass_on_coverage(&mut self) {
         let coverage = &mut self.coverage;
@@ -157,6 +165,7 @@ impl Index {
                 continue;
             }
             for used in self.ties.used_by(name) {
+                self.inputs.pass_on(used, name);
                 if let Some(used) = coverage.test_id(used) {
                     let groups = coverage.groups_of(used).bitmap().clone();
                     let name = name.clone();
@@ -188,6 +197,8 @@ impl Index {
             }
         }
         self.unstable = gained;
+        self.borrowed = take(&mut self.borrowed).merge(other.borrowed);
+        self.inputs.merge(other.inputs);
         self.marks.merge(other.marks);
     }
 
@@ -195,6 +206,8 @@ impl Index {
     pub(crate) fn retain_tests(&mut self, is_kept: impl Fn(&str) -> bool) {
         self.coverage.retain(&is_kept, |_| true);
         self.unstable.retain(&is_kept, |_| true);
+        self.borrowed.retain(&is_kept, |_| true);
+        self.inputs.retain_tests(&is_kept);
         self.history.tests.retain(|test, _| is_kept(test));
         self.origin.retain_tests(&is_kept);
         self.ties.retain_tests(&is_kept);
@@ -204,6 +217,8 @@ impl Index {
     pub(crate) fn rename_files(&mut self, rename: impl Fn(&[u8]) -> BString) {
         self.coverage = take(&mut self.coverage).with_renamed_files(&rename);
         self.unstable = take(&mut self.unstable).with_renamed_files(&rename);
+        self.borrowed = take(&mut self.borrowed).with_renamed_files(&rename);
+        self.inputs.rename_files(&rename);
         self.marks.rename_files(&rename);
     }
 }

@@ -13,6 +13,7 @@ use itertools::EitherOrBoth::{Both, Left, Right};
 
 use super::coverage::Coverage;
 use super::history::{History, Outcome, RunInfo};
+use super::inputs::Inputs;
 use super::merge::Overlay;
 use super::model::Index;
 use super::notes::UpdateNote;
@@ -124,6 +125,7 @@ impl Index {
             let stale = self.align_sources(&mut run, &roles, root, notes);
             roles.describe(&stale, notes);
 
+            self.take_evidence(run.borrowed, run.inputs, &roles);
             self.take_lines(run.coverage, run.unstable, &roles);
             self.marks.merge(run.marks);
             self.origin.update_trust(&run.origin, &roles, stale);
@@ -201,6 +203,20 @@ impl Index {
         self.origin.edited = take(&mut run.origin.edited);
         self.origin.confirmed.clear();
         &not_carried - &roles.refreshed
+    }
+
+    /// A test that starts afresh has only the run's borrowed lines and inputs. Any other adds them
+    /// to its own.
+    fn take_evidence(&mut self, borrowed: Coverage, mut inputs: Inputs, roles: &Roles) {
+        self.borrowed
+            .retain(|test| !roles.starts_afresh(test), |_| true);
+        self.borrowed = take(&mut self.borrowed).merge(borrowed);
+
+        // A test that was cut short has not shown all its inputs, so they cannot stand alone.
+        let known: BTreeSet<&str> = self.inputs.tests().iter().map(String::as_str).collect();
+        inputs.retain_tests(|test| !roles.cut_short.contains(test) || known.contains(test));
+        self.inputs.retain_tests(|test| !roles.starts_afresh(test));
+        self.inputs.merge(inputs);
     }
 
     /// Gives each test the lines that its role calls for, and adds those in doubt to the unstable.

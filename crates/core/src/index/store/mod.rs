@@ -79,6 +79,7 @@ mod tests {
 
     use super::container::Section;
     use super::*;
+    use crate::index::inputs::{Ecosystem, Input, Inputs, Package, Step};
     use crate::index::marks::Sign;
     use crate::index::{GroupId, LAST_LINE, Outcome, Place, SourceFile, SourcePath};
 
@@ -86,6 +87,18 @@ mod tests {
         let mut index = Index::of(&[("a", &[1, 2, 9]), ("b", &[2, LAST_LINE])])
             .with_run(Some(1), &[("a", Outcome::Flaky)]);
         index.unstable = Index::of(&[("b", &[5])]).coverage;
+        index.borrowed = Index::of(&[("a", &[6])]).coverage;
+        index.inputs = Inputs::of_steps(vec![Step {
+            tests: vec!["a".into()],
+            inputs: vec![
+                Input::Read("data".into()),
+                Input::Package(Package {
+                    ecosystem: Ecosystem::Go,
+                    name: "name".into(),
+                    version: "1".into(),
+                }),
+            ],
+        }]);
         index.marks.once.add(b"f", [2]);
         index.marks.missed.add(b"f", [3]);
         index.marks.at_import.add(b"g", [4]);

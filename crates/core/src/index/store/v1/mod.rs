@@ -5,6 +5,7 @@
 
 mod coverage;
 mod history;
+mod inputs;
 mod listings;
 mod marks;
 mod origin;
@@ -30,6 +31,13 @@ const UNSTABLE: coverage::Tags = coverage::Tags {
     groups: *b"UGRP",
     sharing: *b"USHR",
 };
+const BORROWED: coverage::Tags = coverage::Tags {
+    tests: *b"BTST",
+    files: *b"BFIL",
+    groups: *b"BGRP",
+    sharing: *b"BSHR",
+};
+const INPUTS: Tag = *b"INPT";
 const HISTORY: Tag = *b"HIST";
 const MARKS: Tag = *b"MARK";
 const ORIGIN: Tag = *b"ORIG";
@@ -65,6 +73,15 @@ pub(super) fn write(index: &Index) -> Vec<Section> {
             body: listings::write(&index.ties.listings),
         });
     }
+    if !index.borrowed.files.is_empty() {
+        sections.extend(coverage::write(&index.borrowed, &BORROWED));
+    }
+    if !index.inputs.is_empty() {
+        sections.push(Section {
+            tag: INPUTS,
+            body: inputs::write(&index.inputs),
+        });
+    }
     sections
 }
 
@@ -88,8 +105,18 @@ fn read_all_but_coverage(sections: &Sections) -> Option<Index> {
     if let Some(body) = sections.body(LISTINGS) {
         ties.listings = listings::read(body)?;
     }
+    let borrowed = match sections.body(BORROWED.tests) {
+        Some(_) => coverage::read(sections, &BORROWED)?,
+        None => Default::default(),
+    };
+    let inputs = match sections.body(INPUTS) {
+        Some(body) => inputs::read(body)?,
+        None => Default::default(),
+    };
     Some(Index {
         coverage: Default::default(),
+        borrowed,
+        inputs,
         unstable: coverage::read(sections, &UNSTABLE)?,
         history: history::read(sections.body(HISTORY)?)?,
         marks: marks::read(sections.body(MARKS)?)?,

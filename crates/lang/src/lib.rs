@@ -1,0 +1,1 @@
+//! What ctsel knows of each programming language.
