@@ -50,7 +50,7 @@ use clap::{CommandFactory, FromArgMatches};
 use commands::Cli;
 use console::Console;
 use ctsel_base::trace::Stage;
-use ctsel_runner::nextest::wrapper;
+use ctsel_runner::{nextest, watch};
 use settings::Settings;
 use status::Status;
 
@@ -58,9 +58,13 @@ use status::Status;
 pub fn main() -> ExitCode {
     ctsel_base::term::use_names(terms::name_of);
 
-    // While coverage is collected, cargo-nextest starts each test through ctsel.
+    // While coverage is collected, tests are started through ctsel, and traced by it.
     let arguments: Vec<OsString> = std::env::args_os().skip(1).collect();
-    if let Some(mut test) = wrapper::wrapped(&arguments) {
+    if let Some(result) = watch::wrapper::serve(&arguments) {
+        return Status::of_check(result.is_ok()).into();
+    }
+    let watched = watch::wrapper::wrapped(&arguments);
+    if let Some(mut test) = watched.or_else(|| nextest::wrapper::wrapped(&arguments)) {
         return hand_over(&mut test).into();
     }
 

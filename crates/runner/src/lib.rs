@@ -44,6 +44,7 @@ mod settings;
 mod share;
 mod stage;
 mod test;
+pub mod watch;
 
 pub use collect::{Collected, collect};
 pub use kind::Kind;

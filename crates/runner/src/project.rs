@@ -25,6 +25,8 @@ pub struct Project {
     pub(crate) folder: PathBuf,
     /// The folder from which the index names files.
     pub(crate) root: PathBuf,
+    /// The root as the system names it, through no link.
+    pub(crate) real_root: PathBuf,
     pub(crate) relocation: Relocation,
     scratch: TempDir,
 }
@@ -41,6 +43,7 @@ impl Project {
             variables: Vec::new(),
             is_silent: false,
             relocation: Relocation::new(Some(&root), stripped),
+            real_root: root.canonicalize().unwrap_or_else(|_| root.clone()),
             folder,
             root,
             scratch: private_folder()?,

@@ -1,0 +1,174 @@
+//! Sees which files a tree of processes reads, lists or looks for, and how each process ends.
+//!
+//! A watched command starts as `ctsel --watched FOLDER COMMAND`. In `wrapper`, that process gets a
+//! tracer and becomes the command. The tracer, in `linux/`, writes a `log` in the folder, and
+//! `ledger` books the log's events under labels.
+//!
+//! A process sets its label by looking for a path, which is never there:
+//!
+//! - `/.ctsel-mark/process/LABEL` holds for all its threads, and for the children that it starts.
+//! - `/.ctsel-mark/thread/LABEL` holds for one thread, until an empty label clears it.
+//!
+//! The first label is the empty one, and what is booked under `ignore` is dropped. A child that
+//! sets no label may be a server, so it is also booked under the present label of its ancestor.
+
+// Each runner uses a part of this, and without a tracer most of the log is never written.
+#![allow(dead_code, unused_imports)]
+
+mod ledger;
+mod log;
+mod seen;
+pub mod wrapper;
+
+cfg_select! {
+    all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")) => {
+        mod linux;
+        use linux as system;
+    }
+    _ => {
+        mod unsupported;
+        use unsupported as system;
+    }
+}
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use ctsel_base::error::{IoContext, Result};
+use ctsel_base::process;
+
+pub(crate) use self::seen::{End, Process, Seen, input_path};
+use crate::files::discard;
+use crate::project::Project;
+
+/// The variable that turns watching off, with the value 0.
+const SWITCH: &str = "CTSEL_WATCH";
+
+/// What was seen under each label.
+pub(crate) type Labels = BTreeMap<String, Seen>;
+
+/// Watches any number of commands.
+pub(crate) struct Watch {
+    /// Holds a log for each command.
+    folder: PathBuf,
+    /// This program, unless nothing can be watched.
+    ctsel: Option<PathBuf>,
+}
+
+/// One watched command.
+pub(crate) struct Run {
+    /// The program and its arguments.
+    pub words: Vec<String>,
+    /// The folder in which it started.
+    pub folder: PathBuf,
+    /// `None` if it ran unwatched.
+    pub labels: Option<Labels>,
+}
+
+impl Watch {
+    /// Sees the paths under the project's root.
+    pub fn new(project: &Project) -> Result<Self> {
+        Self::with_folders(project, &[])
+    }
+
+    /// Sees the paths in these folders too.
+    pub fn with_folders(project: &Project, others: &[PathBuf]) -> Result<Self> {
+        let folder = project.fresh_folder("watch")?;
+        let mut watched = vec![project.real_root.clone()];
+        for other in others {
+            let other = project.folder.join(other);
+            watched.push(other.canonicalize().unwrap_or(other));
+        }
+        log::write_folders(&folder, &watched).in_file(&folder)?;
+
+        let is_off = std::env::var_os(SWITCH).is_some_and(|value| value == "0");
+        let ctsel = std::env::current_exe().ok();
+        let ctsel = ctsel.filter(|_| system::CAN_WATCH && !is_off);
+        Ok(Self { folder, ctsel })
+    }
+
+    /// The words to put before a program. There are none where nothing can be watched.
+    pub fn prefix(&self) -> Vec<String> {
+        let Some(ctsel) = &self.ctsel else {
+            return Vec::new();
+        };
+        vec![
+            ctsel.to_string_lossy().into_owned(),
+            wrapper::WATCHED.to_owned(),
+            self.folder.to_string_lossy().into_owned(),
+        ]
+    }
+
+    /// The same command, watched. Its streams are not carried over, so set them afterwards.
+    pub fn wrap(&self, command: Command) -> Command {
+        let prefix = self.prefix();
+        // A missing program must fail to start, so that the user is told how to install it.
+        if prefix.is_empty() || !is_installed(&command) {
+            return command;
+        }
+
+        let mut watched = process::command(&prefix);
+        watched.arg(command.get_program()).args(command.get_args());
+        for (name, value) in command.get_envs() {
+            match value {
+                Some(value) => watched.env(name, value),
+                None => watched.env_remove(name),
+            };
+        }
+        if let Some(folder) = command.get_current_dir() {
+            watched.current_dir(folder);
+        }
+        watched
+    }
+
+    /// Each command that has been started.
+    pub fn read_each(&self) -> Result<Vec<Run>> {
+        let mut runs = Vec::new();
+        for file in log::logs_in(&self.folder)? {
+            let events = log::read(&file).in_file(&file)?;
+            runs.extend(ledger::book(events));
+        }
+        Ok(runs)
+    }
+
+    /// What all commands did, or `None` unless they were all watched.
+    pub fn read(&self) -> Result<Option<Labels>> {
+        let runs = self.read_each()?;
+        if runs.is_empty() {
+            return Ok(None);
+        }
+
+        let mut all = Labels::new();
+        for run in runs {
+            let Some(labels) = run.labels else {
+                return Ok(None);
+            };
+            for (label, seen) in labels {
+                all.entry(label).or_default().merge(&seen);
+            }
+        }
+        Ok(Some(all))
+    }
+
+    /// The same, whatever the label.
+    pub fn read_all(&self) -> Result<Option<Seen>> {
+        Ok(self.read()?.as_ref().map(Seen::of_all))
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        discard(&self.folder);
+    }
+}
+
+fn is_installed(command: &Command) -> bool {
+    let program = Path::new(command.get_program());
+    if program.components().count() > 1 {
+        let folder = command.get_current_dir().unwrap_or(Path::new(""));
+        return folder.join(program).is_file();
+    }
+    let has_own_path = command.get_envs().any(|(name, _)| name == "PATH");
+    has_own_path || process::find([program.to_string_lossy()]).is_some()
+}
