@@ -3,8 +3,8 @@
 
 mutants  On the mutants of click and jinja2. DATABASES holds `click/coverage.sqlite.zst` and the same for jinja2.
 edits    On the hard edits of fixtures/hard-edits, beside pytest-testmon, which must be installed.
-replay   On the last commits of the pytest project in CHECKOUT, which is left at another commit.
 large    On the full-size corpus in WORK, with a diff of 1,000 hunks.
+tree     On a git tree of 50,000 source files in WORK, with 100 and 1,000 changed. It needs pytest and coverage.py.
 """
 
 import argparse
@@ -16,11 +16,12 @@ import statistics
 import subprocess
 import sys
 import tempfile
-from collections import Counter
 from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
+import big_tree
+from checkout import Checkout
 from instances import unpacked
 from timing import ROOT, answer, build, corpus, ctsel, index_command, once, side_by_side, table
 
@@ -81,23 +82,6 @@ def edits(_: Path, scratch: Path) -> Rows:
         yield [edit["edit"], *(f"{'caught' if 'FAILED' in ran else '**missed**'}, {len(ran)} run" for ran in verdicts)]
 
 
-def replay(checkout: Path, scratch: Path) -> Rows:
-    commits = output(checkout, "git", "rev-list", "--first-parent", "--max-count=31", "HEAD").split()[::-1]
-    index, shares, causes = scratch / "ctsel.idx", [], Counter[str]()
-    for parent, commit in zip(commits, commits[1:], strict=False):
-        output(checkout, "git", "checkout", parent)
-        subprocess.run(ctsel("collect", "pytest", "-o", index), cwd=checkout, check=True, capture_output=True)
-        output(checkout, "git", "checkout", commit)
-        plan = answer("select", index, "--since", parent, "--root", checkout)
-        shares.append(plan["seconds"] / answer("rank", index)["seconds"])
-        causes.update({cause.split(" ", 1)[1] for cause in plan["change"]["everything"]})
-    narrow = [share for share in shares if share < 1]
-    yield ["Commits", len(shares)]
-    yield ["Time saved", f"{1 - statistics.mean(shares):.0%}"]
-    yield ["Narrow selections, and their mean share of the time", f"{len(narrow)}, {statistics.mean(narrow):.0%}"]
-    yield from ([f"Wide, as something {cause}", count] for cause, count in causes.most_common())
-
-
 def large(work: Path, scratch: Path) -> Rows:
     folder, diff = corpus(work, "full"), scratch / "large.diff"
     once(index_command(folder))
@@ -122,12 +106,38 @@ def large(work: Path, scratch: Path) -> Rows:
         yield [kind, f"{ours.seconds:.2f} s", f"{greedy.seconds:.2f} s", f"{ours.seconds / greedy.seconds:.1f}"]
 
 
+def tree(work: Path, _: Path) -> Rows:
+    root = work / "tree"
+    big_tree.generate(root)
+    checkout = Checkout(root)
+    indexes = {"`collect pytest`": work / "collected.idx", "lcov, with no inputs": work / "lcov.idx"}
+    collected, from_lcov = indexes.values()
+    if not collected.exists():
+        subprocess.run(ctsel("collect", "pytest", "-o", collected), cwd=root, check=True, stdout=subprocess.DEVNULL)
+    if not from_lcov.exists():
+        big_tree.write_lcov(work / "tree.info", work / "times.csv")
+        once(ctsel("index", work / "tree.info", "--results", work / "times.csv", "-o", from_lcov, "--root", root))
+    for count in [100, 1000]:
+        big_tree.change(root, count)
+        with checkout.changed(checkout.take_diff()):
+            for source, index in indexes.items():
+                select = ctsel("select", index, "--root", root)
+                ours, status, greedy = side_by_side(
+                    [*select, "--since", "HEAD"],
+                    ["git", "-C", root, "status"],
+                    [*select, "--budget", "50%", "--solver", "greedy"],
+                )
+                chosen = len(answer("select", index, "--root", root, "--since", "HEAD")["tests"])
+                times = [f"{cost.seconds:.2f} s" for cost in (ours, status, greedy)]
+                yield [source, count, chosen, *times, f"{ours.seconds / (status.seconds + greedy.seconds):.1f}"]
+
+
 def main() -> None:
     parts = {
         "mutants": (["Coverage", "Faults that escape", "Share of the time", "To the first failure"], mutants),
         "edits": (["Edit", "ctsel", "pytest-testmon"], edits),
-        "replay": (["Replay", ""], replay),
         "large": (["1,000 hunks", "`select --diff`", "Greedy `select`", "Ratio"], large),
+        "tree": (["Index", "Files", "Tests", "`select --since`", "`git status`", "Greedy `select`", "Ratio"], tree),
     }
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("part", choices=parts)

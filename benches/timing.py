@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 ROOT = Path(__file__).resolve().parent.parent
-CTSEL = ROOT / "target/release/ctsel"
+# BENCH_CTSEL names another program to measure, and then nothing is built.
+CTSEL = Path(os.environ.get("BENCH_CTSEL", ROOT / "target/release/ctsel")).resolve()
 GENERATOR = ROOT / "target/release/examples/corpus"
 
 Command = Sequence[str | Path]
@@ -24,7 +25,8 @@ class Cost:
 
 
 def build() -> None:
-    subprocess.run(["cargo", "build", "--quiet", "--release", "--bins", "--examples"], cwd=ROOT, check=True)
+    if "BENCH_CTSEL" not in os.environ:
+        subprocess.run(["cargo", "build", "--quiet", "--release", "--bins", "--examples"], cwd=ROOT, check=True)
 
 
 def once(command: Command) -> Cost:
