@@ -8,6 +8,7 @@ mod cut_edits;
 mod damage;
 mod data;
 mod docs;
+mod environment;
 mod escapes;
 mod exercise;
 mod formats;

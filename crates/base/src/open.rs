@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 use crate::error::{Error, IoContext, Result};
 use crate::progress::Progress;
@@ -74,12 +74,15 @@ impl<'a> Peeked<'a> {
 
     /// The stream as UTF-8, if a byte-order mark names its encoding. Other bytes pass unchanged.
     fn decoded(self, path: &Path) -> Result<Self> {
-        let decoder = DecodeReaderBytesBuilder::new()
-            .utf8_passthru(true)
-            .strip_bom(true)
-            .build(self.0);
-        Self::new(path, Box::new(decoder))
+        Self::new(path, Box::new(as_utf8(self.0)))
     }
+}
+
+fn as_utf8<R: Read>(stream: R) -> DecodeReaderBytes<R, Vec<u8>> {
+    DecodeReaderBytesBuilder::new()
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(stream)
 }
 
 /// A file's content, decompressed and decoded, with its start at hand.
@@ -165,8 +168,16 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 /// The whole of a small text file that a person may have saved in any encoding, with LF for each
 /// line end.
 pub fn read_text(path: &Path) -> Result<String> {
-    let text = crate::text::from_bytes(&read_bytes(path)?);
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(decode_text(&read_bytes(path)?))
+}
+
+/// The same for bytes that are at hand.
+pub fn decode_text(bytes: &[u8]) -> String {
+    let mut decoded = Vec::new();
+    let read = as_utf8(bytes).read_to_end(&mut decoded);
+    read.expect("memory can be read, and the decoder takes any bytes");
+    let text = crate::text::from_bytes(&decoded);
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// An error from a stream: the system's own, or a decompressor's complaint.

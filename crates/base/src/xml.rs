@@ -43,6 +43,17 @@ impl<'a> Element<'a> {
         }
     }
 
+    /// The name and the value of each attribute.
+    pub fn all(&self) -> Result<Vec<(String, String)>, Cause> {
+        let mut all = Vec::new();
+        for attribute in self.0.attributes() {
+            let attribute = attribute.map_err(|error| Cause::Damaged(error.to_string()))?;
+            let name = attribute.key.0;
+            all.push((name.to_owned(), self.required(name)?.into_owned()));
+        }
+        Ok(all)
+    }
+
     /// The value of an attribute that the element must have.
     pub fn required(&self, name: &str) -> Result<Cow<'a, str>, Cause> {
         self.get(name)?.ok_or_else(|| {

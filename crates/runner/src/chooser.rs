@@ -1,6 +1,6 @@
 //! Tells a runner which of its tests to run, and keeps track of what it has listed.
 
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, LazyCell, RefCell};
 
 use ctsel_base::error::{Error, Result};
 use ctsel_base::text::{counted, printable, suggestion};
@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
+use crate::environment::Differences;
 use crate::family::family_of;
 use crate::order;
 use crate::run_note::RunNote;
@@ -19,6 +20,8 @@ use crate::test::Test;
 pub(crate) struct Chooser<'a> {
     pub share: &'a Share<'a>,
     settings: &'a Settings,
+    /// Found when the first tests have been listed.
+    differences: LazyCell<Differences<'a>, &'a dyn Fn() -> Differences<'a>>,
     tell: &'a dyn Fn(RunNote),
     listed: RefCell<IndexSet<String>>,
     chosen: RefCell<IndexMap<String, Test>>,
@@ -26,10 +29,16 @@ pub(crate) struct Chooser<'a> {
 }
 
 impl<'a> Chooser<'a> {
-    pub fn new(share: &'a Share, settings: &'a Settings, tell: &'a dyn Fn(RunNote)) -> Self {
+    pub fn new(
+        share: &'a Share,
+        settings: &'a Settings,
+        find_differences: &'a dyn Fn() -> Differences<'a>,
+        tell: &'a dyn Fn(RunNote),
+    ) -> Self {
         Self {
             share,
             settings,
+            differences: LazyCell::new(find_differences),
             tell,
             listed: RefCell::default(),
             chosen: RefCell::default(),
@@ -52,7 +61,9 @@ impl<'a> Chooser<'a> {
     /// The same for a runner that lists piece by piece, as it comes to each module. What is gone or
     /// new is then told when the runner has ended.
     pub fn choose_from_part<'t>(&self, listed: &'t [Test]) -> Vec<&'t Test> {
-        let mut chosen = self.share.choose(listed);
+        let mut chosen = self
+            .share
+            .choose(listed, |test| self.differences.adds(test));
         if !self.settings.exact_order {
             chosen = order::by_files(self.share, &chosen, listed);
         }
@@ -84,14 +95,37 @@ impl<'a> Chooser<'a> {
 
         let chosen = self.chosen.borrow();
         let unplanned = chosen.keys().filter(|name| !own.contains(name)).cloned();
-        let (needed, new) = unplanned.partition(|name| self.share.knows(name));
+        let (known, new): (Vec<_>, _) = unplanned.partition(|name| self.share.knows(name));
+        let is_affected = |name: &String| self.differences.adds(name);
+        let (affected, needed) = known.into_iter().partition(is_affected);
         self.tell_of(RunNote::Added, new);
+        self.tell_of_environment(affected);
         self.tell_of(RunNote::Needed, needed);
 
         if chosen.is_empty() {
             (self.tell)(RunNote::NothingToRun);
         }
         Ok(true)
+    }
+
+    /// `added` are the tests that this run has taken on for the packages that differ.
+    fn tell_of_environment(&self, added: Vec<String>) {
+        let differences = &*self.differences;
+        let mut tests = added;
+        if !differences.adds_tests {
+            let listed = self.listed.borrow();
+            let affected = listed
+                .iter()
+                .filter(|test| differences.affected.contains(test.as_str()));
+            tests = affected.cloned().collect();
+        }
+        if !tests.is_empty() {
+            (self.tell)(RunNote::EnvironmentDiffers {
+                packages: differences.packages_of(&tests),
+                tests,
+                are_added: differences.adds_tests,
+            });
+        }
     }
 
     fn tell_of(&self, note: fn(Vec<String>) -> RunNote, tests: Vec<String>) {

@@ -17,7 +17,7 @@ use itertools::Itertools;
 use crate::collection::{Collection, Recording};
 use crate::kind::Kind;
 use crate::project::Project;
-use crate::stage;
+use crate::{environment, stage};
 
 /// What one run of a project's tests gave.
 pub struct Collected {
@@ -174,7 +174,9 @@ fn build_index(
     index.marks.merge(findings.marks);
     index.ties = findings.ties;
     index.ties.retain_tests(|test| ended.contains(test));
-    index.inputs = Inputs::of_steps(findings.steps);
+    let mut steps = findings.steps;
+    environment::stamp(kind.runner(), project, &mut steps);
+    index.inputs = Inputs::of_steps(steps);
     index.inputs.retain_tests(|test| ended.contains(test));
     index.pass_on_coverage();
     kind.runner().mark_test_code(project, &mut index);

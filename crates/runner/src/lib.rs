@@ -28,6 +28,7 @@ mod arguments;
 mod batch;
 mod chooser;
 mod collection;
+mod environment;
 mod event;
 mod family;
 mod files;
@@ -47,6 +48,7 @@ mod test;
 pub mod watch;
 
 pub use collect::{Collected, collect};
+pub use environment::ChangedPackage;
 pub use kind::Kind;
 pub use project::Project;
 pub use results::Ran;

@@ -6,6 +6,7 @@ use ctsel_core::plan::Plan;
 use foldhash::{HashMap, HashSet};
 
 use crate::chooser::Chooser;
+use crate::environment::Differences;
 use crate::kind::Kind;
 use crate::project::Project;
 use crate::reported_names::with_runners_names;
@@ -22,14 +23,15 @@ pub fn run(
     shard: Option<usize>,
     tell: impl Fn(RunNote),
 ) -> Result<Ran> {
-    let plan = with_runners_names(plan, kind, &project.folder);
-    let share = Share::new(&plan, shard);
+    let renamed = with_runners_names(plan, kind, &project.folder);
+    let share = Share::new(&renamed, shard);
     if share.is_empty() {
         tell(RunNote::NothingToRun);
         return Ok(Ran::default());
     }
 
-    let chooser = Chooser::new(&share, &project.settings, &tell);
+    let find_differences = || Differences::find(kind.runner(), project, plan);
+    let chooser = Chooser::new(&share, &project.settings, &find_differences, &tell);
     let mut ran = kind.runner().list_and_run(project, &chooser)?;
     // A runner that failed by itself may have listed only some of its tests, or none.
     if !ran.failed {

@@ -4,6 +4,8 @@ use std::fmt;
 
 use ctsel_base::text::{counted, grouped, some_of};
 
+use crate::environment::ChangedPackage;
+
 /// What the user should know about a run.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,6 +18,15 @@ pub enum RunNote {
     Added(Vec<String>),
     /// These tests are not planned for this run, and run because its tests need them.
     Needed(Vec<String>),
+    /// Some left-out tests were recorded with other packages than those that are installed.
+    EnvironmentDiffers {
+        /// Those packages.
+        packages: Vec<ChangedPackage>,
+        /// The tests. If they are added, only those of this run.
+        tests: Vec<String>,
+        /// Whether they run. A budget or a cover that the user asked for stays as it is.
+        are_added: bool,
+    },
     /// The tests are about to start.
     Starting {
         /// How many will run.
@@ -53,6 +64,24 @@ impl fmt::Display for RunNote {
                 counted(tests.len(), "test"),
                 some_of(tests)
             ),
+            Self::EnvironmentDiffers {
+                packages,
+                tests,
+                are_added,
+            } => {
+                let packages = some_of(packages.iter().map(ChangedPackage::to_string));
+                if *are_added {
+                    let count = counted(tests.len(), "test");
+                    write!(f, "{count} added, as the environment differs: {packages}")
+                } else {
+                    let count = counted(tests.len(), "left-out test");
+                    write!(
+                        f,
+                        "the environment differs for {count}: {packages}\n  hint: collect again, \
+                         or run all tests once"
+                    )
+                }
+            }
             Self::Unmet(tests) => write!(
                 f,
                 "error: {} skipped for want of another test: {}\n  hint: what a test needs must \

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use crate::chooser::Chooser;
 use crate::collection::Collection;
+use crate::environment::{Installed, Wanted};
 use crate::project::Project;
 use crate::results::Ran;
 use crate::test::Test;
@@ -16,6 +17,11 @@ pub(crate) trait Runner: Sync {
     /// The runner's name in an index. It must never change: an update finds the runner's earlier
     /// tests by it.
     fn stored_name(&self) -> &'static str;
+
+    /// The toolchain and the packages that the tests run with. It is asked once they are listed.
+    fn installed(&self, _project: &Project, _wanted: &Wanted) -> Installed {
+        Installed::default()
+    }
 
     /// The tests that a plain run would run.
     fn list(&self, project: &Project) -> Result<Vec<Test>>;

@@ -6,6 +6,7 @@
 use ctsel_core::plan::{Plan, PlannedTest};
 use foldhash::{HashMap, HashSet};
 use indexmap::IndexSet;
+use itertools::chain;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::family::family_of;
@@ -91,15 +92,24 @@ impl<'a> Share<'a> {
     }
 
     /// The listed tests that fall to this run: the new ones, the planned ones in the plan's order,
-    /// and then what else they need.
-    pub fn choose<'t>(&self, listed: &'t [Test]) -> Vec<&'t Test> {
+    /// the left-out ones that the environment affects, and then what else they need.
+    pub fn choose<'t>(
+        &self,
+        listed: &'t [Test],
+        is_affected: impl Fn(&str) -> bool,
+    ) -> Vec<&'t Test> {
         let shards = self.shards_as_listed(listed);
-        let new = self.own_new_tests(listed, &shards).into_iter();
+        // Machines may differ in their packages, and that must not move a new test.
+        let new = self.own_unplanned(listed, &shards, |test| !self.knows(test));
+        let affected = self.own_unplanned(listed, &shards, is_affected);
+
         let planned = self.plan.tests.iter().zip(&shards);
         let planned = planned.filter(|&(_, &shard)| self.includes(shard));
-        let wanted = new
-            .map(|test| &test.name)
-            .chain(planned.map(|(test, _)| &test.name));
+        let wanted = chain!(
+            new.iter().map(|test| &test.name),
+            planned.map(|(test, _)| &test.name),
+            affected.iter().map(|test| &test.name)
+        );
         with_needs(wanted, listed, |test| self.needs_of(test))
     }
 
@@ -137,20 +147,25 @@ impl<'a> Share<'a> {
         shards
     }
 
-    /// The listed tests that the plan does not know, and that fall to this run.
+    /// The listed tests that are added to the plan, and that fall to this run.
     ///
-    /// New tests that are linked stay together. They join the first planned test that they are
+    /// Those that are linked stay together. They join the first planned test that they are
     /// linked to, and otherwise a stable hash picks one of the shards that have tests.
-    fn own_new_tests<'t>(&self, listed: &'t [Test], shards: &[usize]) -> Vec<&'t Test> {
-        let mut new = Vec::from_iter(listed);
-        new.retain(|test| !self.knows(&test.name));
-        if new.is_empty() || !self.is_one_of_several() {
-            return new;
+    fn own_unplanned<'t>(
+        &self,
+        listed: &'t [Test],
+        shards: &[usize],
+        is_added: impl Fn(&str) -> bool,
+    ) -> Vec<&'t Test> {
+        let mut added = Vec::from_iter(listed);
+        added.retain(|test| is_added(&test.name));
+        if added.is_empty() || !self.is_one_of_several() {
+            return added;
         }
 
         let anchors = self.anchors(listed);
         let mut own = HashSet::default();
-        for linked in linked_sets(&new, links_of) {
+        for linked in linked_sets(&added, links_of) {
             let links = linked.iter().flat_map(|test| links_of(test));
             let anchor = links.filter_map(|link| anchors.get(&link)).min();
             let shard = match anchor {
@@ -161,8 +176,8 @@ impl<'a> Share<'a> {
                 own.extend(linked.iter().map(|test| &test.name));
             }
         }
-        new.retain(|test| own.contains(&test.name));
-        new
+        added.retain(|test| own.contains(&test.name));
+        added
     }
 
     /// For each link, the position in the plan of the first test that has it.

@@ -12,6 +12,7 @@ mod borrowed;
 mod builder;
 mod carry;
 mod coverage;
+mod ecosystem;
 pub(crate) mod history;
 mod ids;
 pub mod inputs;

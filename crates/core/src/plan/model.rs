@@ -6,6 +6,7 @@ use std::fmt;
 use ctsel_base::amount::{Micros, as_seconds};
 use serde::{Deserialize, Serialize};
 
+use super::environment::Environment;
 use super::note::Note;
 use super::reason::Reason;
 use super::warning::Warning;
@@ -150,6 +151,10 @@ pub struct Plan {
     /// For a change of configuration, its parameters.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub config: Option<ConfigReport>,
+    /// The packages that the left-out tests were recorded with.
+    #[doc(hidden)]
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub environment: Option<Environment>,
     /// How runners came to list their tests. Each reads only its own, when it runs the plan.
     #[doc(hidden)]
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

@@ -45,6 +45,12 @@ impl Plan {
             ));
         }
 
+        if let Some(environment) = &self.environment
+            && !environment.fits(self.left_out.len())
+        {
+            return Some("its `environment` does not fit `left_out`".into());
+        }
+
         let names = self.tests.iter().map(|test| &test.name);
         let repeated = names.duplicates().next()?;
         Some(format!("it names the test `{}` twice", printable(repeated)))

@@ -54,8 +54,10 @@ impl Plan {
             }
         }
         left_out.sort();
+        let environment = self.environment.as_ref();
 
         Ok(Self {
+            environment: environment.and_then(|own| own.moved(&self.left_out, &left_out)),
             time: tests.iter().map(|test| test.time).sum(),
             lines_covered: tests.iter().map(|test| test.new_lines).sum(),
             tests,

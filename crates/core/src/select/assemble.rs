@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::arrange;
 use super::pick::Pick;
 use super::suite::Suite;
-use crate::plan::{Plan, PlannedTest, Reason};
+use crate::plan::{Environment, Plan, PlannedTest, Reason};
 
 /// Tests that were chosen for their lines, or had to be, in the order to run. `problem` is the one
 /// that was solved, in which a rotation may have forced more tests than the options do.
@@ -66,8 +66,13 @@ pub(super) fn plan(
         .iter()
         .positions(|record| record.flaky_runs > 0);
 
+    let unplanned = shard_of.iter().positions(Option::is_none).collect_vec();
+    let may_run = |place: usize| problem.columns[unplanned[place]].status != Status::Banned;
+    let left_out = suite.names(unplanned.iter().copied());
+
     Plan {
-        left_out: suite.names(shard_of.iter().positions(Option::is_none)),
+        environment: Environment::new(&suite.index.inputs, &left_out, may_run),
+        left_out,
         shards: buckets.len(),
         time,
         setup_time: Micros(suite.time(loads.iter().sum()).0 - time.0),

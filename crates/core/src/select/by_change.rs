@@ -105,6 +105,10 @@ pub fn select_reconfigured(
         assemble::plan(&suite, &solution, &buckets, by_files(&suite, picks))
     };
 
+    if code.is_some() && budget.is_none() {
+        plan.let_run_add_tests();
+    }
+
     let impact = impact.unwrap_or_default();
     let report = ChangeReport {
         everything: impact.wide,

@@ -17,6 +17,7 @@ use ctsel_base::error::Result;
 
 use crate::chooser::Chooser;
 use crate::collection::Collection;
+use crate::environment::{self, Installed, Wanted};
 use crate::project::Project;
 use crate::results::Ran;
 use crate::runner::Runner;
@@ -27,6 +28,12 @@ pub(crate) struct Ctest;
 impl Runner for Ctest {
     fn stored_name(&self) -> &'static str {
         "ctest"
+    }
+
+    fn installed(&self, project: &Project, _wanted: &Wanted) -> Installed {
+        let build = build::Build::for_tests(project);
+        let cache = build.map(|build| build.cache()).unwrap_or_default();
+        environment::c::installed(|name| cache.value_of(name))
     }
 
     fn list(&self, project: &Project) -> Result<Vec<Test>> {

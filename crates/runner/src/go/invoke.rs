@@ -200,7 +200,7 @@ impl Arguments {
     }
 
     /// `go`, in the folder that `-C` names.
-    fn go(&self, project: &Project) -> Command {
+    pub fn go(&self, project: &Project) -> Command {
         let mut command = project.tool(&["go"]);
         if let Some(folder) = self.value_of("C") {
             command.current_dir(folder);

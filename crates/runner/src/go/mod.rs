@@ -14,6 +14,7 @@ mod timing;
 use ctsel_base::error::Result;
 
 use crate::collection::Collection;
+use crate::environment::{self, Installed, Wanted};
 use crate::project::Project;
 use crate::results::Ran;
 use crate::runner::Runner;
@@ -24,6 +25,12 @@ pub(crate) struct Go;
 impl Runner for Go {
     fn stored_name(&self) -> &'static str {
         "go"
+    }
+
+    fn installed(&self, project: &Project, wanted: &Wanted) -> Installed {
+        let arguments = invoke::Arguments::of(project).unwrap_or_default();
+        let list = arguments.command(project, "list");
+        environment::go::installed(arguments.go(project), list, wanted)
     }
 
     fn list(&self, project: &Project) -> Result<Vec<Test>> {

@@ -8,6 +8,7 @@ use ctsel_base::error::Result;
 use self::invoke::LAUNCHER;
 use crate::chooser::Chooser;
 use crate::collection::Collection;
+use crate::environment::{self, Installed, Wanted};
 use crate::project::Project;
 use crate::results::Ran;
 use crate::runner::Runner;
@@ -18,6 +19,10 @@ pub(crate) struct Jest;
 impl Runner for Jest {
     fn stored_name(&self) -> &'static str {
         "jest"
+    }
+
+    fn installed(&self, project: &Project, wanted: &Wanted) -> Installed {
+        environment::node::installed(project, wanted)
     }
 
     fn list(&self, project: &Project) -> Result<Vec<Test>> {

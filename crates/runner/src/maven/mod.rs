@@ -18,6 +18,7 @@ use ctsel_base::error::Result;
 
 use crate::chooser::Chooser;
 use crate::collection::Collection;
+use crate::environment::{self, Installed, Wanted};
 use crate::project::Project;
 use crate::results::Ran;
 use crate::runner::Runner;
@@ -28,6 +29,10 @@ pub(crate) struct Maven;
 impl Runner for Maven {
     fn stored_name(&self) -> &'static str {
         "maven"
+    }
+
+    fn installed(&self, _project: &Project, _wanted: &Wanted) -> Installed {
+        environment::java::installed(hooks::jdk("java"))
     }
 
     fn list(&self, project: &Project) -> Result<Vec<Test>> {

@@ -17,6 +17,7 @@ use ctsel_core::index::Index;
 use self::list::Listing;
 use crate::chooser::Chooser;
 use crate::collection::Collection;
+use crate::environment::{self, Installed, Wanted};
 use crate::project::Project;
 use crate::results::Ran;
 use crate::runner::Runner;
@@ -27,6 +28,11 @@ pub(crate) struct Nextest;
 impl Runner for Nextest {
     fn stored_name(&self) -> &'static str {
         "nextest"
+    }
+
+    fn installed(&self, project: &Project, _wanted: &Wanted) -> Installed {
+        let arguments = flags::arguments(project);
+        environment::cargo::installed(project, arguments.value(flags::Role::Manifest))
     }
 
     fn list(&self, project: &Project) -> Result<Vec<Test>> {

@@ -27,6 +27,8 @@ pub(super) struct Guidance<'a> {
     pub idle_files: BTreeMap<String, RecordedFile>,
     /// What went into those when they were recorded.
     pub inputs: String,
+    /// Names and versions of packages. If one differs, a test of any file may be added.
+    pub versions: Vec<[&'a str; 2]>,
 }
 
 /// Runs the tests that `choose` picks. The command must have [`super::invoke::Plugin::Choice`].

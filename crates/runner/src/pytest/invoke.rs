@@ -15,7 +15,7 @@ use crate::settings::Hooks;
 pub(super) const INSTALL: &str =
     "install Python 3, and then run `python3 -m pip install pytest coverage`";
 /// The folder in the scratch folder from which Python loads ctsel's modules.
-const MODULE_FOLDER: &str = "python";
+pub(super) const MODULE_FOLDER: &str = "python";
 /// Where the Python of an environment in the project may be.
 const PROJECT_PYTHONS: &[&str] = &[
     ".venv/bin/python",
@@ -46,6 +46,7 @@ const BASE_MODULES: Modules = modules![
     "ctsel_plugin",
     "ctsel_clock",
     "ctsel_digest",
+    "ctsel_installed",
     "ctsel_listing",
     "ctsel_log",
     "ctsel_marks",

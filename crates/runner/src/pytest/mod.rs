@@ -12,6 +12,7 @@ use ctsel_base::error::Result;
 
 use crate::chooser::Chooser;
 use crate::collection::Collection;
+use crate::environment::{self, Installed, Wanted};
 use crate::project::Project;
 use crate::results::Ran;
 use crate::runner::Runner;
@@ -22,6 +23,10 @@ pub(crate) struct Pytest;
 impl Runner for Pytest {
     fn stored_name(&self) -> &'static str {
         "pytest"
+    }
+
+    fn installed(&self, project: &Project, _wanted: &Wanted) -> Installed {
+        environment::python::installed(&project.scratch(invoke::MODULE_FOLDER))
     }
 
     fn list(&self, project: &Project) -> Result<Vec<Test>> {

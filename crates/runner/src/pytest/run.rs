@@ -13,6 +13,7 @@ use super::choice::{Guidance, run_choosing};
 use super::invoke::{NO_TESTS, Plugin, expect_modules, own_hash_seed, pytest, set_hash_seed};
 use super::recorded::{RecordedListing, by_file, file_of};
 use crate::chooser::Chooser;
+use crate::environment::python::expected_versions;
 use crate::event::{EventLog, Notice};
 use crate::project::Project;
 use crate::results::{Ran, entry};
@@ -59,6 +60,7 @@ pub(super) fn list_and_run(project: &Project, chooser: &Chooser) -> Result<Ran> 
         file_order: planned.into_iter().collect(),
         idle_files,
         inputs: recorded.inputs,
+        versions: expected_versions(share.plan),
     };
 
     let log_folder = hooked.log_folder.clone();

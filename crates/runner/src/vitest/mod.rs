@@ -9,6 +9,7 @@ use ctsel_base::error::Result;
 use self::invoke::LAUNCHER;
 use crate::chooser::Chooser;
 use crate::collection::Collection;
+use crate::environment::{self, Installed, Wanted};
 use crate::project::Project;
 use crate::results::Ran;
 use crate::runner::Runner;
@@ -19,6 +20,10 @@ pub(crate) struct Vitest;
 impl Runner for Vitest {
     fn stored_name(&self) -> &'static str {
         "vitest"
+    }
+
+    fn installed(&self, project: &Project, wanted: &Wanted) -> Installed {
+        environment::node::installed(project, wanted)
     }
 
     fn list(&self, project: &Project) -> Result<Vec<Test>> {

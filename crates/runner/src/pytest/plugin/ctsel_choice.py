@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 import ctsel_digest
+import ctsel_installed
 import ctsel_listing
 import ctsel_needs
 import pytest
@@ -37,7 +38,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def pytest_collection(session: pytest.Session) -> None:
     global unchanged
     config = session.config
-    if guidance["idle_files"] and not config.getoption("ctsel_load_all"):
+    loads_all = config.getoption("ctsel_load_all") or not ctsel_installed.are_as_expected(guidance["versions"])
+    if guidance["idle_files"] and not loads_all:
         unchanged = ctsel_digest.UnchangedFiles(config, json.loads(guidance["inputs"]), guidance["idle_files"])
 
     # Only this comes before every plugin's hook, whatever its options and whenever it was registered.

@@ -12,6 +12,6 @@ pytest_plugins = ["ctsel_setups", "ctsel_outcomes", *os.environ["CTSEL_PLUGINS"]
 # pytest would take longer to import them itself, and their bytecode would never be read.
 users_choice = sys.dont_write_bytecode
 sys.dont_write_bytecode = True
-for module in pytest_plugins:
+for module in ["ctsel_installed", *pytest_plugins]:
     importlib.import_module(module)
 sys.dont_write_bytecode = users_choice
