@@ -47,7 +47,7 @@ impl HookedCommand {
     }
 }
 
-fn read_events<T: DeserializeOwned>(file: &Path) -> Result<Vec<T>> {
+pub(crate) fn read_events<T: DeserializeOwned>(file: &Path) -> Result<Vec<T>> {
     let log = std::fs::read(file).in_file(file)?;
     let mut events = Vec::new();
     for line in log.split_inclusive(|&byte| byte == b'\n') {

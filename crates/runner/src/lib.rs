@@ -26,6 +26,7 @@ mod vitest;
 
 mod arguments;
 mod batch;
+mod checkout;
 mod chooser;
 mod collection;
 mod environment;

@@ -26,7 +26,8 @@ async function readConfigs(jestConfig, argv, projects) {
   // Workers, and programs that tests start, go without the hook.
   process.env.NODE_OPTIONS = process.env.CTSEL_NODE_OPTIONS;
 
-  const read = await jestConfig.readConfigs({ ...argv, ...forcedOptions(argv) }, projects);
+  const readAll = () => jestConfig.readConfigs({ ...argv, ...forcedOptions(argv) }, projects);
+  const read = await (task.coverage ? require("./preload.cjs").readingSettings(readAll) : readAll());
   const own = read.globalConfig;
   state.ownSequencer = own.testSequencer;
   const globalConfig = Object.freeze({
@@ -48,6 +49,8 @@ function forcedOptions(argv) {
   if (task.coverage) {
     Object.assign(options, {
       bail: 0,
+      // A cached transform would hide what the transformer reads.
+      cache: false,
       // With this, jest writes no snapshots.
       ci: true,
       collectCoverage: true,

@@ -26,12 +26,8 @@ pub(super) fn jest(project: &Project, task: &Task) -> Result<HookedCommand> {
     command.args(&project.settings.args);
 
     let own_options = std::env::var("NODE_OPTIONS").unwrap_or_default();
-    let hook = hook.to_string_lossy();
-    let escaped = hook.replace('\\', "\\\\").replace('"', "\\\"");
-    command.env(
-        "NODE_OPTIONS",
-        format!("{own_options} --require \"{escaped}\""),
-    );
+    let hook = node::require_option(&hook);
+    command.env("NODE_OPTIONS", format!("{own_options} {hook}"));
     command.env("CTSEL_NODE_OPTIONS", own_options);
     task.give_to(project, command)
 }

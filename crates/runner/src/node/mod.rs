@@ -1,7 +1,12 @@
 //! What jest and vitest share: a test is a file, and a hook inside the runner lists the files, keeps
 //! the chosen ones, and logs how each ends.
 
+mod evidence;
+mod inputs;
+mod journal;
 mod launcher;
+mod packages;
+mod settings;
 mod task;
 
 use std::path::PathBuf;
@@ -9,6 +14,8 @@ use std::process::Command;
 
 use ctsel_base::error::Result;
 
+pub(crate) use evidence::Evidence;
+pub(crate) use journal::{Spy, require_option, write_spy};
 pub(crate) use launcher::Launcher;
 pub(crate) use task::{Choice, Task};
 

@@ -10,7 +10,7 @@ use super::invoke::{INSTALL, LAUNCHER, vitest};
 use crate::collection::Collection;
 use crate::event::HookedCommand;
 use crate::files::discard;
-use crate::node::{self, Choice, Task};
+use crate::node::{self, Choice, Evidence, Spy, Task};
 use crate::project::Project;
 use crate::results::one_for_each_test;
 use crate::stage;
@@ -20,12 +20,16 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
     let tests = LAUNCHER.list(project)?;
     let provider = coverage_provider(project)?;
     collection.list(&tests);
+    project.write("inputs.mjs", include_str!("inputs.mjs"))?;
+    node::write_spy(project, include_str!("preload.cjs"))?;
+    let evidence = Evidence::new(project, &tests);
 
     let _stage = Stage::start(stage::RUNNING_AND_READING);
     collection.progress.start(tests.len() as u64);
     side_by_side(&tests, project.settings.jobs, |_, test| {
-        collect_file(project, collection, test, provider)
+        collect_file(project, collection, &evidence, test, provider)
     })?;
+    evidence.hand_to(collection);
     Ok(())
 }
 
@@ -44,17 +48,22 @@ fn coverage_provider(project: &Project) -> Result<&'static str> {
 fn collect_file(
     project: &Project,
     collection: &Collection,
+    evidence: &Evidence,
     test: &Test,
     provider: &str,
 ) -> Result<()> {
     let folder = project.fresh_folder("coverage")?;
     let mut hooked = vitest_with_coverage(project, test, provider, &folder)?;
+    let spy = Spy::new(project)?;
+    spy.join(project, &mut hooked.command, &["NODE_OPTIONS"]);
     let ended = Call::new(&mut hooked.command, INSTALL).capture()?;
 
     let entries = one_for_each_test(hooked.log()?.entries());
     let coverage = folder.join("coverage-final.json");
     if coverage.exists() && !entries.is_empty() {
         collection.read_for(&test.name, &coverage)?;
+        evidence.add_coverage(&test.name, &coverage)?;
+        evidence.add_notes(std::slice::from_ref(test), spy.into_notes()?);
         collection.record(entries);
     } else if !is_interrupted() {
         let failure = ended.failure(&format!("collecting {}", test.name));

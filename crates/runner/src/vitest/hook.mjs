@@ -19,6 +19,8 @@ export default class Hook {
     this.noticeSharding();
     if (task.coverage) {
       vitest.projects.forEach((project) => (project.config.bail = 0));
+      const { Inputs } = await import("./inputs.mjs");
+      this.inputs = new Inputs(vitest);
     }
     const runFiles = vitest.runFiles.bind(vitest);
     vitest.runFiles = (found, isWhole) => this.runChosen(found, (chosen) => runFiles(chosen, isWhole));
@@ -60,6 +62,7 @@ export default class Hook {
       Sequencer.prototype.sort = async (specifications) => this.log.inPlanOrder(specifications, fileOf);
     }
     config.shard = undefined;
+    this.inputs?.start(chosen);
     try {
       return await run(this.log.inPlanOrder(chosen, fileOf));
     } finally {
