@@ -42,6 +42,15 @@ pub(crate) fn children_of(folder: &Path) -> Vec<DirEntry> {
     }
 }
 
+/// A path without links, even if its end is not there.
+pub(crate) fn real_path(path: &Path) -> PathBuf {
+    match (path.canonicalize(), path.parent(), path.file_name()) {
+        (Ok(real), ..) => real,
+        (_, Some(folder), Some(name)) => real_path(folder).join(name),
+        _ => path.to_owned(),
+    }
+}
+
 /// Whether a file exists and holds anything.
 pub(crate) fn has_content(file: &Path) -> bool {
     file.metadata().is_ok_and(|metadata| metadata.len() > 0)

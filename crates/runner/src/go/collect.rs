@@ -8,19 +8,25 @@ use ctsel_base::amount::Micros;
 use ctsel_base::error::{Error, Result};
 use ctsel_base::process::{self, Call, Ended, is_interrupted, side_by_side};
 use ctsel_base::trace::Stage;
+use ctsel_core::index::inputs::{Input, Step};
 use ctsel_core::index::{Outcome, Ties};
 use itertools::Itertools;
 
+use super::build_inputs::build_inputs;
 use super::filter::Filter;
+use super::graph::{Graph, Home, Unit};
 use super::invoke::{ALL_PACKAGES, Arguments, Flag, INSTALL, Kind, quoted_words};
-use super::packages::{Package, function_of, packages, tested_packages};
+use super::packages::{Package, function_of, tested_packages};
+use super::run_inputs::{logged_inputs, watched_inputs};
 use super::timing::{Timing, divide};
+use crate::checkout::Checkout;
 use crate::collection::Collection;
-use crate::files::{discard, has_content};
+use crate::files::{discard, has_content, real_path};
 use crate::project::Project;
 use crate::results::entry;
 use crate::stage;
 use crate::test::Test;
+use crate::watch::Watch;
 
 pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> {
     let listing = Stage::start("listing the packages");
@@ -34,16 +40,17 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
     };
 
     // Profiles name a file by its package's import path.
-    let mut all = packages(list(), &[ALL_PACKAGES.to_owned()])?;
-    // At the top of a workspace that is no module, `./...` finds nothing.
-    if all.iter().all(|package| !package.is_found()) {
-        let mut with_imports = list();
-        with_imports.arg("-deps");
-        all = packages(with_imports, &arguments.packages)?;
-        all.retain(|package| package.dir.starts_with(&project.root));
-    }
-    let all = all.into_iter();
-    collection.relocate(all.map(|one| (one.import_path, project.relative_folder(one.dir))));
+    let graph = Graph::of(list(), &arguments.packages)?;
+    let own = graph
+        .units()
+        .filter(|unit| unit.home(project) == Home::Project);
+    collection.relocate(own.map(|unit| {
+        (
+            unit.package().to_owned(),
+            project.relative_folder(&unit.dir),
+        )
+    }));
+    let checkout = Checkout::of(project);
     let tested = tested_packages(list(), &arguments.packages)?;
     drop(listing);
 
@@ -53,9 +60,12 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
         let program = TestProgram {
             project,
             arguments: &arguments,
+            checkout: &checkout,
             package,
+            linked: graph.linked_for(&package.import_path),
             binary: project.scratch(format!("{position}.test.exe")),
             profile: project.scratch(format!("{position}.out")),
+            log: project.scratch(format!("{position}.log")),
         };
         collect_package(&program, &filter, collection)?;
         discard(&program.binary);
@@ -99,11 +109,18 @@ fn collect_tests(
     collection: &Collection,
 ) -> Result<()> {
     collection.list(tests);
+    let names = tests.iter().map(|test| test.name.clone());
+    collection.depend(Step {
+        tests: names.collect(),
+        inputs: program.build_inputs(),
+    });
+
     let mut outcomes = Vec::new();
     let mut timings = Vec::new();
     for test in tests.iter().take_while(|_| !is_interrupted()) {
         let function = function_of(test);
-        let ended = program.run(&filter.pattern_for([function]))?;
+        let watch = Watch::new(program.project)?;
+        let ended = program.run(&filter.pattern_for([function]), &watch)?;
         // A test that panics leaves no profile.
         let has_profile = has_content(&program.profile);
         let outcome = program.outcome_of(function, &ended);
@@ -111,9 +128,16 @@ fn collect_tests(
             break;
         }
 
+        let mut inputs = program.run_inputs(&watch)?;
         if has_profile {
             collection.read_for(&test.name, &program.profile)?;
+        } else {
+            inputs.push(Input::UnseenLines);
         }
+        collection.depend(Step {
+            tests: vec![test.name.clone()],
+            inputs,
+        });
         discard(&program.profile);
         outcomes.push(outcome);
         timings.push(Timing::of(
@@ -139,10 +163,15 @@ fn collect_tests(
 struct TestProgram<'a> {
     project: &'a Project,
     arguments: &'a Arguments,
+    checkout: &'a Checkout,
     package: &'a Package,
+    /// Unknown if Go cannot load the package.
+    linked: Option<Vec<&'a Unit>>,
     binary: PathBuf,
     /// Where each run writes its coverage.
     profile: PathBuf,
+    /// Where each run writes which files it has opened.
+    log: PathBuf,
 }
 
 impl TestProgram<'_> {
@@ -152,16 +181,67 @@ impl TestProgram<'_> {
 
         let mut build = self.arguments.command(self.project, "test");
         build.args(self.arguments.flags(Kind::Tool).map(Flag::word));
-        build.args(["-c", "-vet=off", "-cover", "-coverpkg=./...", "-o"]);
+        build.args(["-c", "-vet=off", "-cover", "-o"]);
         build.arg(&self.binary);
+        build.arg(format!("-coverpkg={}", self.covered_packages()));
         build.args(self.arguments.words_for(import_path));
         Call::new(&mut build, INSTALL).output(&format!("building {import_path}"))?;
         self.package.tests(self.project)
     }
 
+    /// All of the project's packages that it links. Those below the working folder need no naming.
+    fn covered_packages(&self) -> String {
+        let folder = self.arguments.value_of("C").unwrap_or_default();
+        let folder = real_path(&self.project.folder.join(folder));
+        let is_elsewhere = |unit: &&&Unit| {
+            unit.home(self.project) == Home::Project && !unit.dir.starts_with(&folder)
+        };
+        let elsewhere = self.linked.iter().flatten().filter(is_elsewhere);
+        let packages = elsewhere.map(|unit| unit.package());
+        [ALL_PACKAGES]
+            .into_iter()
+            .chain(packages)
+            .unique()
+            .join(",")
+    }
+
+    fn build_inputs(&self) -> Vec<Input> {
+        match &self.linked {
+            Some(linked) => build_inputs(
+                self.project,
+                self.checkout,
+                &self.package.import_path,
+                linked,
+            ),
+            None => vec![Input::Anything],
+        }
+    }
+
+    /// Those of the run that has just ended.
+    fn run_inputs(&self, watch: &Watch) -> Result<Vec<Input>> {
+        if let Some(seen) = watch.read_all()? {
+            return Ok(watched_inputs(
+                self.project,
+                self.checkout,
+                &self.binary,
+                &seen,
+            ));
+        }
+        // A test that panics leaves the log unwritten.
+        let log = std::fs::read(&self.log).unwrap_or_default();
+        if log.is_empty() {
+            return Ok(vec![Input::Anything]);
+        }
+        Ok(logged_inputs(
+            self.project,
+            &self.package.dir,
+            &log.to_str_lossy(),
+        ))
+    }
+
     /// How long the program takes with no test.
     fn time_idle_start(&self) -> Result<Micros> {
-        let mut ended = self.run("^$")?;
+        let mut ended = self.run("^$", &Watch::new(self.project)?)?;
         let got_to_tests = has_content(&self.profile);
         discard(&self.profile);
         if !ended.status.success() && !got_to_tests {
@@ -176,7 +256,8 @@ impl TestProgram<'_> {
     }
 
     /// Starts the program as `go test` would, for the tests that match `pattern`.
-    fn run(&self, pattern: &str) -> Result<Ended> {
+    fn run(&self, pattern: &str, watch: &Watch) -> Result<Ended> {
+        discard(&self.log);
         let launcher = quoted_words(self.arguments.value_of("exec").unwrap_or_default());
         let mut words = launcher.into_iter().map(OsStr::new).collect_vec();
         words.push(self.binary.as_os_str());
@@ -189,8 +270,9 @@ impl TestProgram<'_> {
         }
         command.args(["-test.v=true", &format!("-test.run={pattern}")]);
         command.arg("-test.coverprofile").arg(&self.profile);
+        command.arg("-test.testlogfile").arg(&self.log);
         command.args(&self.arguments.for_tests);
-        Call::new(&mut command, INSTALL).capture()
+        Call::new(&mut watch.wrap(command), INSTALL).capture()
     }
 
     fn outcome_of(&self, function: &str, ended: &Ended) -> Outcome {

@@ -1,14 +1,19 @@
 //! Go. Collecting compiles each package once, and runs each test in a process of its own. Packages
 //! run side by side, as `go test` runs them.
 
+mod build_inputs;
+mod cgo;
 mod collect;
 mod filter;
+mod graph;
 mod invoke;
 mod list;
 mod output;
 mod packages;
 mod run;
+mod run_inputs;
 mod starts;
+mod test_main;
 mod timing;
 
 use ctsel_base::error::Result;

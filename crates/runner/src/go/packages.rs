@@ -11,7 +11,7 @@ use ctsel_base::process::Call;
 use foldhash::HashMap;
 use itertools::Itertools;
 use serde::Deserialize;
-use serde::de::IgnoredAny;
+use serde::de::{DeserializeOwned, IgnoredAny};
 
 use super::invoke::INSTALL;
 use crate::project::Project;
@@ -42,9 +42,13 @@ pub(super) struct Package {
     test_main: Option<PathBuf>,
 }
 
-/// The packages that a `go list` finds for these patterns.
-pub(super) fn packages(mut list: Command, patterns: &[String]) -> Result<Vec<Package>> {
-    list.arg("-json=ImportPath,Dir,GoFiles,TestGoFiles,XTestGoFiles,ForTest,Error");
+/// These fields of the packages that a `go list` finds for these patterns.
+pub(super) fn listed_by_go<T: DeserializeOwned>(
+    mut list: Command,
+    fields: &str,
+    patterns: &[String],
+) -> Result<Vec<T>> {
+    list.arg(format!("-json={fields}"));
     list.args(patterns);
     let listing = Call::new(&mut list, INSTALL).output("building and listing the packages")?;
     let packages = serde_json::Deserializer::from_slice(&listing).into_iter();
@@ -53,10 +57,11 @@ pub(super) fn packages(mut list: Command, patterns: &[String]) -> Result<Vec<Pac
         .map_err(|cause| Error::Runner(format!("`go list` printed something unexpected: {cause}")))
 }
 
-/// The same, but only those that may have tests. These can tell which they have.
+/// The packages that may have tests. These can tell which they have.
 pub(super) fn tested_packages(mut list: Command, patterns: &[String]) -> Result<Vec<Package>> {
     list.arg("-test");
-    let mut packages = packages(list, patterns)?;
+    let fields = "ImportPath,Dir,GoFiles,TestGoFiles,XTestGoFiles,ForTest,Error";
+    let mut packages: Vec<Package> = listed_by_go(list, fields, patterns)?;
 
     let mut mains = HashMap::default();
     for program in &packages {
@@ -91,10 +96,6 @@ pub(super) fn test_name(package: &str, function: &str) -> String {
 }
 
 impl Package {
-    pub fn is_found(&self) -> bool {
-        !self.dir.as_os_str().is_empty()
-    }
-
     fn may_have_tests(&self) -> bool {
         self.test_files().next().is_some() || self.error.is_some()
     }

@@ -12,7 +12,7 @@ use parking_lot::Mutex;
 use regex::bytes::Regex;
 use serde::de::IgnoredAny;
 
-use super::inputs::{Found, Finder};
+use super::inputs::{Finder, Found};
 use super::journal::{Kind, Note};
 use crate::collection::Collection;
 use crate::files::read_json;
@@ -77,7 +77,11 @@ impl<'a> Evidence<'a> {
             let is_seen = has_start(&notes) || has_start(&for_all);
             notes.push(Note {
                 test: None,
-                kind: if is_seen { Kind::Source } else { Kind::Anything },
+                kind: if is_seen {
+                    Kind::Source
+                } else {
+                    Kind::Anything
+                },
                 what: file.to_string_lossy().into_owned(),
             });
             let tests = vec![test.name.clone()];
@@ -98,7 +102,9 @@ impl<'a> Evidence<'a> {
 
         for Group { mut tests, notes } in groups {
             let Found { inputs, unmeasured } = finder.find(&notes);
-            let neighbours = sharing.iter().filter(|all| tests.iter().any(|test| all.contains(test)));
+            let neighbours = sharing
+                .iter()
+                .filter(|all| tests.iter().any(|test| all.contains(test)));
             let neighbours: BTreeSet<String> = neighbours.flatten().cloned().collect();
 
             for input in &inputs {

@@ -9,9 +9,10 @@ use foldhash::HashMap;
 use walkdir::WalkDir;
 
 use super::journal::{Kind, Note};
-use super::packages::{MANIFEST, Packages, package_folder_of};
+use super::packages::{MANIFEST, Packages, is_coverage_provider, package_folder_of};
 use super::settings::{installation_settings, settings_in};
 use crate::checkout::Checkout;
+use crate::files::real_path;
 use crate::project::Project;
 use crate::test::Test;
 use crate::watch::input_path;
@@ -55,6 +56,7 @@ impl<'a> Finder<'a> {
 
     pub fn find(&mut self, notes: &[Note]) -> Found {
         let mut installed = BTreeSet::new();
+        let mut tools = BTreeSet::new();
         // Only once the sources are known is it clear what the runner fetched as data.
         let is_fetched = |note: &&Note| note.kind == Kind::Fetched;
         let (fetched, others): (Vec<_>, Vec<_>) = notes.iter().partition(is_fetched);
@@ -65,9 +67,17 @@ impl<'a> Finder<'a> {
                 (Kind::Installed | Kind::Executed, Some(folder)) => {
                     installed.insert(folder.to_owned());
                 }
+                (Kind::Tool, Some(folder)) => {
+                    tools.insert(folder.to_owned());
+                }
                 (kind, _) => self.add_note(kind, path),
             }
         }
+        // A plain run needs no provider of coverage, nor what only that depends on.
+        let providers = tools.iter().filter(|folder| is_coverage_provider(folder));
+        let for_recording = self.packages.with_dependencies(providers.cloned(), false);
+        installed.extend(tools.difference(&for_recording).cloned());
+        installed.retain(|folder| !is_coverage_provider(folder));
         self.add_packages(installed);
         for (kind, path) in installation_settings(self.project) {
             self.add_note(kind, &path);
@@ -100,7 +110,12 @@ impl<'a> Finder<'a> {
             Kind::UnseenLines => self.add_input(Input::UnseenLines),
             Kind::UnseenReads => self.add_input(Input::UnseenReads),
             Kind::Anything => self.add_input(Input::Anything),
-            Kind::Started | Kind::Installed | Kind::Named | Kind::Watched | Kind::SharesModules => {}
+            Kind::Started
+            | Kind::Installed
+            | Kind::Tool
+            | Kind::Named
+            | Kind::Watched
+            | Kind::SharesModules => {}
         }
     }
 
@@ -131,22 +146,17 @@ impl<'a> Finder<'a> {
         input_path(self.project, &real)
     }
 
-    /// The path without links, even if its end is not there.
     fn real_path(&mut self, path: &Path) -> PathBuf {
-        if let Some(real) = self.real_paths.get(path) {
-            return real.clone();
-        }
-        let real = match (path.canonicalize(), path.parent(), path.file_name()) {
-            (Ok(real), ..) => real,
-            (_, Some(folder), Some(name)) => self.real_path(folder).join(name),
-            _ => path.to_owned(),
-        };
-        self.real_paths.insert(path.to_owned(), real.clone());
-        real
+        let known = self.real_paths.entry(path.to_owned());
+        known.or_insert_with(|| real_path(path)).clone()
     }
 
     fn add_read(&mut self, path: &Path) {
-        let input = if path.is_file() { Input::Read } else { Input::Sought };
+        let input = if path.is_file() {
+            Input::Read
+        } else {
+            Input::Sought
+        };
         self.add(input, path);
     }
 
@@ -185,7 +195,10 @@ impl<'a> Finder<'a> {
         if !is_script(path) {
             self.add_input(Input::Read(name.clone()));
         }
-        if path.extension().is_some_and(|extension| extension == "json") {
+        if path
+            .extension()
+            .is_some_and(|extension| extension == "json")
+        {
             return;
         }
         if !is_measured {
@@ -198,7 +211,11 @@ impl<'a> Finder<'a> {
     fn add_rivals(&mut self, path: &Path) {
         self.add(Input::Sought, path);
         let has_extension = is_script(path) || path.is_file();
-        let stem = if has_extension { path.with_extension("") } else { path.to_owned() };
+        let stem = if has_extension {
+            path.with_extension("")
+        } else {
+            path.to_owned()
+        };
         let folder = stem.parent().filter(|_| stem.ends_with("index"));
         for request in [Some(stem.as_path()), folder].into_iter().flatten() {
             self.add(Input::Sought, request);
@@ -301,5 +318,7 @@ impl<'a> Finder<'a> {
 
 fn is_script(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"].iter().any(|own| extension == *own)
+    ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"]
+        .iter()
+        .any(|own| extension == *own)
 }

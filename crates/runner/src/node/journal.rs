@@ -57,6 +57,8 @@ pub(crate) enum Kind {
     Settings,
     /// The folder of a package in `node_modules`.
     Installed,
+    /// The same, if the runner's own process has loaded it.
+    Tool,
     /// A request for a module that is no path, such as `lodash/fp`.
     Named,
     /// A command that ran under the watcher, as its words with NUL between them.

@@ -77,12 +77,17 @@ impl Packages {
         self.by_folder.entry(folder.to_owned()).or_insert_with(|| {
             let manifest = read_json(&folder.join(MANIFEST), "manifest");
             let mut manifest: Manifest = manifest.unwrap_or_default();
-            manifest.dependencies.append(&mut manifest.optional_dependencies);
+            manifest
+                .dependencies
+                .append(&mut manifest.optional_dependencies);
             if package_folder_of(folder).is_some() {
                 manifest.dev_dependencies.clear();
             }
             let folders_of = |names: &BTreeMap<String, IgnoredAny>| {
-                names.keys().filter_map(|name| look_up(name, folder)).collect()
+                names
+                    .keys()
+                    .filter_map(|name| look_up(name, folder))
+                    .collect()
             };
             Known {
                 dependencies: folders_of(&manifest.dependencies),
@@ -103,13 +108,16 @@ fn input(name: String, version: String) -> Input {
 
 /// The real folder in which Node finds a package from another folder.
 fn look_up(name: &str, from: &Path) -> Option<PathBuf> {
-    let mut places = from.ancestors().map(|folder| folder.join("node_modules").join(name));
+    let mut places = from
+        .ancestors()
+        .map(|folder| folder.join("node_modules").join(name));
     places.find_map(|place| place.canonicalize().ok())
 }
 
 /// The folder of the installed package that holds a path.
 pub(super) fn package_folder_of(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder_name(folder).is_some())
+    path.ancestors()
+        .find(|folder| folder_name(folder).is_some())
 }
 
 /// The name of a package's folder in `node_modules`, with its scope.
@@ -125,7 +133,11 @@ fn folder_name(folder: &Path) -> Option<String> {
     }
 }
 
-/// The same, but not for the folders that tools keep there, such as `.bin`.
+pub(super) fn is_coverage_provider(folder: &Path) -> bool {
+    folder_name(folder).is_some_and(|name| name.starts_with("@vitest/coverage-"))
+}
+
+/// A package's name. There is none for the folders that tools keep there, such as `.bin`.
 fn installed_name(folder: &Path) -> Option<String> {
     folder_name(folder).filter(|name| name_in(name).is_some())
 }
@@ -163,7 +175,10 @@ mod tests {
     fn a_file_is_of_the_package_in_the_last_node_modules() {
         for (file, name) in [
             ("/p/node_modules/a/node_modules/b/i.js", Some("b")),
-            ("/p/node_modules/.pnpm/@s+a@1.0.0/node_modules/@s/a/i.js", Some("@s/a")),
+            (
+                "/p/node_modules/.pnpm/@s+a@1.0.0/node_modules/@s/a/i.js",
+                Some("@s/a"),
+            ),
             ("/p/node_modules/.bin/a", None),
             ("/p/src/@s/a/i.js", None),
         ] {

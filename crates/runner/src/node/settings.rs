@@ -50,7 +50,9 @@ impl Settings {
                 if !is_path {
                     self.packages.push(request.to_owned());
                     // In a workspace, the package may be the project's own.
-                    let places = file.ancestors().map(|up| up.join("node_modules").join(request));
+                    let places = file
+                        .ancestors()
+                        .map(|up| up.join("node_modules").join(request));
                     for place in places.map(tsconfig_at).filter(|place| place.is_file()) {
                         self.add_tsconfig(place);
                     }

@@ -4,13 +4,12 @@ const { accessSync, constants, statSync } = require("node:fs");
 const path = require("node:path");
 const threads = require("node:worker_threads");
 const { intercept, callingPackage } = require("./calls.cjs");
-const { task, work, note } = require("./journal.cjs");
+const { task, work, thread, note } = require("./journal.cjs");
 
 /** In the runner, these start programs to find tests or to transform code that is handed to them. */
 const HELPERS = /^(jest-haste-map|fb-watchman|esbuild|vite|rollup|rolldown|detect-libc)$/;
 
 const inherited = { NODE_OPTIONS: task.preload, CTSEL_SPY_TASK: process.env.CTSEL_SPY_TASK };
-let isRunner = false;
 
 /** The variables of a child, with those that start the spy in it. */
 function withSpy(variables) {
@@ -57,7 +56,7 @@ function follow(options) {
     envFiles.forEach((file) => note("read", path.resolve(options.cwd ?? "", file)));
     return;
   }
-  if (work.phase === "off" || (isRunner && HELPERS.test(callingPackage()))) {
+  if (work.phase === "off" || (thread.isRunner && HELPERS.test(callingPackage()))) {
     return;
   }
 
@@ -106,8 +105,7 @@ function spyOnThreads() {
   });
 }
 
-function start(options) {
-  isRunner = options.isRunner;
+function start() {
   spyOnProcesses();
   spyOnThreads();
 }

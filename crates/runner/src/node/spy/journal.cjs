@@ -16,6 +16,9 @@ const task = JSON.parse(process.env.CTSEL_SPY_TASK);
  */
 const work = { test: null, phase: "off" };
 
+/** A runner's own thread keeps its modules from one test to the next. */
+const thread = { isRunner: false };
+
 /** The calls of `forAllTests` that have not ended, and the work that they broke into. */
 const pending = { count: 0, before: null };
 
@@ -48,7 +51,8 @@ function note(kind, what = "", test = work.test) {
 /** Notes a file of the project as `kind`, and any other by its package. */
 function noteFile(kind, file, test = work.test) {
   const folder = packageFolderOf(file);
-  note(folder ? "installed" : kind, folder ?? file, test);
+  const kindOfPackage = thread.isRunner && kind !== "source" ? "tool" : "installed";
+  note(folder ? kindOfPackage : kind, folder ?? file, test);
 }
 
 /** Calls `action` in another phase, on behalf of all tests. A promise that it returns prolongs that. */
@@ -79,4 +83,4 @@ function forAllTests(phase, action) {
   return result;
 }
 
-module.exports = { task, work, open, note, noteFile, forAllTests };
+module.exports = { task, work, thread, open, note, noteFile, forAllTests };

@@ -3,19 +3,16 @@ const Module = require("node:module");
 const path = require("node:path");
 const { fileURLToPath } = require("node:url");
 const { intercept, packageOf } = require("./calls.cjs");
-const { work, note, noteFile } = require("./journal.cjs");
-
-/** Whether this thread keeps its modules from one test to the next, so that they count for all. */
-let isRunner = false;
+const { work, thread, note, noteFile } = require("./journal.cjs");
 
 /** `importer` is unknown for an ES module. */
 function noteLoaded(file, importer) {
   if (work.phase === "off") {
     return;
   }
-  const test = isRunner ? null : work.test;
+  const test = thread.isRunner ? null : work.test;
   // What a tool loads, it uses by names that the project's code does not show.
-  const isForTool = isRunner && (!importer || packageOf(importer));
+  const isForTool = thread.isRunner && (!importer || packageOf(importer));
   if (file.endsWith(".json")) {
     noteFile(isForTool ? "settings" : "read", file, test);
   } else {
@@ -40,7 +37,7 @@ function spyOnRequire() {
     return call();
   });
   intercept(Module, "_resolveFilename", (call, [request, parent]) => {
-    const test = isRunner ? null : work.test;
+    const test = thread.isRunner ? null : work.test;
     const isNoted = work.phase !== "off" && typeof request === "string" && parent?.filename;
     if (isNoted && !packageOf(parent.filename) && !parent.filename.startsWith(path.dirname(__dirname))) {
       noteRequest(parent.filename, request, test);
@@ -77,11 +74,10 @@ function noteImportsSoFar() {
   spyOnImport().disconnect();
 }
 
-function start(options) {
-  isRunner = options.isRunner;
+function start() {
   Object.keys(require.cache).forEach((file) => noteLoaded(file));
   spyOnRequire();
-  if (isRunner) {
+  if (thread.isRunner) {
     process.on("exit", noteImportsSoFar);
     return;
   }

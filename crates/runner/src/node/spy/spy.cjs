@@ -25,8 +25,9 @@ function start(work, { isRunner }) {
     // The recording has ended, and this is a program that a test left behind.
     return;
   }
-  modules.start({ isRunner });
-  children.start({ isRunner });
+  journal.thread.isRunner = isRunner;
+  modules.start();
+  children.start();
   files.start();
   syncBuiltinESMExports();
 }
