@@ -145,7 +145,7 @@ function spyOnJest() {
     if (importer === "jest-runtime" && request.endsWith(".node")) {
       note("unseenReads");
     }
-    return request === "typescript" && importer === "ts-jest" ? types.spyingOn(exported) : exported;
+    return importer === "ts-jest" && exported?.createLanguageService ? types.spyingOn(exported) : exported;
   });
 }
 
@@ -166,8 +166,14 @@ if (inherited?.phase === "runner") {
 async function readingSettings(read) {
   startInRunner("settings");
   const settings = await read();
-  work.phase = "runner";
+  // Next, jest looks for tests and modules.
+  work.phase = "off";
   return settings;
 }
 
-module.exports = { readingSettings };
+/** From here on, the global set-up may run. */
+function testsAreFound() {
+  work.phase = "runner";
+}
+
+module.exports = { readingSettings, testsAreFound };

@@ -23,6 +23,9 @@ module.exports = class {
   }
 
   async sort(tests) {
+    if (task.coverage) {
+      require("./preload.cjs").testsAreFound();
+    }
     this.own = await this.loading;
     const plain = this.onlyFailures ? await this.own.allFailedTests(tests) : tests;
     const chosen = await state.log.choose(plain, fileOf);

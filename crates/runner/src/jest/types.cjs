@@ -23,7 +23,10 @@ function spyingOn(typescript) {
     host.getScriptFileNames().forEach((file) => note("listed", path.dirname(path.resolve(file)), null));
     return service;
   }
-  return Object.create(typescript, { createLanguageService: { value: createLanguageService } });
+  // The original cannot be changed.
+  const properties = Object.getOwnPropertyDescriptors(typescript);
+  properties.createLanguageService = { value: createLanguageService, enumerable: true };
+  return Object.defineProperties({}, properties);
 }
 
 /** The files that the types of these depend on, with themselves. */

@@ -99,7 +99,10 @@ export class Inputs {
     work.phase = "test";
     for (const specification of specifications) {
       const { config } = specification.project.workspaceProject ?? specification.project;
-      if (sharesModules(config)) {
+      if (specification.pool === "typescript") {
+        // It has no worker. The compiler is followed like any other program.
+        note("started");
+      } else if (sharesModules(config)) {
         note("sharesModules", config.name ?? "");
       }
     }

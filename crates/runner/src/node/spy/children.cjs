@@ -95,12 +95,12 @@ function spyOnProcesses() {
 function spyOnThreads() {
   threads.Worker = new Proxy(threads.Worker, {
     construct(Worker, [script, options], target) {
-      if (options?.env === threads.SHARE_ENV) {
+      // Node is stricter with the options in variables that are given, so none are given that were not.
+      if (!options?.env || options.env === threads.SHARE_ENV) {
         Object.assign(process.env, withSpy({ NODE_OPTIONS: process.env.NODE_OPTIONS }));
         return Reflect.construct(Worker, [script, options], target);
       }
-      const env = withSpy(options?.env ?? process.env);
-      return Reflect.construct(Worker, [script, { ...options, env }], target);
+      return Reflect.construct(Worker, [script, { ...options, env: withSpy(options.env) }], target);
     },
   });
 }

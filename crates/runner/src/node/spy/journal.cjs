@@ -12,7 +12,7 @@ const task = JSON.parse(process.env.CTSEL_SPY_TASK);
  * - "settings": the runner reads its configuration, or a transformer reads its own.
  * - "runner": the runner does anything else, such as a global set-up.
  * - "test": a test runs, or a program that one has started.
- * - "off": nothing is noted.
+ * - "off": the runner looks for tests or writes reports, and only the modules that it loads count.
  */
 const work = { test: null, phase: "off" };
 

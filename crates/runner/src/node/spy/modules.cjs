@@ -7,9 +7,6 @@ const { work, thread, note, noteFile } = require("./journal.cjs");
 
 /** `importer` is unknown for an ES module. */
 function noteLoaded(file, importer) {
-  if (work.phase === "off") {
-    return;
-  }
   const test = thread.isRunner ? null : work.test;
   // What a tool loads, it uses by names that the project's code does not show.
   const isForTool = thread.isRunner && (!importer || packageOf(importer));
@@ -38,7 +35,7 @@ function spyOnRequire() {
   });
   intercept(Module, "_resolveFilename", (call, [request, parent]) => {
     const test = thread.isRunner ? null : work.test;
-    const isNoted = work.phase !== "off" && typeof request === "string" && parent?.filename;
+    const isNoted = typeof request === "string" && parent?.filename;
     if (isNoted && !packageOf(parent.filename) && !parent.filename.startsWith(path.dirname(__dirname))) {
       noteRequest(parent.filename, request, test);
     }

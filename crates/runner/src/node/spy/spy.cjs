@@ -28,8 +28,10 @@ function start(work, { isRunner }) {
   journal.thread.isRunner = isRunner;
   modules.start();
   children.start();
-  files.start();
   syncBuiltinESMExports();
 }
+
+// A package such as graceful-fs copies the functions as it loads, which may be before the spy starts.
+files.start();
 
 module.exports = { start, inheritedWork };
