@@ -50,6 +50,7 @@ use clap::{CommandFactory, FromArgMatches};
 use commands::Cli;
 use console::Console;
 use ctsel_base::trace::Stage;
+use ctsel_runner::nextest::wrapper::Wrapped;
 use ctsel_runner::{nextest, watch};
 use settings::Settings;
 use status::Status;
@@ -63,9 +64,12 @@ pub fn main() -> ExitCode {
     if let Some(result) = watch::wrapper::serve(&arguments) {
         return Status::of_check(result.is_ok()).into();
     }
-    let watched = watch::wrapper::wrapped(&arguments);
-    if let Some(mut test) = watched.or_else(|| nextest::wrapper::wrapped(&arguments)) {
-        return hand_over(&mut test).into();
+    let watched = watch::wrapper::wrapped(&arguments).map(Wrapped::HandOver);
+    match watched.or_else(|| nextest::wrapper::wrapped(&arguments)) {
+        Some(Wrapped::HandOver(mut command)) => return hand_over(&mut command).into(),
+        Some(Wrapped::Ended(Ok(status))) => return Status::of_check(status.success()).into(),
+        Some(Wrapped::Ended(Err(cause))) => return Status::report(&cause.into()).into(),
+        None => {}
     }
 
     let status = run().unwrap_or_else(|error| Status::report(&error));

@@ -3,15 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use ctsel_base::error::Result;
+use ctsel_base::error::{IoContext, Result};
 use ctsel_base::process::Call;
 use ctsel_base::trace::Stage;
 
 use super::cache::{Cache, is_configured};
 use super::invoke::{Ctest, INSTALL, Role, arguments};
 use super::preset;
+use crate::files::files_in;
 use crate::project::Project;
 use crate::stage;
+use crate::watch::{Seen, Watch};
 
 const COVERAGE_FLAGS: &str = "-O0 --coverage -fprofile-update=atomic";
 /// The configuration of ctsel's own build, unless the user names one.
@@ -19,16 +21,29 @@ const USUAL_CONFIG: &str = "Debug";
 /// The configurations in which CMake turns assertions off.
 const WITHOUT_ASSERTIONS: &[&str] = &["RELEASE", "RELWITHDEBINFO", "MINSIZEREL"];
 
+const CONFIGURING: &str = "configuring the build";
+const COMPILING: &str = "the build";
+
 /// A build, and the part of it whose tests run.
 pub(super) struct Build {
     /// The top of the build.
-    folder: PathBuf,
+    pub folder: PathBuf,
     /// Where CTest starts: the top, or a folder below it.
     pub test_folder: PathBuf,
     /// The configuration to build and to test, such as `Release`.
     pub config: Option<String>,
     /// The user's own CMake settings, if ctsel configures this build.
     template: Option<Cache>,
+}
+
+/// What was seen while a build was made from nothing.
+pub(super) struct Making {
+    pub configuring: Seen,
+    /// CMake's log of the commands that it ran while configuring.
+    pub trace: PathBuf,
+    /// The files that the build folder held after that.
+    pub configured: Vec<PathBuf>,
+    pub compiling: Seen,
 }
 
 impl Build {
@@ -41,14 +56,43 @@ impl Build {
         }
     }
 
-    /// Makes a build with coverage, with the options of the user's own.
-    pub fn with_coverage(project: &Project) -> Result<Self> {
+    /// Makes a build with coverage, with the options of the user's own. Tells how, if that was seen.
+    pub fn with_coverage(project: &Project) -> Result<(Self, Option<Making>)> {
+        let _stage = Stage::start(stage::BUILDING);
         let config = named_config(project)?;
         let users = Self::users(project, config.clone())?;
         let build = Self::own(project, config, users.as_ref());
+
+        let trace = project.scratch("cmake-trace.json");
         let config = build.config.as_deref().unwrap_or(USUAL_CONFIG);
-        build.make(project, &coverage_definitions(config))?;
-        Ok(build)
+        let mut configure = build.configure_command(project, &coverage_definitions(config));
+        configure.args(["--trace-expand", "--trace-format=json-v1"]);
+        configure.arg(format!("--trace-redirect={}", trace.display()));
+        let configuring = build.watched(project, configure, CONFIGURING)?;
+
+        let configured = files_in(&build.real_folder())?;
+        let compiling = build.watched(project, build.compile_command(project), COMPILING)?;
+        let making = configuring.zip(compiling);
+        let making = making.map(|(configuring, compiling)| Making {
+            configuring,
+            trace,
+            configured,
+            compiling,
+        });
+        Ok((build, making))
+    }
+
+    fn watched(&self, project: &Project, command: Command, doing: &str) -> Result<Option<Seen>> {
+        std::fs::create_dir_all(&self.folder).in_file(&self.folder)?;
+        let watch = Watch::with_folders(project, &[self.real_folder()])?;
+        Call::new(&mut watch.wrap(command), INSTALL).output(doing)?;
+        watch.read_all()
+    }
+
+    /// The top of the build, as the watcher names it.
+    pub fn real_folder(&self) -> PathBuf {
+        let real = self.folder.canonicalize();
+        real.unwrap_or_else(|_| self.folder.clone())
     }
 
     fn users(project: &Project, config: Option<String>) -> Result<Option<Self>> {
@@ -90,20 +134,22 @@ impl Build {
         Ctest::new(project, &self.test_folder, self.config.as_deref())
     }
 
-    /// Brings the build up to date. `definitions` add to those of ctsel's own build.
-    pub fn make(&self, project: &Project, definitions: &[String]) -> Result<()> {
+    /// Brings the build up to date.
+    pub fn make(&self, project: &Project) -> Result<()> {
         let _stage = Stage::start(stage::BUILDING);
-        if let Some(template) = &self.template {
-            self.configure(project, template, definitions)?;
+        if self.template.is_some() {
+            Call::new(&mut self.configure_command(project, &[]), INSTALL).output(CONFIGURING)?;
         }
         // A folder without a cache only declares tests, and has nothing to build.
         if is_configured(&self.folder) {
-            self.compile(project)?;
+            Call::new(&mut self.compile_command(project), INSTALL).output(COMPILING)?;
         }
         Ok(())
     }
 
-    fn configure(&self, project: &Project, template: &Cache, definitions: &[String]) -> Result<()> {
+    fn configure_command(&self, project: &Project, definitions: &[String]) -> Command {
+        let no_template = Cache::default();
+        let template = self.template.as_ref().unwrap_or(&no_template);
         let source = template.value_of("CMAKE_HOME_DIRECTORY");
         let source = source.map_or(project.folder.as_path(), Path::new);
         let arguments = arguments(project);
@@ -117,11 +163,10 @@ impl Build {
         if let Some(config) = &self.config {
             command.arg(format!("-DCMAKE_BUILD_TYPE={config}"));
         }
-        Call::new(&mut command, INSTALL).output("configuring the build")?;
-        Ok(())
+        command
     }
 
-    fn compile(&self, project: &Project) -> Result<()> {
+    fn compile_command(&self, project: &Project) -> Command {
         let jobs = project.settings.jobs;
         let jobs = jobs.unwrap_or_else(rayon::current_num_threads);
         let mut command = Command::new("cmake");
@@ -130,8 +175,7 @@ impl Build {
         if let Some(config) = &self.config {
             command.args(["--config", config]);
         }
-        Call::new(&mut command, INSTALL).output("the build")?;
-        Ok(())
+        command
     }
 }
 

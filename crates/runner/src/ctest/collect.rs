@@ -14,6 +14,7 @@ use rayon::prelude::*;
 
 use super::build::Build;
 use super::gcov::Gcov;
+use super::inputs::{Built, label_of};
 use super::invoke::{INSTALL, Role, TEST_SCRIPT, set_property};
 use super::list::{numbers_of, tests_of};
 use super::listing::Listing;
@@ -25,24 +26,31 @@ use crate::project::Project;
 use crate::results::drop_interrupted;
 use crate::stage;
 use crate::test::Test;
+use crate::watch::{LABEL, Watch};
+
+/// The scratch folder that has a folder of counters for each test.
+const COUNTERS: &str = "counters";
 
 pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> {
-    let build = Build::with_coverage(project)?;
+    let (build, making) = Build::with_coverage(project)?;
     let gcov = Gcov::of(build.cache().compiler())?;
+    // Listing may run the test programs, which would add to the counters that the build left.
+    let built = Built::of(project, &build, making, &gcov)?;
 
     let listing = Listing::of(build.ctest(project))?;
     let needs = Needs::of(&listing);
     let tests = tests_of(&listing, &needs, &listing);
     collection.list(&tests);
     collection.tie(needs.ties());
-    // GoogleTest's name for tests whose child process must crash.
-    let crashing = tests.iter().filter(|test| test.name.contains("DeathTest"));
-    collection.lost_lines(crashing.map(|test| test.name.clone()));
 
-    separate_counters(project, &build, &listing, &tests)?;
-    let mut entries = run_all(project, &build)?;
+    let counters = project.scratch(COUNTERS);
+    std::fs::create_dir(&counters).in_file(&counters)?;
+    separate_tests(project, &build, &listing, &tests)?;
+    let watch = Watch::with_folders(project, &[build.real_folder(), counters])?;
+    let mut entries = run_all(project, &build, &watch)?;
 
     let _stage = Stage::start(stage::READING_COVERAGE);
+    built.record(project, collection, &tests, &needs, watch.read()?);
     let ended: HashSet<&String> = entries.iter().map(|entry| &entry.name).collect();
     let served = needs.served_by_fixtures();
     collection.progress.start(ended.len() as u64);
@@ -66,13 +74,12 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
 }
 
 fn counters_folder(project: &Project, test: &Test) -> PathBuf {
-    project
-        .scratch("counters")
-        .join(numbers_of(test)[0].to_string())
+    project.scratch(COUNTERS).join(label_of(test))
 }
 
-/// Adds `GCOV_PREFIX` to each test's environment, at the end of the script that declares the tests.
-fn separate_counters(
+/// Adds `GCOV_PREFIX` and a label to each test's environment, at the end of the script that declares
+/// the tests.
+fn separate_tests(
     project: &Project,
     build: &Build,
     listing: &Listing,
@@ -93,18 +100,19 @@ fn separate_counters(
         let mut variables = own.map(|item| item.replace(';', "\\;")).collect_vec();
         let counters = counters_folder(project, test);
         variables.push(format!("GCOV_PREFIX={}", counters.display()));
+        variables.push(format!("{LABEL}={}", label_of(test)));
 
         text += &set_property(&test.name, "ENVIRONMENT", &variables.join(";"));
     }
     std::fs::write(&script, text).in_file(&script)
 }
 
-fn run_all(project: &Project, build: &Build) -> Result<Vec<Entry>> {
+fn run_all(project: &Project, build: &Build, watch: &Watch) -> Result<Vec<Entry>> {
     let _stage = Stage::start(stage::RUNNING);
     let report = project.junit_report();
     let mut ctest = build.ctest(project).without(Role::StopOnFailure);
     ctest.command.arg("--output-junit").arg(&report);
-    Call::new(&mut ctest.finish(), INSTALL).show_progress()?;
+    Call::new(&mut watch.wrap(ctest.finish()), INSTALL).show_progress()?;
 
     if report.exists() {
         reported(project, &build.test_folder)

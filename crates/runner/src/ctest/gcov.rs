@@ -1,17 +1,20 @@
 //! From the counters that one test left to its lines, through gcc's gcov or clang's `llvm-cov gcov`.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use ctsel_base::error::{IoContext, Result};
 use ctsel_base::process::{self, Call};
+use ctsel_core::index::marks::Lines;
 use ctsel_core::index::{LAST_LINE, Writer};
 use itertools::Itertools;
 
 use crate::batch::batches;
 use crate::files::files_with_extension;
 use crate::llvm;
+use crate::project::Project;
+use crate::watch::input_path;
 
 const INSTALL: &str = "install gcc's gcov, or for clang the `llvm` package of the same version";
 
@@ -49,14 +52,50 @@ impl Gcov {
             bring_notes(prefix, file)?;
         }
 
-        for files in batches(&counters, |file| file.as_os_str().len()) {
+        self.annotate(prefix, &counters, |annotated| {
+            for file in files_in(annotated) {
+                writer.open_file(&file.path);
+                for (line, is_hit) in file.lines {
+                    writer.line(line, is_hit);
+                }
+            }
+        })
+    }
+
+    /// The project's lines that ran by these counters, which lie beside the compiler's notes.
+    pub fn hits(&self, project: &Project, counters: &[PathBuf]) -> Result<Lines> {
+        let mut hits = Lines::default();
+        self.annotate(&project.scratch(""), counters, |annotated| {
+            for file in files_in(annotated) {
+                if let Some(path) = input_path(project, &file.path.to_path_lossy()) {
+                    let lines = file.lines.into_iter().filter(|&(_, is_hit)| is_hit);
+                    hits.add(&path, lines.map(|(line, _)| line));
+                }
+            }
+        })?;
+        Ok(hits)
+    }
+
+    /// Gives `take` gcov's annotated source, in parts.
+    fn annotate(
+        &self,
+        folder: &Path,
+        counters: &[PathBuf],
+        mut take: impl FnMut(&[u8]),
+    ) -> Result<()> {
+        for files in batches(counters, |file| file.as_os_str().len()) {
             let mut command = process::command(&self.words);
-            command.current_dir(prefix).arg("--stdout").args(files);
-            let annotated = Call::new(&mut command, INSTALL).output("gcov")?;
-            write_lines(&annotated, writer);
+            command.current_dir(folder).arg("--stdout").args(files);
+            take(&Call::new(&mut command, INSTALL).output("gcov")?);
         }
         Ok(())
     }
+}
+
+/// The lines of one source file that have code, each with whether it ran.
+struct Annotated {
+    path: Vec<u8>,
+    lines: Vec<(u32, bool)>,
 }
 
 fn words_from_environment() -> Option<Vec<OsString>> {
@@ -87,8 +126,8 @@ fn bring_notes(prefix: &Path, counters: &Path) -> Result<()> {
 ///
 /// The rows of line 0 are headers, one of which names the file. A count is a number, or `#####` or
 /// `=====` for code that did not run, or `-` for a line with no code.
-fn write_lines(annotated: &[u8], writer: &mut Writer) {
-    let mut has_file = false;
+fn files_in(annotated: &[u8]) -> Vec<Annotated> {
+    let mut files = Vec::new();
     for row in annotated.lines() {
         let Some((count, line, text)) = row.splitn_str(3, ":").collect_tuple() else {
             continue;
@@ -97,17 +136,28 @@ fn write_lines(annotated: &[u8], writer: &mut Writer) {
         match line_number(line) {
             Some(0) => {
                 if let Some(path) = text.strip_prefix(b"Source:") {
-                    writer.open_file(path);
-                    has_file = true;
+                    files.push(Annotated {
+                        path: without_links(path),
+                        lines: Vec::new(),
+                    });
                 }
             }
-            Some(line @ 1..=LAST_LINE) if has_file => {
-                if let Some(is_hit) = is_hit(count) {
-                    writer.line(line, is_hit);
+            Some(line @ 1..=LAST_LINE) => {
+                if let (Some(file), Some(is_hit)) = (files.last_mut(), is_hit(count)) {
+                    file.lines.push((line, is_hit));
                 }
             }
             _ => {}
         }
+    }
+    files
+}
+
+/// A source may be compiled through a link, and is edited under its own name.
+fn without_links(path: &[u8]) -> Vec<u8> {
+    match path.to_path_lossy().canonicalize() {
+        Ok(real) if path.starts_with(b"/") => real.into_os_string().into_encoded_bytes(),
+        _ => path.to_owned(),
     }
 }
 

@@ -23,7 +23,7 @@ pub(super) struct Listed {
 
 pub(super) fn list(project: &Project) -> Result<Listed> {
     let build = Build::for_tests(project)?;
-    build.make(project, &[])?;
+    build.make(project)?;
     let wanted = Listing::of(build.ctest(project))?;
     let needs = Needs::of(&wanted);
 

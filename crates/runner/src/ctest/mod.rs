@@ -4,8 +4,11 @@
 mod build;
 mod cache;
 mod collect;
+mod configuring;
 mod gcov;
+mod inputs;
 mod invoke;
+mod jobs;
 mod list;
 mod listing;
 mod needs;

@@ -23,6 +23,8 @@ const USUAL_STORE: &str = "target/nextest";
 pub(super) struct Config {
     /// The user's settings, as they are.
     table: Table,
+    /// Their file, which need not exist.
+    pub file: PathBuf,
     /// The name of the profile in use.
     profile: String,
     workspace: PathBuf,
@@ -43,11 +45,12 @@ impl Config {
             Some(folder) => project.folder.join(folder),
             None => workspace_root(project)?,
         };
-        let usual = workspace.join(USUAL_FILE);
-        let table = match arguments.value(Role::ConfigFile) {
-            Some(file) => read_table(Path::new(file))?,
-            None if usual.exists() => read_table(&usual)?,
-            None => Table::new(),
+        let named = arguments.value(Role::ConfigFile);
+        let file = named.map_or_else(|| workspace.join(USUAL_FILE), PathBuf::from);
+        let table = if named.is_some() || file.exists() {
+            read_table(&file)?
+        } else {
+            Table::new()
         };
 
         let from_environment = std::env::var("NEXTEST_PROFILE").ok();
@@ -55,6 +58,7 @@ impl Config {
         let profile = profile.or(from_environment.as_deref());
         Ok(Self {
             table,
+            file,
             profile: profile.unwrap_or(DEFAULT_PROFILE).to_owned(),
             workspace,
             overrides: Vec::new(),

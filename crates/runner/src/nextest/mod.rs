@@ -2,13 +2,19 @@
 
 mod collect;
 mod config;
+mod dep_info;
 mod flags;
+mod graph;
 mod inline_tests;
+mod inputs;
 mod invoke;
 mod list;
+mod packages;
 mod profiles;
 mod run;
 mod scripts;
+mod strays;
+mod unit;
 pub mod wrapper;
 
 use ctsel_base::error::Result;

@@ -5,11 +5,16 @@ use std::process::Command;
 
 use bstr::ByteSlice;
 use ctsel_base::error::{Error, IoContext, Result};
+use ctsel_base::json;
 use ctsel_base::process::{self, Call};
+use ctsel_core::index::marks::Lines;
+use serde::Deserialize;
 
 use super::invoke::INSTALL;
 use crate::files::{files_in, has_content};
 use crate::llvm;
+use crate::project::Project;
+use crate::watch::input_path;
 
 const INSTALL_LLVM: &str = "run `rustup component add llvm-tools`";
 /// The oldest LLVM that reads the profiles of later ones.
@@ -41,42 +46,112 @@ impl Tools {
         })
     }
 
-    /// Turns the profiles in a folder into an lcov file there. A test that crashed has none.
-    /// `binary` holds the test, and `programs` are the others that it may have started.
-    pub fn export(
-        &self,
-        folder: &Path,
-        binary: &Path,
-        programs: &[PathBuf],
-    ) -> Result<Option<PathBuf>> {
+    /// Merges the profiles in a folder, which `objects` wrote. A test that crashed has none.
+    pub fn merge(&self, folder: &Path, objects: Vec<PathBuf>) -> Result<Option<Profile>> {
         let mut raw = files_in(folder)?;
-        raw.retain(|file| has_content(file));
-        if raw.is_empty() {
+        raw.retain(|file| is_profile(file) && has_content(file));
+        if raw.is_empty() || objects.is_empty() {
             return Ok(None);
         }
 
-        let merged = folder.join("all.profdata");
+        let file = folder.join("all.profdata");
         let mut merge = Command::new(&self.profdata);
         merge.args(["merge", "-sparse", "-j=1"]);
-        merge.arg("-o").arg(&merged).args(&raw);
+        merge.arg("-o").arg(&file).args(&raw);
         Call::new(&mut merge, INSTALL_LLVM).output("llvm-profdata")?;
 
-        let mut export = Command::new(&self.cov);
-        export.args(["export", "-format=lcov", "-j=1"]);
-        export.args(["-skip-functions", "-skip-branches"]);
-        export.arg("-instr-profile").arg(&merged).arg(binary);
-        // Each program has one profile, so the other programs matter only if there are several.
-        if raw.len() > 1 {
-            for program in programs {
-                export.arg("-object").arg(program);
+        Ok(Some(Profile { file, objects }))
+    }
+
+    /// Writes an lcov file beside a profile.
+    pub fn write_lcov(&self, profile: &Profile) -> Result<PathBuf> {
+        let flags = ["-format=lcov", "-skip-functions", "-skip-branches"];
+        let file = profile.file.with_extension("info");
+        std::fs::write(&file, self.export(profile, &flags)?).in_file(&file)?;
+        Ok(file)
+    }
+
+    /// All lines of the project's functions that were entered.
+    ///
+    /// LLVM works out most counts from others, as if no panic ever unwound. But rustc gives the entry
+    /// of each function a counter of its own, so these lines include all that ran.
+    pub fn entered_functions(&self, project: &Project, profile: &Profile) -> Result<Lines> {
+        let json = self.export(profile, &["-format=text", "-skip-expansions"])?;
+        let export: Export = json::parse(Path::new("llvm-cov export"), "coverage", &json)?;
+
+        let mut lines = Lines::default();
+        for function in export.data.iter().flat_map(|part| &part.functions) {
+            if function.count == 0 && function.regions.iter().all(|region| region.count == 0) {
+                continue;
+            }
+            for (place, file) in function.filenames.iter().enumerate() {
+                let regions = function.regions.iter().filter(|it| it.file == place);
+                let first = regions.clone().map(|region| region.first_line).min();
+                let last = regions.map(|region| region.last_line).max();
+                let path = file.canonicalize().ok();
+                let path = path.and_then(|file| input_path(project, &file));
+                if let (Some(path), Some(first), Some(last)) = (path, first, last) {
+                    lines.add(&path, first..=last);
+                }
             }
         }
-        let lcov = Call::new(&mut export, INSTALL_LLVM).output("llvm-cov")?;
-
-        let lcov_file = folder.join("all.info");
-        std::fs::write(&lcov_file, lcov).in_file(&lcov_file)?;
-        Ok(Some(lcov_file))
+        Ok(lines)
     }
+
+    fn export(&self, profile: &Profile, flags: &[&str]) -> Result<Vec<u8>> {
+        let mut export = Command::new(&self.cov);
+        export.args(["export", "-j=1"]).args(flags);
+        export.arg("-instr-profile").arg(&profile.file);
+        export.arg(&profile.objects[0]);
+        for object in &profile.objects[1..] {
+            export.arg("-object").arg(object);
+        }
+        Call::new(&mut export, INSTALL_LLVM).output("llvm-cov")
+    }
+}
+
+/// Merged counts, and the programs and libraries that they are of.
+pub(super) struct Profile {
+    file: PathBuf,
+    /// There is at least one.
+    objects: Vec<PathBuf>,
+}
+
+/// Whether a file holds the counts that a program wrote.
+pub(super) fn is_profile(file: &Path) -> bool {
+    file.extension() == Some("profraw".as_ref())
+}
+
+/// llvm-cov's JSON.
+#[derive(Deserialize)]
+struct Export {
+    data: Vec<ExportPart>,
+}
+
+#[derive(Deserialize)]
+struct ExportPart {
+    functions: Vec<Function>,
+}
+
+#[derive(Deserialize)]
+struct Function {
+    count: u64,
+    filenames: Vec<PathBuf>,
+    regions: Vec<Region>,
+}
+
+/// It is written as a list, in this order.
+#[derive(Deserialize)]
+struct Region {
+    first_line: u32,
+    _first_column: u32,
+    last_line: u32,
+    _last_column: u32,
+    count: u64,
+    /// A place in its function's `filenames`.
+    file: usize,
+    _expanded_file: usize,
+    _kind: u32,
 }
 
 /// What the compiler says about itself.

@@ -3,6 +3,7 @@
 use ctsel_base::error::Result;
 use ctsel_core::index::Ties;
 use ctsel_core::read::results::Entry;
+use foldhash::HashSet;
 
 use super::config::ScriptRule;
 use crate::test::Test;
@@ -10,13 +11,21 @@ use crate::test::Test;
 /// The report has a script as the test `NAME` of the class `@setup-script:NAME`.
 const SCRIPT_CLASS: &str = "@setup-script:";
 
+/// The set-ups that scripts are.
+pub(super) struct Scripts {
+    pub ties: Ties,
+    /// The tests that any script ran for.
+    pub served: HashSet<String>,
+}
+
 /// The set-ups for the scripts among a report's entries. `matching` lists the tests of a filterset.
-pub(super) fn ties_of_scripts(
+pub(super) fn scripts_of(
     rules: &[ScriptRule],
     entries: &[Entry],
     matching: impl Fn(&str) -> Result<Vec<Test>>,
-) -> Result<Ties> {
+) -> Result<Scripts> {
     let mut ties = Ties::default();
+    let mut served = HashSet::default();
     for rule in rules {
         let mut setups = Vec::new();
         for script in &rule.scripts {
@@ -36,7 +45,8 @@ pub(super) fn ties_of_scripts(
             for setup in &setups {
                 ties.add_setup(&test.name, setup);
             }
+            served.insert(test.name);
         }
     }
-    Ok(ties)
+    Ok(Scripts { ties, served })
 }

@@ -1,11 +1,11 @@
 //! Books the events of a log under the labels that its processes set.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::log::{Access, Action, Event, Thread};
+use super::log::{Access, Action, Event, Program, Thread};
 use super::seen::{End, Process, Seen};
 use super::{Labels, Run};
 
@@ -45,6 +45,7 @@ pub(super) fn book(events: Vec<Event>) -> Option<Run> {
 /// The time that one process spends in one program.
 #[derive(Clone, Default)]
 struct Life {
+    parent: Option<usize>,
     program: PathBuf,
     words: Vec<String>,
     is_fork: bool,
@@ -52,6 +53,8 @@ struct Life {
     first_label: String,
     label: String,
     has_marked: bool,
+    /// The last label that it or an ancestor was given through the variable.
+    given_label: Option<String>,
     /// The nearest ancestor that had set a label, unless this one has since.
     leader: Option<usize>,
 }
@@ -79,23 +82,19 @@ struct Page {
     seen: Seen,
     created: HashSet<PathBuf>,
     /// The paths of each life that took part.
-    shares: BTreeMap<usize, Share>,
-}
-
-#[derive(Default)]
-struct Share {
-    read: BTreeSet<PathBuf>,
-    written: BTreeSet<PathBuf>,
+    shares: BTreeMap<usize, Process>,
 }
 
 impl Page {
     fn touch(&mut self, life: usize, access: Access, path: &Path) {
         if let Some(share) = self.shares.get_mut(&life) {
-            match access {
-                Access::Read => share.read.insert(path.into()),
-                Access::Change | Access::Create => share.written.insert(path.into()),
-                Access::List | Access::Seek => false,
+            let paths = match access {
+                Access::Read => &mut share.read,
+                Access::List => &mut share.listed,
+                Access::Seek => &mut share.sought,
+                Access::Change | Access::Create => &mut share.written,
             };
+            paths.insert(path.into());
         }
 
         if self.created.contains(path) {
@@ -132,7 +131,7 @@ impl Ledger {
                 self.threads.insert(new, Living { life, label: None });
             }
             Action::Fork(child) => self.fork(thread, child),
-            Action::Exec { program, words } => self.exec(thread, program.into(), words),
+            Action::Exec(program) => self.exec(thread, program),
             Action::Exit => self.lives[life].end = End::Exited,
             Action::Vanish => {
                 self.threads.remove(&thread);
@@ -141,7 +140,11 @@ impl Ledger {
             Action::MarkThread(label) => living.label = Some(label).filter(|it| !it.is_empty()),
             Action::Touch(access, path) => {
                 for label in self.labels_of(thread) {
-                    self.page(label).touch(life, access, &path);
+                    let page = self.page(label);
+                    page.touch(life, access, &path);
+                    if let Some(source) = source_of_cache(access, &path) {
+                        page.touch(life, access, &source);
+                    }
                 }
             }
             Action::Hide => {
@@ -170,8 +173,11 @@ impl Ledger {
     }
 
     fn add_life(&mut self, thread: Thread, new: Life) {
-        let life = self.lives.len();
         self.lives.push(new);
+        self.add_thread(thread, self.lives.len() - 1);
+    }
+
+    fn add_thread(&mut self, thread: Thread, life: usize) {
         self.threads.insert(thread, Living { life, label: None });
         for label in self.labels_of(thread) {
             self.page(label).shares.entry(life).or_default();
@@ -183,32 +189,67 @@ impl Ledger {
         let place = self.threads[&thread].life;
         let parent = &self.lives[place];
         let life = Life {
-            program: parent.program.clone(),
-            words: parent.words.clone(),
+            parent: Some(place),
             is_fork: true,
             end: End::Unfinished,
             first_label: label.clone(),
             label,
             has_marked: false,
             leader: parent.has_marked.then_some(place).or(parent.leader),
+            ..parent.clone()
         };
         self.add_life(child, life);
     }
 
-    fn exec(&mut self, thread: Thread, program: PathBuf, words: Vec<String>) {
-        let place = self.threads[&thread].life;
-        let old = &mut self.lives[place];
-        old.end = End::Replaced;
-        let life = Life {
-            program,
-            words,
-            is_fork: false,
-            end: End::Unfinished,
-            first_label: old.label.clone(),
-            ..old.clone()
-        };
+    fn exec(&mut self, thread: Thread, program: Program) {
+        let mut place = self.threads[&thread].life;
         self.threads.retain(|_, living| living.life != place);
-        self.add_life(thread, life);
+
+        // Most forks are only the way to start a program, and open its streams, so they are one life.
+        let old = &mut self.lives[place];
+        if old.is_fork {
+            self.add_thread(thread, place);
+        } else {
+            let new = Life {
+                parent: Some(place),
+                first_label: old.label.clone(),
+                ..old.clone()
+            };
+            old.end = End::Replaced;
+            place = self.lives.len();
+            self.add_life(thread, new);
+        }
+
+        let life = &mut self.lives[place];
+        life.program = program.path.into();
+        life.words = program.words;
+        life.is_fork = false;
+        if let Some(label) = program.label
+            && life.given_label.as_ref() != Some(&label)
+        {
+            self.give_label(thread, label);
+        }
+    }
+
+    /// Moves a program that has just started to a label of its own.
+    fn give_label(&mut self, thread: Thread, label: String) {
+        let place = self.threads[&thread].life;
+        let mut read = Vec::new();
+        for old in self.labels_of(thread) {
+            let share = self.page(old).shares.remove(&place);
+            read.extend(share.unwrap_or_default().read);
+        }
+
+        let life = &mut self.lives[place];
+        life.first_label = label.clone();
+        life.given_label = Some(label.clone());
+        self.mark(place, label.clone());
+
+        let page = self.page(label);
+        page.shares.entry(place).or_default();
+        for path in read {
+            page.touch(place, Access::Read, &path);
+        }
     }
 
     fn mark(&mut self, place: usize, label: String) {
@@ -231,24 +272,31 @@ impl Ledger {
         for (label, mut page) in self.pages {
             for (place, share) in page.shares {
                 let life = &self.lives[place];
-                // Most forks are only the way to start another program.
-                if life.is_fork && life.end == End::Replaced {
-                    continue;
-                }
                 page.seen.processes.push(Process {
+                    id: place,
+                    parent: life.parent,
                     program: life.program.clone(),
                     words: life.words.clone(),
                     is_fork: life.is_fork,
                     is_older: life.first_label != label,
                     end: life.end,
-                    read: share.read,
-                    written: share.written,
+                    ..share
                 });
             }
             labels.insert(label, page.seen);
         }
         labels
     }
+}
+
+/// Python reads `__pycache__/NAME.TAG.pyc` in place of `NAME.py`, of which it only asks the time.
+fn source_of_cache(access: Access, path: &Path) -> Option<PathBuf> {
+    let folder = path.parent()?;
+    if access != Access::Read || !folder.ends_with("__pycache__") {
+        return None;
+    }
+    let (name, _) = path.file_name()?.to_str()?.split_once('.')?;
+    Some(folder.with_file_name(format!("{name}.py")))
 }
 
 #[cfg(test)]
@@ -268,10 +316,10 @@ mod tests {
     }
 
     fn exec(program: &str) -> Action {
-        Action::Exec {
-            program: program.into(),
-            words: Vec::new(),
-        }
+        Action::Exec(Program {
+            path: program.into(),
+            ..Program::default()
+        })
     }
 
     fn mark(label: &str) -> Action {

@@ -35,10 +35,7 @@ pub(super) enum Event {
 pub(super) enum Action {
     StartThread(Thread),
     Fork(Thread),
-    Exec {
-        program: String,
-        words: Vec<String>,
-    },
+    Exec(Program),
     /// Its process ends by its own will.
     Exit,
     /// It is gone, for whatever reason.
@@ -48,6 +45,15 @@ pub(super) enum Action {
     Touch(Access, PathBuf),
     /// It may have read something that could not be seen.
     Hide,
+}
+
+/// What a process has become.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(super) struct Program {
+    pub path: String,
+    pub words: Vec<String>,
+    /// The value of the variable that gives a label.
+    pub label: Option<String>,
 }
 
 /// What is done with a path.

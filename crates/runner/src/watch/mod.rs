@@ -9,6 +9,8 @@
 //! - `/.ctsel-mark/process/LABEL` holds for all its threads, and for the children that it starts.
 //! - `/.ctsel-mark/thread/LABEL` holds for one thread, until an empty label clears it.
 //!
+//! A program also takes the value of the variable [`LABEL`] as its label, if its parent had another.
+//!
 //! The first label is the empty one, and what is booked under `ignore` is dropped. A child that
 //! sets no label may be a server, so it is also booked under the present label of its ancestor.
 
@@ -45,6 +47,9 @@ use crate::project::Project;
 /// The variable that turns watching off, with the value 0.
 const SWITCH: &str = "CTSEL_WATCH";
 
+/// The variable with which a runner gives a label to a program that it starts.
+pub(crate) const LABEL: &str = "CTSEL_WATCH_LABEL";
+
 /// What was seen under each label.
 pub(crate) type Labels = BTreeMap<String, Seen>;
 
@@ -52,8 +57,6 @@ pub(crate) type Labels = BTreeMap<String, Seen>;
 pub(crate) struct Watch {
     /// Holds a log for each command.
     folder: PathBuf,
-    /// This program, unless nothing can be watched.
-    ctsel: Option<PathBuf>,
 }
 
 /// One watched command.
@@ -82,22 +85,12 @@ impl Watch {
         }
         log::write_folders(&folder, &watched).in_file(&folder)?;
 
-        let is_off = std::env::var_os(SWITCH).is_some_and(|value| value == "0");
-        let ctsel = std::env::current_exe().ok();
-        let ctsel = ctsel.filter(|_| system::CAN_WATCH && !is_off);
-        Ok(Self { folder, ctsel })
+        Ok(Self { folder })
     }
 
     /// The words to put before a program. There are none where nothing can be watched.
     pub fn prefix(&self) -> Vec<String> {
-        let Some(ctsel) = &self.ctsel else {
-            return Vec::new();
-        };
-        vec![
-            ctsel.to_string_lossy().into_owned(),
-            wrapper::WATCHED.to_owned(),
-            self.folder.to_string_lossy().into_owned(),
-        ]
+        prefix_for(&self.folder)
     }
 
     /// The same command, watched. Its streams are not carried over, so set them afterwards.
@@ -124,31 +117,12 @@ impl Watch {
 
     /// Each command that has been started.
     pub fn read_each(&self) -> Result<Vec<Run>> {
-        let mut runs = Vec::new();
-        for file in log::logs_in(&self.folder)? {
-            let events = log::read(&file).in_file(&file)?;
-            runs.extend(ledger::book(events));
-        }
-        Ok(runs)
+        runs_in(&self.folder)
     }
 
     /// What all commands did, or `None` unless they were all watched.
     pub fn read(&self) -> Result<Option<Labels>> {
-        let runs = self.read_each()?;
-        if runs.is_empty() {
-            return Ok(None);
-        }
-
-        let mut all = Labels::new();
-        for run in runs {
-            let Some(labels) = run.labels else {
-                return Ok(None);
-            };
-            for (label, seen) in labels {
-                all.entry(label).or_default().merge(&seen);
-            }
-        }
-        Ok(Some(all))
+        Ok(merged(self.read_each()?))
     }
 
     /// The same, whatever the label.
@@ -161,6 +135,50 @@ impl Drop for Watch {
     fn drop(&mut self) {
         discard(&self.folder);
     }
+}
+
+/// The words to put before a program, so that what it does under `root` is logged in a folder that
+/// outlasts this run of ctsel.
+pub(crate) fn lasting_prefix(folder: &Path, root: &Path) -> Result<Vec<String>> {
+    log::write_folders(folder, &[root.to_owned()]).in_file(folder)?;
+    Ok(prefix_for(folder))
+}
+
+/// What was logged in such a folder, or `None` if the program ran unwatched.
+pub(crate) fn read_lasting(folder: &Path) -> Result<Option<Seen>> {
+    Ok(merged(runs_in(folder)?).as_ref().map(Seen::of_all))
+}
+
+fn prefix_for(folder: &Path) -> Vec<String> {
+    let is_off = std::env::var_os(SWITCH).is_some_and(|value| value == "0");
+    match std::env::current_exe() {
+        Ok(ctsel) if system::CAN_WATCH && !is_off => vec![
+            ctsel.to_string_lossy().into_owned(),
+            wrapper::WATCHED.to_owned(),
+            folder.to_string_lossy().into_owned(),
+        ],
+        _ => Vec::new(),
+    }
+}
+
+fn runs_in(folder: &Path) -> Result<Vec<Run>> {
+    let mut runs = Vec::new();
+    for file in log::logs_in(folder)? {
+        let events = log::read(&file).in_file(&file)?;
+        runs.extend(ledger::book(events));
+    }
+    Ok(runs)
+}
+
+fn merged(runs: Vec<Run>) -> Option<Labels> {
+    let mut runs = runs.into_iter();
+    let mut all = runs.next()?.labels?;
+    for run in runs {
+        for (label, seen) in run.labels? {
+            all.entry(label).or_default().merge(&seen);
+        }
+    }
+    Some(all)
 }
 
 fn is_installed(command: &Command) -> bool {

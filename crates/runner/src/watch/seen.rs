@@ -9,6 +9,8 @@ use ctsel_core::index::inputs::Input;
 use super::Labels;
 use crate::project::Project;
 
+const BUILD_TOOLS: &[&str] = &["make", "gmake", "ninja", "ninja-build", "samu", "cargo"];
+
 /// What was done under one label. Paths are absolute, and lead through no link.
 ///
 /// What the label made before it looked at it is only among the written paths.
@@ -29,6 +31,10 @@ pub(crate) struct Seen {
 /// One run of one program.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Process {
+    /// Counts up in the order in which the processes of one command start.
+    pub id: usize,
+    /// The process that started it, or that it replaced.
+    pub parent: Option<usize>,
     /// For a script, this is its interpreter.
     pub program: PathBuf,
     /// Its command line, which may hold secrets.
@@ -40,7 +46,22 @@ pub(crate) struct Process {
     pub end: End,
     /// All that it read, even what its label had made.
     pub read: BTreeSet<PathBuf>,
+    pub listed: BTreeSet<PathBuf>,
+    pub sought: BTreeSet<PathBuf>,
     pub written: BTreeSet<PathBuf>,
+}
+
+impl Process {
+    /// The name of its program's file.
+    pub fn name(&self) -> &str {
+        let name = self.program.file_name();
+        name.and_then(|name| name.to_str()).unwrap_or_default()
+    }
+
+    /// Whether it starts the steps of a build, and skips those whose files are no newer than before.
+    pub fn is_build_tool(&self) -> bool {
+        BUILD_TOOLS.contains(&self.name())
+    }
 }
 
 /// How a process ended.
@@ -72,6 +93,15 @@ impl Seen {
         self.is_partial |= other.is_partial;
     }
 
+    /// Takes in a process, with all that it did.
+    pub fn add(&mut self, process: Process) {
+        self.read.extend(process.read.iter().cloned());
+        self.listed.extend(process.listed.iter().cloned());
+        self.sought.extend(process.sought.iter().cloned());
+        self.written.extend(process.written.iter().cloned());
+        self.processes.push(process);
+    }
+
     /// Whether a process was killed, or still runs.
     pub fn has_unfinished(&self) -> bool {
         let mut processes = self.processes.iter();
@@ -85,6 +115,12 @@ impl Seen {
         inputs.extend(self.read.iter().filter_map(named).map(Input::Read));
         inputs.extend(self.listed.iter().filter_map(named).map(Input::Listed));
         inputs.extend(self.sought.iter().filter_map(named).map(Input::Sought));
+
+        // What is up to date now will be built again when one of these changes.
+        let tools = self.processes.iter().filter(|one| one.is_build_tool());
+        let checked = tools.flat_map(|tool| &tool.sought);
+        let checked = checked.filter(|path| self.sought.contains(*path) && path.is_file());
+        inputs.extend(checked.filter_map(named).map(Input::Read));
         inputs.retain(keep);
 
         if self.is_partial {

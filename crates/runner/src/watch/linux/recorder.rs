@@ -13,7 +13,8 @@ use nix::unistd::Pid;
 use super::calls::{CALLS, Call, PathArgument};
 use super::links::Resolver;
 use super::stopped::{Stopped, entry_of};
-use crate::watch::log::{Access, Action, Event, Log};
+use crate::watch::LABEL;
+use crate::watch::log::{Access, Action, Event, Log, Program};
 
 const PROCESS_MARK: &[u8] = b"/.ctsel-mark/process/";
 const THREAD_MARK: &[u8] = b"/.ctsel-mark/thread/";
@@ -49,11 +50,15 @@ impl Recorder {
 
     /// A process has become another program.
     pub fn exec(&mut self, process: Pid) {
-        let program = program_of(process).to_string_lossy().into_owned();
-        let line = std::fs::read(entry_of(process, "cmdline")).unwrap_or_default();
-        let words = line.strip_suffix(b"\0").unwrap_or(&line).split_str("\0");
-        let words = words.map(|word| word.to_str_lossy().into_owned()).collect();
-        self.note(process, Action::Exec { program, words });
+        let variables = list_in(&entry_of(process, "environ"));
+        let mut variables = variables.iter().filter_map(|item| item.split_once('='));
+        let label = variables.find(|(name, _)| *name == LABEL);
+        let program = Program {
+            path: program_of(process).to_string_lossy().into_owned(),
+            words: list_in(&entry_of(process, "cmdline")),
+            label: label.map(|(_, value)| value.to_owned()),
+        };
+        self.note(process, Action::Exec(program));
     }
 
     /// A thread is at the call that has this place in [`CALLS`].
@@ -187,6 +192,13 @@ fn accesses(path: &Path, flags: i32) -> &'static [Access] {
             _ => &[Access::Read, Access::Change],
         },
     }
+}
+
+/// The texts in a file, each of which ends in a zero byte.
+fn list_in(file: &Path) -> Vec<String> {
+    let bytes = std::fs::read(file).unwrap_or_default();
+    let texts = bytes.strip_suffix(b"\0").unwrap_or(&bytes).split_str("\0");
+    texts.map(|text| text.to_str_lossy().into_owned()).collect()
 }
 
 fn program_of(thread: Pid) -> PathBuf {
