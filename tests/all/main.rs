@@ -20,6 +20,7 @@ mod lcov;
 mod matrix;
 mod maven;
 mod native;
+mod native_inputs;
 mod nightly;
 mod options;
 mod outcomes;

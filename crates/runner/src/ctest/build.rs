@@ -84,7 +84,7 @@ impl Build {
 
     fn watched(&self, project: &Project, command: Command, doing: &str) -> Result<Option<Seen>> {
         std::fs::create_dir_all(&self.folder).in_file(&self.folder)?;
-        let watch = Watch::with_folders(project, &[self.real_folder()])?;
+        let watch = Watch::of_build(project, self.real_folder())?;
         Call::new(&mut watch.wrap(command), INSTALL).output(doing)?;
         watch.read_all()
     }

@@ -15,6 +15,8 @@ use crate::project::Project;
 /// The forms of `file()` that give a script nothing of what the file holds.
 const COPYING: &[&str] = &["COPY", "COPY_FILE", "INSTALL"];
 
+const SCRIPT_ENDINGS: &[&str] = &["CMakeLists.txt", ".cmake", "Presets.json"];
+
 pub(super) struct Configuring {
     /// Every test depends on these.
     pub inputs: Vec<Input>,
@@ -57,10 +59,11 @@ impl Configuring {
     }
 }
 
-/// What a build tool reads is a setting.
+/// CMake's scripts are settings. Other files stay as they are: it may read any part of a manifest.
 pub(super) fn as_settings(input: Input) -> Input {
+    let is_script = |file: &[u8]| SCRIPT_ENDINGS.iter().any(|end| file.ends_with_str(end));
     match input {
-        Input::Read(file) => Input::Settings(file),
+        Input::Read(file) if is_script(&file) => Input::Settings(file),
         other => other,
     }
 }

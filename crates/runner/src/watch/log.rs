@@ -1,4 +1,4 @@
-//! The files through which ctsel and a tracer talk: the folders to watch, and a log of events.
+//! The files through which ctsel and a tracer talk: what to watch, and a log of events.
 //!
 //! An event is written before its thread goes on, so a log is whole when its command has ended.
 
@@ -12,7 +12,23 @@ use serde::{Deserialize, Serialize};
 
 use crate::files::files_with_extension;
 
-const FOLDERS: &str = "folders.json";
+const SCOPE: &str = "scope.json";
+
+/// What the tracers that log in one folder watch.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Scope {
+    /// Only the paths in these are logged.
+    pub folders: Vec<PathBuf>,
+    /// Whether asking where a link leads counts as looking for it. gcc asks that of each part of
+    /// each header's path, which makes three quarters of its calls.
+    pub sees_readlink: bool,
+}
+
+impl Scope {
+    pub fn write(&self, folder: &Path) -> io::Result<()> {
+        std::fs::write(folder.join(SCOPE), serde_json::to_vec(self)?)
+    }
+}
 
 /// The kernel's id of a thread. That of a process's first thread is also the process's id.
 pub(super) type Thread = u32;
@@ -95,16 +111,10 @@ impl Log {
         self.file.write_all(&line)
     }
 
-    /// The folders whose paths belong in this log.
-    pub fn watched_folders(&self) -> io::Result<Vec<PathBuf>> {
-        let bytes = std::fs::read(self.path.with_file_name(FOLDERS))?;
+    pub fn scope(&self) -> io::Result<Scope> {
+        let bytes = std::fs::read(self.path.with_file_name(SCOPE))?;
         Ok(serde_json::from_slice(&bytes)?)
     }
-}
-
-/// Tells the tracers that will log in `folder` which folders to watch.
-pub(super) fn write_folders(folder: &Path, watched: &[PathBuf]) -> io::Result<()> {
-    std::fs::write(folder.join(FOLDERS), serde_json::to_vec(watched)?)
 }
 
 pub(super) fn logs_in(folder: &Path) -> Result<Vec<PathBuf>> {

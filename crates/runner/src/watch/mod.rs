@@ -40,6 +40,7 @@ use std::process::Command;
 use ctsel_base::error::{IoContext, Result};
 use ctsel_base::process;
 
+use self::log::Scope;
 pub(crate) use self::seen::{End, Process, Seen, input_path};
 use crate::files::discard;
 use crate::project::Project;
@@ -77,14 +78,21 @@ impl Watch {
 
     /// Sees the paths in these folders too.
     pub fn with_folders(project: &Project, others: &[PathBuf]) -> Result<Self> {
-        let folder = project.fresh_folder("watch")?;
-        let mut watched = vec![project.real_root.clone()];
-        for other in others {
-            let other = project.folder.join(other);
-            watched.push(other.canonicalize().unwrap_or(other));
-        }
-        log::write_folders(&folder, &watched).in_file(&folder)?;
+        Self::with_scope(project, &scope_of(project, others))
+    }
 
+    /// The same for a build, at less cost to a compiler.
+    pub fn of_build(project: &Project, build: PathBuf) -> Result<Self> {
+        let scope = Scope {
+            sees_readlink: false,
+            ..scope_of(project, &[build])
+        };
+        Self::with_scope(project, &scope)
+    }
+
+    fn with_scope(project: &Project, scope: &Scope) -> Result<Self> {
+        let folder = project.fresh_folder("watch")?;
+        scope.write(&folder).in_file(&folder)?;
         Ok(Self { folder })
     }
 
@@ -140,13 +148,29 @@ impl Drop for Watch {
 /// The words to put before a program, so that what it does under `root` is logged in a folder that
 /// outlasts this run of ctsel.
 pub(crate) fn lasting_prefix(folder: &Path, root: &Path) -> Result<Vec<String>> {
-    log::write_folders(folder, &[root.to_owned()]).in_file(folder)?;
+    let scope = Scope {
+        folders: vec![root.to_owned()],
+        sees_readlink: true,
+    };
+    scope.write(folder).in_file(folder)?;
     Ok(prefix_for(folder))
 }
 
 /// What was logged in such a folder, or `None` if the program ran unwatched.
 pub(crate) fn read_lasting(folder: &Path) -> Result<Option<Seen>> {
     Ok(merged(runs_in(folder)?).as_ref().map(Seen::of_all))
+}
+
+fn scope_of(project: &Project, others: &[PathBuf]) -> Scope {
+    let mut folders = vec![project.real_root.clone()];
+    for other in others {
+        let other = project.folder.join(other);
+        folders.push(other.canonicalize().unwrap_or(other));
+    }
+    Scope {
+        folders,
+        sees_readlink: true,
+    }
 }
 
 fn prefix_for(folder: &Path) -> Vec<String> {

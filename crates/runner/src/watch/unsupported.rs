@@ -3,9 +3,11 @@
 use std::io;
 use std::path::Path;
 
+use super::log::Scope;
+
 pub(super) const CAN_WATCH: bool = false;
 
-pub(super) fn submit(_start_tracer: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+pub(super) fn submit(_scope: &Scope, _start_tracer: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 

@@ -68,7 +68,7 @@ fn get_watched(folder: &Path, words: &[OsString]) -> io::Result<()> {
         folder: working_folder.to_string_lossy().into_owned(),
     })?;
 
-    let result = system::submit(|| start_tracer(&log.path));
+    let result = system::submit(&log.scope()?, || start_tracer(&log.path));
     if result.is_err() {
         log.write(&Event::Unwatched)?;
     }

@@ -31,6 +31,7 @@ pub(super) enum Call {
     OpenHow(PathArgument),
     Execute(PathArgument),
     Seek(PathArgument),
+    ReadLink(PathArgument),
     /// Asks about a path, or about a descriptor if the flags at this place say so.
     Stat(PathArgument, usize),
     /// Makes something, and fails if it is there.
@@ -50,7 +51,7 @@ pub(super) const CALLS: &[(c_long, Call)] = &[
     (libc::SYS_statx, Call::Stat(at(0), 2)),
     (libc::SYS_faccessat, Call::Seek(at(0))),
     (libc::SYS_faccessat2, Call::Seek(at(0))),
-    (libc::SYS_readlinkat, Call::Seek(at(0))),
+    (libc::SYS_readlinkat, Call::ReadLink(at(0))),
     (libc::SYS_chdir, Call::Seek(plain(0))),
     (libc::SYS_getdents64, Call::List),
     (libc::SYS_execve, Call::Execute(plain(0))),
@@ -74,7 +75,7 @@ pub(super) const CALLS: &[(c_long, Call)] = &[
     #[cfg(target_arch = "x86_64")]
     (libc::SYS_access, Call::Seek(plain(0))),
     #[cfg(target_arch = "x86_64")]
-    (libc::SYS_readlink, Call::Seek(plain(0))),
+    (libc::SYS_readlink, Call::ReadLink(plain(0))),
     #[cfg(target_arch = "x86_64")]
     (libc::SYS_getdents, Call::List),
     #[cfg(target_arch = "x86_64")]

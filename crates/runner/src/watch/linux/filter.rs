@@ -9,6 +9,7 @@ use nix::libc::{
 use seccompiler::sock_filter as Instruction;
 
 use super::calls::{CALLS, Call};
+use crate::watch::log::Scope;
 
 /// `AUDIT_ARCH_X86_64` or `AUDIT_ARCH_AARCH64`.
 const THIS_PROCESSOR: u32 = if cfg!(target_arch = "x86_64") {
@@ -22,7 +23,7 @@ const NUMBER: u32 = 0;
 const PROCESSOR: u32 = 4;
 const ARGUMENTS: u32 = 16;
 
-pub(super) fn program() -> Vec<Instruction> {
+pub(super) fn program(scope: &Scope) -> Vec<Instruction> {
     let mut program = vec![
         load(PROCESSOR),
         branch(BPF_JEQ, THIS_PROCESSOR, 1, 0),
@@ -32,6 +33,9 @@ pub(super) fn program() -> Vec<Instruction> {
     ];
 
     for (place, &(number, call)) in CALLS.iter().enumerate() {
+        if matches!(call, Call::ReadLink(_)) && !scope.sees_readlink {
+            continue;
+        }
         let mut body = Vec::new();
         // The C library asks about every file that it has opened, which would double the stops.
         if let Call::Stat(_, flags) = call {

@@ -33,7 +33,7 @@ impl Recorder {
     pub fn new(log: &Path) -> io::Result<Self> {
         let log = Log::open(log)?;
         Ok(Self {
-            watched: log.watched_folders()?,
+            watched: log.scope()?.folders,
             log,
             resolver: Resolver::default(),
             logged: HashSet::default(),
@@ -85,7 +85,7 @@ impl Recorder {
                 self.open(thread, &stopped.path(path)?, flags as i32);
             }
             Call::Execute(path) => self.open(thread, &stopped.path(path)?, O_RDONLY),
-            Call::Seek(path) | Call::Stat(path, _) => {
+            Call::Seek(path) | Call::ReadLink(path) | Call::Stat(path, _) => {
                 self.open(thread, &stopped.path(path)?, O_PATH);
             }
             Call::Make(path) => self.make(thread, &stopped.path(path)?, O_WRONLY | O_CREAT),
