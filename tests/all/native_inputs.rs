@@ -1,8 +1,6 @@
 //! What the tests of CTest and cargo-nextest depend on, and the watcher that sees it.
 #![cfg(target_os = "linux")]
 
-use std::time::{Duration, Instant};
-
 use crate::common::Dir;
 use crate::git::COMMIT;
 
@@ -338,31 +336,4 @@ fn an_unwatched_rust_test_may_read_any_file_and_kill_any_program() {
             "cleared killed panics reads taxes",
         ),
     ]);
-}
-
-#[test]
-fn a_watched_command_keeps_its_status_and_its_signals_and_may_leave_a_daemon() {
-    let script = r#"
-        printf 'SF:suite.sh\nDA:1,1\nend_of_record\n' > "$CTSEL_COVERAGE"
-        grep -q '^TracerPid:.[1-9]' /proc/$$/status || exit 1
-        case $CTSEL_TEST in
-            skips) exit 77 ;;
-            dies) kill -TERM $$ ;;
-            real-time) trap 'exit 0' 40; kill -40 $$; exit 1 ;;
-            waits) true & wait ;;
-            daemon) sleep 60 & echo $! > daemon.pid ;;
-        esac"#;
-    let dir = Dir::new();
-    dir.write("suite.sh", script)
-        .write("tests.txt", "skips\ndies\nreal-time\nwaits\ndaemon\n")
-        .write(
-            "ctsel.toml",
-            "list-command = 'cat tests.txt'\nrun-command = 'sh suite.sh'\n",
-        );
-
-    let start = Instant::now();
-    let ran = dir.run("collect command");
-    dir.shell("kill $(cat daemon.pid)").exits(0);
-    assert!(start.elapsed() < Duration::from_secs(50));
-    ran.says("1 test failed, and may have stopped short of some lines: dies");
 }

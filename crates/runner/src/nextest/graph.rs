@@ -22,6 +22,7 @@ pub(super) struct Graph<'a> {
     packages: Packages<'a>,
     /// The folder of the build, through no link.
     target_folder: PathBuf,
+    users_target_folder: PathBuf,
     /// The folders that hold nothing of the project's own.
     foreign: Vec<PathBuf>,
     /// By name. Some are left from earlier builds.
@@ -47,10 +48,8 @@ impl<'a> Graph<'a> {
             }
         }
 
-        let mut foreign = vec![
-            target_folder.into(),
-            workspace.target_directory.clone().into(),
-        ];
+        let users = PathBuf::from(&workspace.target_directory);
+        let mut foreign = vec![target_folder.into(), users.clone()];
         foreign.extend(std::env::var_os("CARGO_HOME").map(PathBuf::from));
         let mut foreign: Vec<PathBuf> = foreign.iter().flat_map(|it| it.canonicalize()).collect();
         foreign.retain(|folder| !project.real_root.starts_with(folder));
@@ -59,6 +58,7 @@ impl<'a> Graph<'a> {
             workspace,
             packages: Packages::of(workspace),
             target_folder: target_folder.to_owned(),
+            users_target_folder: users.canonicalize().unwrap_or(users),
             foreign,
             units,
         }
@@ -84,6 +84,12 @@ impl<'a> Graph<'a> {
             }
         }
         names
+    }
+
+    /// Whether a program is left from another build, so that nothing says what it is made from.
+    pub fn is_of_other_build(&self, program: &Path) -> bool {
+        let mut builds = [&self.target_folder, &self.users_target_folder].into_iter();
+        builds.any(|folder| program.starts_with(folder)) && self.units_of(program).is_empty()
     }
 
     /// A unit, those that it uses, and so on.

@@ -52,7 +52,8 @@ impl<'a> Dependents<'a> {
         let mut units: BTreeSet<&str> = own.iter().copied().collect();
         let mut inputs = Vec::new();
         let mut has_unseen_lines = test.has_lost_profiles;
-        if own.is_empty() {
+        let mut watched = test.seen.into_iter().chain(test.scripts);
+        if own.is_empty() || watched.any(|seen| self.runs_unknown_program(seen)) {
             inputs.push(Input::Anything);
         }
 
@@ -108,6 +109,13 @@ impl<'a> Dependents<'a> {
             tests: self.tests,
             inputs: common,
         });
+    }
+
+    /// A program that a test builds for itself is known, by what the build reads.
+    fn runs_unknown_program(&self, seen: &Seen) -> bool {
+        let builds = seen.processes.iter().any(Process::is_build_tool);
+        let mut programs = seen.processes.iter().map(|process| &process.program);
+        !builds && programs.any(|it| self.graph.is_of_other_build(it) && !seen.written.contains(it))
     }
 
     /// The units that were run, loaded or copied.
