@@ -127,6 +127,11 @@ impl<'a> Collection<'a> {
         self.findings.lock().marks.once.add(file, lines);
     }
 
+    /// These lines ran outside any test, as a module loaded.
+    pub fn mark_at_import(&self, file: &[u8], lines: impl IntoIterator<Item = u32>) {
+        self.findings.lock().marks.at_import.add(file, lines);
+    }
+
     /// Tests share these set-ups, or need each other so.
     pub fn tie(&self, ties: Ties) {
         self.findings.lock().ties.merge(ties);

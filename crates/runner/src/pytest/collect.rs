@@ -1,49 +1,55 @@
-//! Records every test in one run of pytest, with a context of coverage.py for each.
+//! Records every test in one run of pytest.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::process::{ExitStatus, Stdio};
 
-use ctsel_base::error::{Error, Result};
+use ctsel_base::error::Result;
 use ctsel_base::process::{Call, is_interrupted};
 use ctsel_base::text::{counted, some_of};
 use ctsel_base::trace::Stage;
 use ctsel_core::index::{Outcome, Ties};
-use rayon::prelude::*;
 
+use super::booking::book;
 use super::choice::{Guidance, run_choosing};
+use super::evidence::Evidence;
 use super::invoke::{INSTALL, Plugin, expect_modules, leave_no_caches, own_hash_seed, pytest};
 use super::recorded::RecordedListing;
 use super::ties::logged_ties;
 use crate::collection::Collection;
 use crate::event::{EventLog, HookedCommand, Notice};
-use crate::files::files_in;
 use crate::project::Project;
 use crate::results::entry;
 use crate::stage;
 use crate::test::Test;
+use crate::watch::Watch;
 
 /// Where the Python processes of a run leave what they record.
 struct Folders {
-    coverage: PathBuf,
+    /// For the logs of `ctsel_work.py`.
+    records: PathBuf,
     /// For the notes of `ctsel_children.py`.
     children: PathBuf,
     /// For what `ctsel_inputs.py` finds.
     inputs: PathBuf,
+    watch: Watch,
 }
 
 pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> {
-    expect_modules(project, &["pytest", "coverage"])?;
+    expect_modules(project, &["pytest"])?;
     let folders = Folders {
-        coverage: project.fresh_folder("coverage")?,
+        records: project.fresh_folder("records")?,
         children: project.fresh_folder("children")?,
         inputs: project.fresh_folder("inputs")?,
+        watch: Watch::new(project)?,
     };
     run_all(project, collection, &folders)?;
 
     let _stage = Stage::start(stage::READING_COVERAGE);
-    read_notes(collection, &folders.children)?;
-    read_coverage(collection, &folders.coverage)
+    let evidence = Evidence::read(&folders.records)?;
+    let watched = folders.watch.read()?;
+    book(project, collection, &evidence, watched.as_ref());
+    Ok(())
 }
 
 /// Runs all tests, and records their results.
@@ -128,7 +134,7 @@ fn recorded_listing(project: &Project, folder: &Path, listed: &[Test]) -> Result
     Ok(ties)
 }
 
-/// pytest with coverage.
+/// pytest, recording itself and watched.
 fn tracing_pytest(
     project: &Project,
     folders: &Folders,
@@ -140,14 +146,17 @@ fn tracing_pytest(
     command.args(["--continue-on-collection-errors", "--maxfail=0"]);
     leave_no_caches(project, command);
     command
-        .env("CTSEL_COVERAGE", &folders.coverage)
+        .env("CTSEL_RECORDS", &folders.records)
         .env("CTSEL_CHILDREN", &folders.children)
         .env("CTSEL_ROOT", &project.root);
-    // Only this core of coverage.py can switch contexts.
-    command.env("COVERAGE_CORE", "ctrace");
 
     if project.settings.reversed {
         command.env("CTSEL_REVERSED", "1");
+    }
+
+    hooked.command = folders.watch.wrap(hooked.command);
+    if project.is_silent {
+        hooked.command.stdout(Stdio::null()).stderr(Stdio::null());
     }
     Ok(hooked)
 }
@@ -171,30 +180,4 @@ fn crashed_tests<'a>(log: &'a EventLog, ended: &BTreeSet<String>) -> Vec<&'a Str
     let mut started = log.names_with(Notice::Started);
     started.retain(|test| !ended.contains(*test));
     started
-}
-
-/// A note that is left belongs to a process that never wrote its lines. It names the tests that the
-/// process served, as one JSON string a line.
-fn read_notes(collection: &Collection, folder: &Path) -> Result<()> {
-    for file in files_in(folder)? {
-        // A process that is still running may remove its note at any moment.
-        if let Ok(note) = std::fs::read(file) {
-            let tests = serde_json::Deserializer::from_slice(&note).into_iter();
-            collection.lost_lines(tests.map_while(Result::ok));
-        }
-    }
-    Ok(())
-}
-
-fn read_coverage(collection: &Collection, folder: &Path) -> Result<()> {
-    let errors: Vec<Error> = files_in(folder)?
-        .par_iter()
-        .filter_map(|file| collection.read(file).err())
-        .collect();
-
-    // A process that a test killed may have left half a file.
-    for error in errors {
-        collection.missed_some(format!("some coverage is lost: {error}"));
-    }
-    Ok(())
 }

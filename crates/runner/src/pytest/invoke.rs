@@ -12,8 +12,7 @@ use crate::event::HookedCommand;
 use crate::project::Project;
 use crate::settings::Hooks;
 
-pub(super) const INSTALL: &str =
-    "install Python 3, and then run `python3 -m pip install pytest coverage`";
+pub(super) const INSTALL: &str = "install Python 3, and then run `python3 -m pip install pytest`";
 /// The folder in the scratch folder from which Python loads ctsel's modules.
 pub(super) const MODULE_FOLDER: &str = "python";
 /// Where the Python of an environment in the project may be.
@@ -74,17 +73,30 @@ impl Plugin {
             Self::Sharing => modules!["ctsel_sharing", "ctsel_unsteady"],
             Self::Record => modules![
                 "ctsel_record",
+                "ctsel_access",
+                "ctsel_caches",
                 "ctsel_children",
+                "ctsel_compiled",
                 "ctsel_effects",
+                "ctsel_evidence",
                 "ctsel_executed",
                 "ctsel_first_use",
+                "ctsel_functools",
+                "ctsel_getters",
+                "ctsel_heap",
+                "ctsel_imports",
                 "ctsel_inputs",
+                "ctsel_libraries",
                 "ctsel_literal",
                 "ctsel_loading",
+                "ctsel_misses",
+                "ctsel_process",
                 "ctsel_project",
+                "ctsel_reads",
                 "ctsel_state",
                 "ctsel_trace",
                 "ctsel_unsteady",
+                "ctsel_work",
                 "sitecustomize"
             ],
         }
@@ -112,7 +124,7 @@ pub(super) fn pytest(project: &Project, plugins: &[Plugin]) -> Result<HookedComm
         set_hash_seed(&mut command, own_hash_seed());
     }
     // These are set if ctsel itself was started by a test under ctsel.
-    for inherited in ["CTSEL_COVERAGE", "CTSEL_INPUTS", "CTSEL_TEST"] {
+    for inherited in ["CTSEL_RECORDS", "CTSEL_INPUTS", "CTSEL_WORK"] {
         command.env_remove(inherited);
     }
     if let Some(hooks) = &project.hooks {

@@ -1,12 +1,17 @@
 //! pytest, through a plugin that ctsel brings along. One run records every test.
 
+mod booking;
 mod choice;
 mod collect;
+mod distributions;
+mod evidence;
+mod inputs;
 mod invoke;
 mod list;
 mod recorded;
 mod run;
 mod ties;
+mod users;
 
 use ctsel_base::error::Result;
 

@@ -6,6 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+import ctsel_evidence
 import ctsel_loading
 from ctsel_clock import Account
 from ctsel_executed import Executed
@@ -18,11 +19,11 @@ def files_with_effects(code: dict[str, Executed], modules_of_files: dict[str, st
     loaders = ctsel_loading.loaders
     reached = {file: account.all_used() | {account} for file, account in files.items()}
 
+    acting_modules = {name for name in code if code[name].has_acted_outside()}
+    ctsel_evidence.share_effects(ctsel_loading.changing_state, acting_modules)
     acting: set[Account] = set(ctsel_loading.changing_state)
-    acting.update(loaders[name] for name in code if name in loaders and code[name].has_acted_outside())
-    for file, name in modules_of_files.items():
-        if code[name].has_acted_outside():
-            acting.add(files[file])
+    acting.update(loaders[name] for name in acting_modules if name in loaders)
+    acting.update(files[file] for file, name in modules_of_files.items() if name in acting_modules)
 
     found = files_extending_path({file: code[name] for file, name in modules_of_files.items()})
     for account in acting:

@@ -8,11 +8,11 @@ from __future__ import annotations
 import ast
 import importlib.util
 import sys
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 
-import ctsel_trace
-from ctsel_project import is_installed_file, is_project_module, namespace_of, source_of
+from ctsel_project import Real, is_installed_file, is_project_module, namespace_of, source_of
 
 # Functions and methods, of whatever object, that ask the file system or the clock and raise no audit event.
 UNWATCHED_NAMES = {"exists", "lexists", "isfile", "isdir", "islink", "is_file", "is_dir", "is_symlink", "access"}
@@ -47,13 +47,14 @@ def dotted(node: ast.AST) -> list[str]:
 class Executed:
     """One of the project's modules, and the part of it that has run so far."""
 
-    def __init__(self, module: object) -> None:
+    def __init__(self, module: object, lines: dict[str, set[int]]) -> None:
+        """`lines` has those that have run, by file."""
         file = source_of(module) or ""
         self.file = Path(file)
         self.package = namespace_of(module).get("__package__") or ""
         self.tree = parsed(file)
         # Without a record, as for a file outside the root, any line may have run.
-        self.lines = ctsel_trace.lines_so_far(file)
+        self.lines = lines.get(file, set())
         self.nodes = list(ast.walk(self.tree)) if self.tree else []
         self.imported = dict(self.imports())
         # What an imported thing returns may be shared too, as with `log = logging.getLogger()`.
@@ -134,6 +135,8 @@ def is_installed(package: str) -> bool:
 def parsed(file: str) -> ast.Module | None:
     """`None` for a compiled module."""
     try:
-        return ast.parse(Path(file).read_bytes())
+        with Real.open(file, "rb") as source, warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(source.read())
     except (OSError, SyntaxError, ValueError):
         return None

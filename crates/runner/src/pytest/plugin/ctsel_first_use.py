@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import contextlib
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import ctsel_clock
 import ctsel_loading
 from ctsel_clock import Account
+from ctsel_functools import Cache
 from ctsel_loading import NEGLIGIBLE, Import
 
 # The set-up that stands for each import, with all that it loads.
@@ -23,12 +24,13 @@ is_in_test = False
 
 
 @contextlib.contextmanager
-def timing_miss(cache: Any, function: Callable[..., object]) -> Iterator[None]:
-    if not is_in_test or threading.current_thread() is not threading.main_thread():
+def timing_miss(cache: Cache) -> Iterator[None]:
+    if cache.misses > 1 or not is_in_test or threading.current_thread() is not threading.main_thread():
         yield
         return
 
-    miss = Account(f"first call of {function.__module__}.{function.__code__.co_name}")
+    function = cache.function
+    miss = Account(f"first call of {function.__module__}.{getattr(function, '__name__', 'a function')}")
     try:
         with ctsel_clock.charging(miss):
             yield
@@ -38,7 +40,7 @@ def timing_miss(cache: Any, function: Callable[..., object]) -> Iterator[None]:
         if miss.seconds < NEGLIGIBLE:
             ctsel_clock.current.seconds += miss.seconds
         else:
-            slow_caches[cache] = miss
+            slow_caches[cache.wrapper()] = miss
 
 
 @contextlib.contextmanager

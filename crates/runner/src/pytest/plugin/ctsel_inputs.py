@@ -8,26 +8,31 @@ import os
 import sys
 from collections.abc import Iterable
 from pathlib import Path
-from types import FrameType
 from typing import Any
 
 import ctsel_clock
 import ctsel_digest
 import ctsel_effects
+import ctsel_evidence
 import ctsel_listing
 import ctsel_literal
 import ctsel_loading
 import ctsel_needs
+import ctsel_process
+import ctsel_reads
+import ctsel_work
 import pytest
 from ctsel_executed import Executed
 from ctsel_log import file_of
 from ctsel_project import is_project_file, is_project_module, source_of
+from ctsel_trace import File
 
 READING_EVENTS = ("open", "os.listdir", "os.scandir")
 # Each with the position of the path that it makes.
 WRITING_EVENTS = {"os.mkdir": 0, "os.rename": 1, "os.symlink": 1}
 # After one of these, tests may have come from anywhere.
 OUTSIDE_EVENTS = ("subprocess.Popen", "os.system", "os.posix_spawn", "socket.connect", "sqlite3.connect")
+EVENTS = (*READING_EVENTS, *WRITING_EVENTS, *OUTSIDE_EVENTS)
 # A hook with one of these names can make tests that no file spells out.
 MAKING_HOOKS = ("pytest_generate_tests", "pytest_pycollect_makeitem", "pytest_collect_file")
 # Tests with these marks bear on those of other files.
@@ -37,6 +42,8 @@ WRITING_FLAGS = os.O_WRONLY | os.O_RDWR
 paths: set[str] = set()
 variables: set[str] = set()
 writers: dict[str, list[ctsel_clock.Account]] = {}
+# The lines that have run, by file.
+lines: dict[str, set[int]] = {}
 has_reached_outside = False
 is_watching = False
 read_variable = type(os.environ).__getitem__
@@ -44,16 +51,12 @@ read_variable = type(os.environ).__getitem__
 
 def is_asked_by_project() -> bool:
     """Whether the project's code led here, by another way than an import or pytest's own work."""
-    frame: FrameType | None = sys._getframe()
-    while frame:
+    for frame in ctsel_reads.callers():
         file = frame.f_code.co_filename
-        if file.startswith("<frozen importlib") or frame.f_globals.get("__name__", "").startswith(
-            ("_pytest", "pluggy")
-        ):
+        if file.startswith("<frozen importlib") or ctsel_reads.module_of(frame).startswith(("_pytest", "pluggy")):
             return False
         if is_project_file(file):
             return frame.f_globals.get("__name__") != "__main__"
-        frame = frame.f_back
     return False
 
 
@@ -67,8 +70,6 @@ def written_by(event: str, arguments: tuple[Any, ...]) -> Any:
 
 def on_audit(event: str, arguments: tuple[Any, ...]) -> None:
     global has_reached_outside
-    if not is_watching:
-        return
     if event in OUTSIDE_EVENTS and is_asked_by_project():
         has_reached_outside = True
         ctsel_loading.changing_state.add(ctsel_clock.current)
@@ -85,16 +86,25 @@ def watched_read(environment: Any, name: str) -> Any:
     return read_variable(environment, name)
 
 
+def note_lines(_work: object, hits: dict[File, set[int]]) -> None:
+    for file, its_lines in hits.items():
+        lines.setdefault(file.path, set()).update(its_lines)
+
+
 def start() -> None:
     global is_watching
     is_watching = True
-    sys.addaudithook(on_audit)
+    ctsel_process.listen(EVENTS, on_audit)
+    ctsel_work.observers.append(note_lines)
     setattr(type(os.environ), "__getitem__", watched_read)  # noqa: B010
 
 
 def stop() -> None:
     global is_watching
     is_watching = False
+    ctsel_process.stop_listening(EVENTS)
+    ctsel_work.book_lines()
+    ctsel_work.observers.remove(note_lines)
     setattr(type(os.environ), "__getitem__", read_variable)  # noqa: B010
 
 
@@ -136,7 +146,7 @@ def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dic
     """The inputs, and the digest of each file that a run may leave unloaded. `files` has the deselected tests too."""
     config = session.config
     modules = {name: module for name, module in list(sys.modules.items()) if is_project_module(module)}
-    code = {name: Executed(module) for name, module in modules.items()}
+    code = {name: Executed(module, lines) for name, module in modules.items()}
     names = {source_of(module): name for name, module in modules.items()}
     sources = {file: os.path.abspath(config.rootpath / file) for file in ctsel_loading.files}
     modules_of_files = {file: names[source] for file, source in sources.items() if source in names}
@@ -144,6 +154,8 @@ def summary(session: pytest.Session, files: dict[str, list[pytest.Item]]) -> dic
         ctsel_loading.changing_state.update(writers[written])
     with_effects = ctsel_effects.files_with_effects(code, modules_of_files)
     borrowers = ctsel_effects.link_borrowers(code, modules_of_files)
+    for lender, its_borrowers in borrowers.items():
+        ctsel_evidence.lend(lender, its_borrowers)
     asking_outside = files_asking_outside(code, modules_of_files)
 
     inputs = {

@@ -9,16 +9,16 @@ from __future__ import annotations
 import builtins
 import contextlib
 import functools
-import importlib.util
 import os
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import ctsel_clock
 import ctsel_state
 from ctsel_clock import Account
+from ctsel_imports import drop_own_frame, modules_named, pass_for_importlib
 from ctsel_project import is_project_file
 
 # Imports are charged to each of their files in full, unless that counts this many seconds too much.
@@ -60,15 +60,6 @@ def watching_state(account: Account) -> Iterator[None]:
         look_at_state(account)
 
 
-def modules_named(name: str, scope: dict[str, Any] | None, members: Sequence[str] | None, level: int) -> list[str]:
-    """The modules that an import statement may load itself."""
-    with contextlib.suppress(ImportError):
-        name = importlib.util.resolve_name("." * level + name, (scope or {}).get("__package__"))
-    parts = name.split(".")
-    packages = [".".join(parts[: count + 1]) for count in range(len(parts))]
-    return packages + [f"{name}.{member}" for member in members or ()]
-
-
 def timed_import(name: str, globals: Any = None, locals: Any = None, fromlist: Any = (), level: int = 0) -> Any:
     __tracebackhide__ = True
     if threading.current_thread() is not threading.main_thread():
@@ -86,8 +77,15 @@ def timed_import(name: str, globals: Any = None, locals: Any = None, fromlist: A
 
     ctsel_clock.current.uses.update(loaders[module] for module in modules if module in loaders)
     is_watched = is_loading and missing and is_project_file(str((globals or {}).get("__file__", "<none>")))
-    with watching_state(account) if is_watched else contextlib.nullcontext(), ctsel_clock.charging(account):
-        return real_import(name, globals, locals, fromlist, level)
+    try:
+        with watching_state(account) if is_watched else contextlib.nullcontext(), ctsel_clock.charging(account):
+            return real_import(name, globals, locals, fromlist, level)
+    except ImportError as error:
+        drop_own_frame(error)
+        raise
+
+
+pass_for_importlib(timed_import)
 
 
 def path_folders() -> set[str]:

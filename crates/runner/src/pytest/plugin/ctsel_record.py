@@ -9,27 +9,25 @@ from collections.abc import Callable, Generator, Iterator
 from pathlib import Path
 from typing import Any
 
-import ctsel_children
 import ctsel_clock
+import ctsel_evidence
 import ctsel_first_use
+import ctsel_functools
 import ctsel_inputs
 import ctsel_loading
 import ctsel_setups
 import ctsel_state
-import ctsel_trace
 import ctsel_unsteady
 import pytest
 from ctsel_clock import Account
 from ctsel_log import file_of, name_of, tell
 
-pytest_plugins = ["ctsel_unsteady"]
+pytest_plugins = ["ctsel_unsteady", "ctsel_evidence"]
 
-# Outside any test. Lines of this context count as run at import.
-NO_TEST = ""
 # Where to write what went into the files' lists of tests, if that is wanted.
 INPUTS_FOLDER = os.environ.get("CTSEL_INPUTS")
 
-# Switching contexts takes time that no plain run would.
+# Recording takes time that no plain run would.
 bookkeeping = Account()
 collected: dict[str, list[pytest.Item]] = {}
 loading: dict[str, list[Account]] = {}
@@ -38,7 +36,7 @@ loading: dict[str, list[Account]] = {}
 @contextlib.contextmanager
 def recording(setup: Account) -> Iterator[None]:
     try:
-        with ctsel_clock.charging(bookkeeping), ctsel_trace.shared():
+        with ctsel_clock.charging(bookkeeping), ctsel_evidence.running_fixture(setup):
             yield
     finally:
         tell_time(setup)
@@ -57,14 +55,15 @@ def noting_use(get_fixture: Callable[..., object]) -> Callable[..., object]:
         # What stands for `request` itself cannot always be hashed.
         if name != "request" and fixture in ctsel_setups.live:
             ctsel_clock.current.uses.add(ctsel_setups.live[fixture])
+            with ctsel_clock.charging(bookkeeping):
+                ctsel_evidence.use_fixture(ctsel_setups.live[fixture], fixture)
         return fixture
 
     return get_and_note
 
 
-os.environ["CTSEL_PYTEST"] = str(os.getpid())
-ctsel_trace.start(NO_TEST)
-ctsel_trace.watch_caches(ctsel_first_use.timing_miss)
+ctsel_evidence.start()
+ctsel_functools.around_miss = ctsel_first_use.timing_miss
 ctsel_setups.Setup.watch = recording
 setattr(pytest.FixtureRequest, "_get_active_fixturedef", noting_use(pytest.FixtureRequest._get_active_fixturedef))  # noqa: B010
 if INPUTS_FOLDER:
@@ -86,7 +85,7 @@ def pytest_make_collect_report(collector: pytest.Collector) -> Generator[None, A
         return
 
     ctsel_state.current_file = str(collector.path)
-    with ctsel_loading.timing(file_of(collector)):
+    with ctsel_evidence.loading(collector), ctsel_loading.timing(file_of(collector)):
         yield
 
 
@@ -103,13 +102,13 @@ def pytest_collection_finish(session: pytest.Session) -> None:
     always_loaded: set[str] = set()
     if INPUTS_FOLDER:
         ctsel_inputs.stop()
-        # A switch writes the lines that have run so far.
-        ctsel_trace.start(NO_TEST)
         summary = ctsel_inputs.summary(session, collected)
         always_loaded = ctsel_loading.files.keys() - summary["files"].keys()
         draft = Path(INPUTS_FOLDER, str(os.getpid()))
         draft.write_text(json.dumps(summary), encoding="utf-8")
         draft.rename(draft.with_suffix(".json"))
+    else:
+        ctsel_evidence.share_all_loading()
 
     loading.update(ctsel_loading.setups_by_file(always_loaded))
     for setup in {setup for setups in loading.values() for setup in setups}:
@@ -129,13 +128,15 @@ def pytest_runtest_protocol(item: pytest.Item) -> Generator[None, Any, None]:
     account = ctsel_clock.current
     with ctsel_clock.charging(bookkeeping):
         tell(test=name, notice="started")
-        ctsel_trace.enter(name + ctsel_trace.OWN)
+        work = ctsel_evidence.begin_test(item)
     first_uses: list[Account] = []
     with ctsel_first_use.watching(account, file_of(item), first_uses):
         yield
     with ctsel_clock.charging(bookkeeping):
-        ctsel_children.note_test(name)
-        os.environ.pop("CTSEL_TEST", None)
+        for node in item.listchain():
+            if node in ctsel_setups.live:
+                ctsel_evidence.use_fixture(ctsel_setups.live[node])
+        ctsel_evidence.end_test(work)
         for setup in first_uses:
             tell_time(setup)
         tell_ties(item, account, first_uses)
@@ -147,7 +148,3 @@ def tell_ties(item: pytest.Item, account: Account, first_uses: list[Account]) ->
     needs = account.needs.union(*(setup.needs for setup in used))
     setups = [setup.name for setup in [*used, *first_uses, *loading.get(file_of(item), [])]]
     tell(test=name_of(item), notice="ties", setups=setups, needs=sorted(needs))
-
-
-def pytest_unconfigure() -> None:
-    ctsel_trace.stop()

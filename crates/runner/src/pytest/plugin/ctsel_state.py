@@ -1,38 +1,32 @@
-"""Notices when the state that all tests share has changed: the process's own, and what the project's modules hold.
+"""Notices when loading a file has changed what all tests share: the process's own state, and what modules hold.
 
-The objects of a module are watched from the end of its import. The garbage collector says what each one refers to,
-which runs none of the project's code, and any assignment, registration or removal shows in that list.
+The objects of a module are watched from the end of its import.
 """
 
 from __future__ import annotations
 
 import builtins
-import gc
-import operator
 import os
 import sys
-from types import CodeType, FrameType, FunctionType
+from types import FunctionType
 
+import ctsel_heap
+import ctsel_imports
+import ctsel_work
 from ctsel_project import is_module, is_project_module, namespace_of, source_of
 
-# With more references than this, watching would take too long, and every look reports a change.
+# With more references than this, a look at each import would take too long, and every look reports a change.
 MOST_REFERENCES = 500_000
-# Objects of these packages change when they are merely used.
-RESTLESS = {"_abc", "_io", "_pytest", "_thread", "functools", "logging", "pathlib", "pluggy", "typing"}
-RESTLESS |= {"_frozen_importlib", "_frozen_importlib_external", "importlib"}
-LEAVES = (str, bytes, int, float, type(None), CodeType, FrameType)
 
-# The modules that were looked at, and those of them whose objects are watched.
+# The modules that were looked at, by name.
 met: set[str] = set()
-watched_modules: set[str] = set()
-watched: dict[int, object] = {}
 # A class does not refer to its subclasses. They matter only if some code asks for them.
 classes: list[type] = []
 asks_for_subclasses = False
+subclasses: list[object] = []
 
 # The file of tests that is being loaded. It is watched from the next on, as pytest works on its classes until then.
 current_file = ""
-references: list[object] = []
 process: list[object] = []
 
 
@@ -45,78 +39,47 @@ def is_stand_in(module: object) -> bool:
     return str(type(module).__module__).endswith("mock")
 
 
-def current_references() -> list[object]:
-    found = gc.get_referents(*watched.values())
-    if asks_for_subclasses:
-        for each in classes:
-            found.extend(type.__subclasses__(each))
-    return found
+def current_subclasses() -> list[object]:
+    return [subclass for each in classes for subclass in type.__subclasses__(each)] if asks_for_subclasses else []
 
 
-def are_same(old: list[object], new: list[object]) -> bool:
-    return len(old) == len(new) and all(map(operator.is_, old, new))
-
-
-def without_modules(values: list[object]) -> list[object]:
-    """Importing a module makes it a member of its package. `ctsel_effects` finds who relies on that."""
-    return [value for value in values if not is_module(value)]
-
-
-def is_worth_watching(value: object) -> bool:
-    kind = type(value)
-    if issubclass(kind, LEAVES) or is_module(value):
-        return False
-    if kind is FunctionType or issubclass(kind, type):
-        return str(getattr(value, "__module__", "")) in watched_modules
-    # A function refers to the namespaces of its module and of `builtins`.
-    if type(value) is dict:
-        return "__spec__" not in value or value.get("__name__") in watched_modules
-    return str(kind.__module__).partition(".")[0] not in RESTLESS
-
-
-def watch(values: list[object]) -> None:
+@ctsel_heap.locked
+def watch_module(module: object) -> None:
     global asks_for_subclasses
-    waiting = list(values)
-    while waiting and len(watched) < MOST_REFERENCES:
-        value = waiting.pop()
-        if id(value) in watched or not is_worth_watching(value):
-            continue
-        watched[id(value)] = value
-        waiting.extend(gc.get_referents(value))
-        if type(value) is FunctionType:
-            asks_for_subclasses |= "__subclasses__" in value.__code__.co_names
-        elif issubclass(type(value), type):
-            classes.append(value)  # type: ignore[arg-type]
+    load = ctsel_imports.executions.get(source_of(module) or "")
+    known = len(ctsel_heap.holders)
+    ctsel_heap.watch(module, load or ctsel_work.under_way[0])
+    newest = reversed(ctsel_heap.holders.values())
+    for _, holder in zip(range(len(ctsel_heap.holders) - known), newest):
+        if type(holder.value) is FunctionType:
+            asks_for_subclasses |= "__subclasses__" in holder.value.__code__.co_names
+        elif issubclass(type(holder.value), type):
+            classes.append(holder.value)
 
 
-def newly_imported() -> list[object]:
-    """The namespaces of the project's modules whose import has ended since the last look."""
-    namespaces: list[object] = []
-    for name in sys.modules.keys() - met:
+def watch_new_modules() -> None:
+    """Those of the project whose import has ended."""
+    for name in sorted(sys.modules.keys() - met):
         module = sys.modules.get(name)
+        is_loading = getattr(namespace_of(module).get("__spec__"), "_initializing", False)
         if not is_project_module(module):
             met.add(name)
-        elif source_of(module) != current_file and not getattr(
-            namespace_of(module).get("__spec__"), "_initializing", False
-        ):
+        elif source_of(module) != current_file and not is_loading:
             met.add(name)
-            watched_modules.add(name)
-            namespaces.append(namespace_of(module))
-    return namespaces
+            watch_module(module)
 
 
 def has_changed() -> bool:
     """Since the last call."""
-    global process, references
-    if len(references) > MOST_REFERENCES:
+    global process, subclasses
+    if ctsel_heap.size() > MOST_REFERENCES:
         return True
 
     old_process, process = process, process_state()
-    old, references = references, current_references()
-    is_changed = not are_same(old, references) and not are_same(without_modules(old), without_modules(references))
+    # Importing a module makes it a member of its package. `ctsel_effects` finds who relies on that.
+    is_changed = any(not is_module(change.new) for change in ctsel_heap.look())
+    is_changed |= not ctsel_heap.are_same(subclasses, current_subclasses())
 
-    new = newly_imported()
-    if new or is_changed:
-        watch(new + references if is_changed else new)
-        references = current_references()
+    watch_new_modules()
+    subclasses = current_subclasses()
     return is_changed or process != old_process

@@ -1,19 +1,15 @@
-"""Counts what a Python process runs for the test that started it, and then loads any other `sitecustomize`."""
+"""Starts ctsel's recording in a Python process, and then loads any other `sitecustomize`."""
 
-import contextlib
 import importlib.machinery
 import importlib.util
 import os
 import sys
 
-if "CTSEL_TEST" in os.environ:
-    # The process may be another Python, without coverage.py.
-    with contextlib.suppress(ImportError):
-        import ctsel_children
-        import ctsel_trace
+# A test may start an older Python, which then counts as any other program.
+if "CTSEL_RECORDS" in os.environ and sys.hexversion >= 0x03090000:
+    import ctsel_process
 
-        ctsel_trace.start(os.environ["CTSEL_TEST"])
-        ctsel_children.open_note()
+    ctsel_process.start()
 
 other_folders = [folder for folder in sys.path if folder != os.path.dirname(__file__)]
 hidden = importlib.machinery.PathFinder.find_spec(__name__, other_folders)

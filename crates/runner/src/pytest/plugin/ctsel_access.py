@@ -1,0 +1,180 @@
+"""Finds the work that may use what a lasting object holds.
+
+To get at a slot, the project's code must spell its name, or that of the nearest slot of its own on the way there.
+"""
+
+from __future__ import annotations
+
+import re
+import sys
+from types import CodeType, FunctionType
+from typing import NamedTuple, Union
+
+import ctsel_heap
+import ctsel_trace
+from ctsel_heap import Holder, Slot
+from ctsel_project import is_module, is_project_name, is_python_file, source_of
+from ctsel_trace import File
+from ctsel_work import Work
+
+# A name that code spells, or the code itself.
+Key = Union[str, CodeType]
+# Objects of libraries hold the project's results only if they are made for that.
+CACHING_CLASS = re.compile(r"cache|memo|lazy|local|proxy|dict|registry", re.IGNORECASE)
+
+
+class Ways(NamedTuple):
+    """How code gets at a slot."""
+
+    keys: set[Key]
+    # The roots from which it can be reached through a key, and those that hand it over without one.
+    roots: set[Work]
+    open_roots: set[Work]
+    # The names on the way, as far as the keys.
+    names: set[str]
+
+
+class Gate(Work):
+    """Used by whatever runs code with its key, but only on behalf of tests that use one of its roots."""
+
+    def __init__(self, key: Key, roots: frozenset[Work]) -> None:
+        super().__init__()
+        for root in roots:
+            self.note("within", root.name)
+        gates_by_key.setdefault(key, []).append(self)
+
+
+gates: dict[tuple[Key, frozenset[Work]], Gate] = {}
+gates_by_key: dict[Key, list[Gate]] = {}
+
+
+class Spellings:
+    """The keys that the code of a file has."""
+
+    def __init__(self, file: File) -> None:
+        self.executions = len(file.modules)
+        self.code: dict[Key, list[CodeType]] = {}
+        for code in file.all_code():
+            strings = [constant for constant in code.co_consts if isinstance(constant, str)]
+            keys: list[Key] = [code, *code.co_names, *strings]
+            for key in keys:
+                self.code.setdefault(key, []).append(code)
+        self.lines: dict[Key, set[int]] = {}
+
+    def lines_with(self, key: Key) -> set[int]:
+        if key not in self.lines:
+            self.lines[key] = {line for code in self.code[key] for line in body_of(code)}
+        return self.lines[key]
+
+
+spellings: dict[File, Spellings] = {}
+
+
+def body_of(code: CodeType) -> set[int]:
+    """A function's first line also runs when it is defined."""
+    lines = ctsel_trace.lines_of(code)
+    return lines - {code.co_firstlineno} or lines
+
+
+def spellings_of(file: File) -> Spellings:
+    if file not in spellings or spellings[file].executions != len(file.modules):
+        spellings[file] = Spellings(file)
+    return spellings[file]
+
+
+def is_spelt_anywhere(name: str) -> bool:
+    return any(name in spellings_of(file).code for file in list(ctsel_trace.files.values()) if file)
+
+
+def use_gates(work: Work, hits: dict[File, set[int]]) -> None:
+    for file, lines in hits.items() if gates else ():
+        spelt = spellings_of(file)
+        for key in gates_by_key.keys() & spelt.code.keys():
+            if not lines.isdisjoint(spelt.lines_with(key)):
+                for gate in gates_by_key[key]:
+                    work.use(gate)
+
+
+def is_standard(kind: type) -> bool:
+    return is_python_file(source_of(sys.modules.get(ctsel_heap.module_of(kind))) or "<built in>")
+
+
+def is_spelt_by_project(slot: Slot) -> bool:
+    """Whether only the project's code knows of the slot."""
+    value = slot.holder.value
+    if slot.name is None or slot.name.endswith("__") or slot.holder.steps or type(value) is FunctionType:
+        return False
+    if is_module(value):
+        return True
+    bases = ctsel_heap.bases_of(value if issubclass(type(value), type) else type(value))
+    return all(is_project_name(ctsel_heap.module_of(base)) or is_standard(base) for base in bases)
+
+
+def is_library_state(slot: Slot) -> bool:
+    """Whether it is of a library's object that is not meant to keep results, such as a client or an engine."""
+    kind = type(slot.holder.value)
+    if kind is FunctionType or any(CACHING_CLASS.search(base.__name__) for base in ctsel_heap.bases_of(kind)):
+        return False
+    if not slot.holder.steps:
+        # The project's class may have a library's as its base.
+        is_plain_name = slot.name is not None and not slot.name.endswith("__")
+        return is_plain_name and not is_spelt_by_project(slot) and not is_spelt_anywhere(str(slot.name))
+    return not is_standard(kind) or ctsel_heap.module_of(kind).endswith("mock")
+
+
+def roots_above(start: Holder) -> set[Work]:
+    seen = {start}
+    waiting = [start]
+    while waiting:
+        holder = waiting.pop()
+        # All that refers to a class has loaded its module, so its instances need not be followed.
+        owners = holder.owners
+        if issubclass(type(holder.value), type):
+            owners = [slot for slot in owners if slot.name is not None] or owners
+        new = {slot.holder for slot in owners} - seen
+        seen |= new
+        waiting.extend(new)
+    return {root for holder in seen for root in holder.roots}
+
+
+def ways_to(start: Slot, *, is_through_libraries: bool) -> Ways:
+    ways = Ways(set(), set(), set(), set())
+    seen = {start}
+    waiting = [start]
+    while waiting:
+        slot = waiting.pop()
+        holder = slot.holder
+        if not is_through_libraries and is_library_state(slot):
+            continue
+        if slot.name:
+            ways.names.add(slot.name)
+        if slot.name and is_spelt_by_project(slot):
+            ways.keys.add(slot.name)
+            ways.roots.update(roots_above(holder))
+            continue
+
+        if type(holder.value) is FunctionType and not holder.steps and not holder.value.__closure__:
+            ways.keys.add(holder.value.__code__)
+        elif issubclass(type(holder.value), type):
+            # Python or a library calls it for any instance.
+            ways.open_roots.update(roots_above(holder))
+            continue
+        ways.open_roots.update(holder.roots)
+        new = set(holder.owners) - seen
+        seen |= new
+        waiting.extend(new)
+    return ways
+
+
+def offer(ways: Ways, works: set[Work]) -> list[Work]:
+    """Lets all that takes these ways from now on use `works`. Returns the work that stands between."""
+    roots = frozenset(ways.roots | ways.open_roots)
+    entrances: list[Work] = list(ways.open_roots)
+    for key in ways.keys if roots else ():
+        if (key, roots) not in gates:
+            gates[key, roots] = Gate(key, roots)
+        entrances.append(gates[key, roots])
+    for entrance in entrances:
+        for work in works:
+            entrance.use(work)
+    return entrances
