@@ -91,7 +91,7 @@ choices!(Scheduler {
 });
 
 choices!(Kind {
-    Pytest: "pytest" => "Python, with coverage.py",
+    Pytest: "pytest" => "Python",
     Nextest: "cargo-nextest" | "nextest" | "cargo" => "Rust, with llvm-cov",
     Go: "go" => "Go",
     Ctest: "ctest" => "C and C++, built by CMake with gcc or clang",

@@ -26,6 +26,7 @@ mod options;
 mod outcomes;
 mod properties;
 mod pytest;
+mod pytest_evidence;
 mod real;
 mod results;
 mod run;

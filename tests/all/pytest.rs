@@ -83,7 +83,7 @@ class TestOld(unittest.TestCase):
 ";
 
 #[test]
-#[ignore = "needs pytest and coverage.py"]
+#[ignore = "needs pytest"]
 fn set_ups_are_timed_apart_and_count_for_each_test_that_uses_them() {
     let importer = "import heavy\ndef test(): note(6)\n";
     let dir = project(&[
@@ -123,7 +123,7 @@ fn set_ups_are_timed_apart_and_count_for_each_test_that_uses_them() {
 }
 
 #[test]
-#[ignore = "needs pytest, coverage.py, freezegun and time-machine"]
+#[ignore = "needs pytest, freezegun and time-machine"]
 fn no_test_can_stop_or_move_the_clock() {
     let tests = "import freezegun, time_machine
 @pytest.fixture(scope='class')
@@ -210,7 +210,7 @@ def test_far(): note('far')
 ";
 
 #[test]
-#[ignore = "needs pytest, coverage.py and pytest-dependency"]
+#[ignore = "needs pytest and pytest-dependency"]
 fn a_test_gets_those_that_it_depends_on_with_or_without_a_record() {
     let dir = project(&[("test_a.py", DEPENDENT), ("test_b.py", IN_ANOTHER_FILE)]);
     dir.ok("collect pytest");
@@ -241,7 +241,7 @@ fn a_test_gets_those_that_it_depends_on_with_or_without_a_record() {
 }
 
 #[test]
-#[ignore = "needs pytest, coverage.py and pytest-dependency"]
+#[ignore = "needs pytest and pytest-dependency"]
 fn a_skip_fails_the_run_only_if_it_is_new_and_for_want_of_another_test() {
     let tests = "done = []
 @pytest.mark.dependency()
@@ -273,7 +273,7 @@ def test_module(): pytest.importorskip('shop')
 }
 
 #[test]
-#[ignore = "needs pytest and coverage.py"]
+#[ignore = "needs pytest"]
 fn cases_with_unsteady_ids_run_once_over_the_shards() {
     let tests = "import uuid
 @pytest.mark.parametrize('key', [str(uuid.uuid4()), str(time.time()), repr(object())], ids=str)
@@ -352,7 +352,7 @@ def test_b(): pass
 }
 
 #[test]
-#[ignore = "needs pytest, coverage.py and pytest-xdist"]
+#[ignore = "needs pytest and pytest-xdist"]
 fn a_group_of_xdist_keeps_its_names_and_shares_a_shard() {
     let grouped = "@pytest.mark.xdist_group('db')\ndef test_1(): note('db')\n";
     let tests = format!(
@@ -398,7 +398,7 @@ fn a_coverage_threshold_holds_only_for_the_whole_suite() {
 }
 
 #[test]
-#[ignore = "needs pytest and coverage.py"]
+#[ignore = "needs pytest"]
 fn a_file_is_loaded_only_if_it_may_hold_a_test_to_run() {
     let from_data = "import os, pathlib, words
 CASES = words.ALL + os.listdir('data') + pathlib.Path('cases').read_text().split() + os.getenv('MORE', '').split()
@@ -452,7 +452,7 @@ def test(word): note(word)
 }
 
 #[test]
-#[ignore = "needs pytest and coverage.py"]
+#[ignore = "needs pytest"]
 fn a_file_is_loaded_if_its_tests_may_depend_on_what_no_digest_covers() {
     let cases = "@pytest.mark.parametrize('n', range(1 + MORE))\ndef test(n): note(f'new{n}')\n";
     let with = |more: &str| format!("import os, pathlib, glob\nMORE = {more}\n{cases}");
@@ -496,7 +496,7 @@ def kinds():
 ";
 
 #[test]
-#[ignore = "needs pytest and coverage.py"]
+#[ignore = "needs pytest"]
 fn a_file_is_loaded_if_others_may_rely_on_its_import() {
     // What a file does as it is loaded, and what a test in another then finds.
     let effects = [
@@ -554,7 +554,7 @@ fn a_file_is_loaded_if_others_may_rely_on_its_import() {
 }
 
 #[test]
-#[ignore = "needs pytest and coverage.py"]
+#[ignore = "needs pytest"]
 fn a_file_that_every_run_loads_is_part_of_every_plans_cost() {
     let slow = "import os\ntime.sleep(0.5)\nos.environ['MODE'] = 'x'\ndef test(): pass\n";
     let quick = "def test(): note(1)\n";
@@ -566,7 +566,7 @@ fn a_file_that_every_run_loads_is_part_of_every_plans_cost() {
 }
 
 #[test]
-#[ignore = "needs pytest and coverage.py"]
+#[ignore = "needs pytest"]
 fn what_the_first_test_pays_for_all_is_a_set_up_of_each() {
     let cached = "import functools\n@functools.cache\ndef model(): time.sleep(0.5)\n";
     for (user, other_file) in [

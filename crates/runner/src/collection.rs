@@ -89,11 +89,6 @@ impl<'a> Collection<'a> {
         self.reader().read_as(file, Some(test))
     }
 
-    /// Counts each part of a coverage file for the test that the file names there.
-    pub fn read(&self, file: &Path) -> Result<()> {
-        self.reader().read_as(file, None)
-    }
-
     /// Takes coverage that is in no file.
     pub fn writer(&self) -> Writer<'_> {
         self.reader().builder.writer()

@@ -6,7 +6,7 @@ use crate::{command, ctest, go, jest, maven, nextest, pytest, vitest};
 /// A test runner that ctsel can drive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
-    /// Python, with coverage.py
+    /// Python
     Pytest,
     /// Rust, with llvm-cov
     Nextest,

@@ -22,7 +22,7 @@ class Real:
     is_absolute = staticmethod(os.path.isabs)
     kill = staticmethod(os.kill)
     list_folder = staticmethod(os.listdir)
-    open = staticmethod(open)
+    open: Any = staticmethod(open)
     process_id = staticmethod(os.getpid)
     thread_id = staticmethod(threading.get_ident)
     set_variable = staticmethod(os.putenv)

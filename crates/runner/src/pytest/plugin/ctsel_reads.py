@@ -1,6 +1,6 @@
 """Notes the files that work reads and the folders that it lists, apart from what Python and pytest do on their own.
 
-ctsel's watcher of system calls adds what no audit event shows. It cannot tell who asked, so it is told what to leave out.
+ctsel's watcher of system calls adds what no audit event shows. It cannot tell who asked, and is told what to omit.
 """
 
 from __future__ import annotations

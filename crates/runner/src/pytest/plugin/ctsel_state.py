@@ -40,7 +40,10 @@ def is_stand_in(module: object) -> bool:
 
 
 def current_subclasses() -> list[object]:
-    return [subclass for each in classes for subclass in type.__subclasses__(each)] if asks_for_subclasses else []
+    found: list[object] = []
+    for each in classes if asks_for_subclasses else ():
+        found.extend(type.__subclasses__(each))
+    return found
 
 
 @ctsel_heap.locked

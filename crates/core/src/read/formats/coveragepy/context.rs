@@ -6,9 +6,6 @@ use roaring::{MultiOps, RoaringBitmap};
 
 use crate::read::xdist;
 
-/// What ctsel's own plugin adds to a test while a fixture that outlives it is set up.
-const SHARED: &str = "|shared";
-
 /// Whose hits a context holds.
 #[derive(Clone, Copy)]
 pub(super) struct Context<'a> {
@@ -24,8 +21,6 @@ pub(super) enum Phase<'a> {
     Own,
     /// Fixtures ran them, and some of those may serve other tests too.
     Fixtures(FixtureScope<'a>),
-    /// They are known to serve other tests too.
-    Shared,
 }
 
 /// The set-up, or the teardown, of the tests of one class or file.
@@ -44,28 +39,19 @@ impl<'a> Context<'a> {
     /// The context with this name, to which pytest-cov adds the phase after a bar.
     pub fn named(name: &'a str) -> Self {
         // A test's own name may hold bars too.
-        let suffixes = ["|setup", "|run", "|teardown", SHARED];
+        let suffixes = ["|setup", "|run", "|teardown"];
         let test = suffixes.iter().find_map(|suffix| name.strip_suffix(suffix));
 
-        let phase = if name.ends_with(SHARED) {
-            Phase::Shared
-        } else if let Some(scope) = fixture_scope(name) {
-            Phase::Fixtures(scope)
-        } else {
-            Phase::Own
-        };
+        let phase = fixture_scope(name).map_or(Phase::Own, Phase::Fixtures);
         Self {
             test: xdist::without_group(test.unwrap_or(name)),
             phase,
         }
     }
 
-    /// The same in a database that is all one test, whose fixtures have no others to serve.
-    pub fn given_to(self, test: &'a str) -> Self {
-        let phase = match self.phase {
-            Phase::Shared => Phase::Shared,
-            Phase::Own | Phase::Fixtures(_) => Phase::Own,
-        };
+    /// That of a database which is all one test, whose fixtures have no others to serve.
+    pub fn of_only_test(test: &'a str) -> Self {
+        let phase = Phase::Own;
         Self { test, phase }
     }
 }

@@ -2,14 +2,17 @@
 //! import.
 
 mod context;
+mod first_runs;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use context::{Context, FixtureRun, Phase, lines_run_once};
 use ctsel_base::error::{Error, Result};
 use ctsel_base::open::{Content, SQLITE};
 use ctsel_base::output::starts_with;
 use ctsel_base::path::LAST_LINE;
+use first_runs::{FirstRuns, LostCall};
 use foldhash::HashMap;
 use roaring::RoaringBitmap;
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
@@ -24,6 +27,9 @@ pub(super) const FORMAT: Format = Format {
 };
 
 const SCHEMA: i64 = 7;
+/// coverage.py also books the code that is made from a template to that template, under the line
+/// numbers of the code.
+const PYTHON_ENDINGS: [&str; 5] = [".py", ".pyw", ".pyx", ".pxd", ".pxi"];
 
 /// SQLite's complaint, or ours about what the tables hold.
 type Damage = Box<dyn std::error::Error>;
@@ -44,8 +50,19 @@ fn read(file: &CoverageFile, content: Content) -> Result<Found> {
 
     let database = database.map_err(|error| not_whole(file, error.into()))?;
     expect_readable(&database, size).map_err(|damage| not_whole(file, damage))?;
-    read_tables(file, &database).map_err(|damage| not_whole(file, damage))?;
-    Ok(Found::Tests)
+    match read_tables(file, &database).map_err(|damage| not_whole(file, damage))? {
+        Some(call) => Err(wrong_contexts(file, call)),
+        None => Ok(Found::Tests),
+    }
+}
+
+fn wrong_contexts(file: &CoverageFile, LostCall { test, function }: LostCall) -> Error {
+    let cause = format!(
+        "its contexts cannot be right: {test} calls {function}() and has no line of it. The \
+         `sysmon` core of coverage.py gives a line only to the first test that runs it"
+    );
+    let cure = "record again with COVERAGE_CORE=ctrace, or use `ctsel collect pytest`";
+    Error::input(file.path(), cause, cure)
 }
 
 fn not_whole(file: &CoverageFile, damage: Damage) -> Error {
@@ -85,7 +102,8 @@ fn names_by_id(database: &Connection, query: &str) -> rusqlite::Result<HashMap<i
     rows.collect()
 }
 
-fn read_tables(file: &CoverageFile, database: &Connection) -> Result<(), Damage> {
+/// Returns a call that shows the contexts to be wrong, if there is one.
+fn read_tables(file: &CoverageFile, database: &Connection) -> Result<Option<LostCall>, Damage> {
     let sources = names_by_id(database, "select id, path from file")?;
     let context_names = names_by_id(database, "select id, context from context")?;
 
@@ -98,16 +116,23 @@ fn read_tables(file: &CoverageFile, database: &Connection) -> Result<(), Damage>
 
     let mut contexts = HashMap::default();
     for (&id, name) in &context_names {
-        let mut context = Context::named(name);
-        if is_one_test {
-            context = context.given_to(file.test());
-        }
+        let context = if is_one_test {
+            Context::of_only_test(file.test())
+        } else {
+            Context::named(name)
+        };
         contexts.insert(id, context);
     }
 
     let mut hits = Hits::new(file.writer(), &sources, &contexts);
+    if !is_one_test {
+        hits.first_runs = Some(FirstRuns::default());
+    }
     read_line_bits(database, &mut hits)?;
     read_arcs(database, &mut hits)?;
+    let folder = file.path().parent().unwrap_or(Path::new(""));
+    let first_runs = hits.first_runs.take();
+    let lost_call = first_runs.and_then(|runs| runs.lost_call(folder));
     hits.finish(file);
 
     let mut tests: Vec<&str> = contexts.values().map(|context| context.test).collect();
@@ -115,7 +140,7 @@ fn read_tables(file: &CoverageFile, database: &Connection) -> Result<(), Damage>
         tests.push(file.test());
     }
     file.name_tests(tests.into_iter().filter(|test| !test.is_empty()));
-    Ok(())
+    Ok(lost_call)
 }
 
 /// The table of line coverage, in which bit `n` of a blob stands for line `n`.
@@ -171,8 +196,10 @@ struct Hits<'a> {
     context: Context<'a>,
     /// By source file, the lines that ran at import.
     at_import: BTreeMap<i64, RoaringBitmap>,
-    /// By source file, the lines that are known to serve several tests.
-    shared: BTreeMap<i64, RoaringBitmap>,
+    /// Whether the place's file is no Python source, and so has no lines that mean anything.
+    is_whole_file: bool,
+    /// Kept only while the contexts are in doubt.
+    first_runs: Option<FirstRuns<'a>>,
     fixture_runs: HashMap<Place, FixtureRun<'a>>,
 }
 
@@ -189,7 +216,8 @@ impl<'a> Hits<'a> {
             place: None,
             context: Context::IMPORT,
             at_import: BTreeMap::new(),
-            shared: BTreeMap::new(),
+            is_whole_file: false,
+            first_runs: None,
             fixture_runs: HashMap::default(),
         }
     }
@@ -213,6 +241,7 @@ impl<'a> Hits<'a> {
         }
         self.place = Some(place);
         self.context = context;
+        self.is_whole_file = !PYTHON_ENDINGS.iter().any(|end| source.ends_with(end));
         self.writer.open_file(source.as_bytes());
         Ok(())
     }
@@ -225,13 +254,21 @@ impl<'a> Hits<'a> {
         let Some(place) = self.place else {
             return;
         };
+        let line = if self.is_whole_file { 1 } else { line };
         if self.context.test.is_empty() {
             self.at_import.entry(place.source).or_default().insert(line);
             return;
         }
 
         match self.context.phase {
-            Phase::Own => {}
+            Phase::Own => {
+                if let Some(runs) = &mut self.first_runs
+                    && !self.is_whole_file
+                {
+                    runs.add(self.context.test, &self.sources[&place.source], line);
+                    self.first_runs.take_if(|runs| runs.is_beyond_doubt());
+                }
+            }
             Phase::Fixtures(scope) => {
                 let run = self
                     .fixture_runs
@@ -241,9 +278,6 @@ impl<'a> Hits<'a> {
                         lines: Vec::new(),
                     });
                 run.lines.push(line);
-            }
-            Phase::Shared => {
-                self.shared.entry(place.source).or_default().insert(line);
             }
         }
         self.writer.line(line, true);
@@ -261,9 +295,6 @@ impl<'a> Hits<'a> {
 
         for (source, lines) in self.at_import {
             file.mark_at_import(self.sources[&source].as_bytes(), lines);
-        }
-        for (source, lines) in self.shared {
-            file.mark_once(self.sources[&source].as_bytes(), lines);
         }
 
         let mut runs_by_source: HashMap<i64, Vec<FixtureRun>> = HashMap::default();
