@@ -16,7 +16,7 @@ fn collected(files: &[(&str, &str)], options: &str) -> Dir {
     }
     let script = format!("git init -q; {COMMIT}; ctsel collect pytest {options}");
     let ran = dir.shell(&script).exits(0);
-    assert!(!ran.stderr.contains("failed"), "{}", ran.stderr);
+    assert!(!ran.stderr.contains(" failed"), "{}", ran.stderr);
     dir
 }
 
@@ -311,7 +311,7 @@ fn a_test_has_the_modules_and_packages_that_it_loads_though_another_came_first()
         ],
         "",
     );
-    let index = Index::load(&dir.path("ctsel.idx")).unwrap();
+    let index = Index::open(dir.path("ctsel.idx")).unwrap();
     let users = |wanted: &str| -> String {
         let has_it = |file: &char| {
             let test = format!("test_{file}.py::test");
