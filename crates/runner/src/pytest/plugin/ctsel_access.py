@@ -21,6 +21,7 @@ from ctsel_work import Work
 Key = Union[str, CodeType]
 # Objects of libraries hold the project's results only if they are made for that.
 CACHING_CLASS = re.compile(r"cache|memo|lazy|local|proxy|dict|registry", re.IGNORECASE)
+PLAIN_DESCRIPTORS = {FunctionType, classmethod, staticmethod, property}
 
 
 class Ways(NamedTuple):
@@ -99,15 +100,40 @@ def is_standard(kind: type) -> bool:
     return is_python_file(source_of(sys.modules.get(ctsel_heap.module_of(kind))) or "<built in>")
 
 
-def is_spelt_by_project(slot: Slot) -> bool:
-    """Whether only the project's code knows of the slot."""
+def classes_of(slot: Slot) -> tuple[type, ...]:
     value = slot.holder.value
-    if slot.name is None or slot.name.endswith("__") or slot.holder.steps or type(value) is FunctionType:
-        return False
-    if is_module(value):
+    return ctsel_heap.bases_of(value if issubclass(type(value), type) else type(value))
+
+
+def library_classes_of(slot: Slot) -> list[type]:
+    classes = classes_of(slot)
+    return [each for each in classes if not is_project_name(ctsel_heap.module_of(each)) and not is_standard(each)]
+
+
+def own_name_of(slot: Slot) -> str | None:
+    """If it is a plain attribute of one of the project's modules, classes or instances."""
+    is_own = slot.holder.steps == 0 and type(slot.holder.value) is not FunctionType
+    return slot.name if is_own and slot.name and not slot.name.endswith("__") else None
+
+
+def must_be_spelt(slot: Slot, name: str) -> bool:
+    """Whether there is no other way to an attribute than for the project's code to name it."""
+    if is_module(slot.holder.value):
         return True
-    bases = ctsel_heap.bases_of(value if issubclass(type(value), type) else type(value))
-    return all(is_project_name(ctsel_heap.module_of(base)) or is_standard(base) for base in bases)
+    if library_classes_of(slot) or not is_spelt_anywhere(name):
+        return False
+    # A descriptor may have made the name up, and anything may read what it has stored, as a template does.
+    members = [vars(each).get(form) for each in classes_of(slot) for form in (name, name.lstrip("_"))]
+    descriptors = [type(member) for member in members if hasattr(type(member), "__get__")]
+    return set(descriptors) <= PLAIN_DESCRIPTORS
+
+
+def is_spelt_by_library(slot: Slot, name: str) -> bool:
+    for members in map(vars, library_classes_of(slot)):
+        functions = [member for member in members.values() if type(member) is FunctionType]
+        if name in members or any(name in function.__code__.co_names for function in functions):
+            return True
+    return False
 
 
 def is_library_state(slot: Slot) -> bool:
@@ -115,11 +141,11 @@ def is_library_state(slot: Slot) -> bool:
     kind = type(slot.holder.value)
     if kind is FunctionType or any(CACHING_CLASS.search(base.__name__) for base in ctsel_heap.bases_of(kind)):
         return False
-    if not slot.holder.steps:
-        # The project's class may have a library's as its base.
-        is_plain_name = slot.name is not None and not slot.name.endswith("__")
-        return is_plain_name and not is_spelt_by_project(slot) and not is_spelt_anywhere(str(slot.name))
-    return not is_standard(kind) or ctsel_heap.module_of(kind).endswith("mock")
+    if slot.holder.steps:
+        return not is_standard(kind) or ctsel_heap.module_of(kind).endswith("mock")
+    # The project's class may have a library's as its base.
+    name = own_name_of(slot)
+    return name is not None and is_spelt_by_library(slot, name) and not is_spelt_anywhere(name)
 
 
 def roots_above(start: Holder) -> set[Work]:
@@ -148,10 +174,12 @@ def ways_to(start: Slot, *, is_through_libraries: bool) -> Ways:
             continue
         if slot.name:
             ways.names.add(slot.name)
-        if slot.name and is_spelt_by_project(slot):
-            ways.keys.add(slot.name)
+        if name := own_name_of(slot):
+            ways.keys.add(name)
             ways.roots.update(roots_above(holder))
-            continue
+            if must_be_spelt(slot, name):
+                continue
+            ways.keys.add(name.lstrip("_"))
 
         if type(holder.value) is FunctionType and not holder.steps and not holder.value.__closure__:
             ways.keys.add(holder.value.__code__)

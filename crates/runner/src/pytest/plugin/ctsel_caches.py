@@ -76,7 +76,7 @@ def watch_module(module: object) -> None:
 
 
 def use_all_caches() -> None:
-    """Before a fork, as the child has them all."""
+    """For code whose use of them cannot be seen, as that of a forked process."""
     for cache in [*ctsel_access.gates.values(), *ctsel_functools.filled]:
         ctsel_work.current().use(cache)
 

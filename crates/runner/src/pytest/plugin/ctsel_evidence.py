@@ -17,6 +17,7 @@ import ctsel_imports
 import ctsel_libraries
 import ctsel_loading
 import ctsel_process
+import ctsel_state
 import ctsel_trace
 import ctsel_work
 import pytest
@@ -62,6 +63,16 @@ def start() -> None:
     manager._importconftest = loading_apart(manager._importconftest)
 
 
+@contextlib.contextmanager
+def watching_imports() -> Iterator[None]:
+    """A conftest may import a module, and then fill its cache for the tests of other folders too."""
+    ctsel_imports.observers.append(ctsel_state.watch_module)
+    try:
+        yield
+    finally:
+        ctsel_imports.observers.remove(ctsel_state.watch_module)
+
+
 def loading_apart(load: Callable[..., object]) -> Callable[..., object]:
     def load_apart(manager: object, path: Path, *rest: object, **keywords: object) -> object:
         __tracebackhide__ = True
@@ -72,7 +83,7 @@ def loading_apart(load: Callable[..., object]) -> Callable[..., object]:
         work = conftests[folder] = Work()
         account = Account()
         conftest_accounts[account] = work
-        with ctsel_work.doing(work, is_used=False), ctsel_loading.watching_state(account):
+        with ctsel_work.doing(work, is_used=False), ctsel_loading.watching_state(account), watching_imports():
             conftest = load(manager, path, *rest, **keywords)
         # Its other hooks, and the plugins that it names, act on the whole session.
         hooks = {name for name in vars(conftest) if name.startswith(("pytest_", "collect_ignore"))}
@@ -157,13 +168,17 @@ def begin_test(item: pytest.Item) -> Work:
     file = files.get(file_of(item))
     if file:
         test.use(file)
-    # A doctest, or a test in a file that is not Python, is made from the file's text.
-    test.note("source" if isinstance(item, pytest.Function) else "read", str(item.path))
 
     ctsel_work.begin(test, is_used=False)
     ctsel_work.test = name_of(item)
     os.environ[ctsel_work.PARENT_VARIABLE] = ctsel_work.as_parent()
     ctsel_caches.begin_test(test)
+    if isinstance(item, pytest.Function):
+        test.note("source", str(item.path))
+    else:
+        # A doctest and its like are made from the file's text, and nothing shows what their code names.
+        test.note("read", str(item.path))
+        ctsel_caches.use_all_caches()
     return test
 
 

@@ -65,10 +65,11 @@ def stores_in(statements: list[ast.stmt], outer_names: set[str]) -> Iterator[Sto
                 is_local = isinstance(target, ast.Name) and target.id not in outer_names
                 if not is_local and dotted(target)[0]:
                     yield Store(statement, dotted(target), statement.value)
-        elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call) and statement.value.args:
+        elif isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call):
             *place, method = dotted(statement.value)
-            if method in STORING_METHODS and place and place[0]:
-                yield Store(statement, place, statement.value.args[-1])
+            values = statement.value.args + [keyword.value for keyword in statement.value.keywords]
+            if method in STORING_METHODS and place and place[0] and values:
+                yield Store(statement, place, values[-1])
 
 
 def guard_of(store: Store, statements: list[ast.stmt]) -> ast.stmt | None:
