@@ -42,7 +42,7 @@ pub use ctsel_core::index::{
 };
 pub use ctsel_core::plan::{
     Bound, ChangeReport, Comparison, ConfigReport, Cost, Limit, MOST_SHARDS, Move, Note, Objective,
-    Plan, PlannedTest, Reason, SetAside, Warning,
+    Plan, PlannedTest, Reason, Rung, SetAside, Warning,
 };
 pub use ctsel_core::read::{Inputs, Loaded};
 #[cfg(feature = "html")]

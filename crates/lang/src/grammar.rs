@@ -45,9 +45,9 @@ pub(crate) trait Grammar: Sync {
         false
     }
 
-    /// Whether a node looks up a name that is built at run time.
-    fn reflects(&self, _node: Node) -> bool {
-        false
+    /// If a node looks up a name that is built at run time, how that name would be written.
+    fn lookup(&self, _node: Node) -> Option<Form> {
+        None
     }
 
     /// What a node inside a function imports.

@@ -59,6 +59,12 @@ pub struct Language {
     pub folder_settings: &'static [&'static str],
     /// The names by which a program reads docstrings and annotations, if it can.
     pub note_readers: &'static [&'static str],
+    /// The name by which a program lists the heirs of a class, if it can.
+    pub heir_reader: Option<&'static str>,
+    /// The methods that a call of their class runs.
+    pub constructors: &'static [&'static str],
+    /// Those of its extensions whose files are only included in others.
+    pub headers: &'static [&'static str],
     /// How its files are loaded.
     pub loading: Loading,
     /// What signatures mean.
@@ -87,6 +93,9 @@ impl Language {
         folder_modules: &[],
         folder_settings: &[],
         note_readers: &[],
+        heir_reader: None,
+        constructors: &[],
+        headers: &[],
         loading: Loading::Linked,
         calls: Calls::Checked,
         names_tests_by_file: false,
@@ -129,6 +138,11 @@ impl Language {
             return names.nth(1).unwrap_or_default();
         }
         stem_of(path)
+    }
+
+    /// Whether a file is only included in others.
+    pub fn is_header(&self, path: &[u8]) -> bool {
+        self.headers.iter().any(|own| own.as_bytes() == extension_of(path))
     }
 
     /// Whether a file is the module of its folder, as `__init__.py` is.

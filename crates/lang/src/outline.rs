@@ -24,16 +24,6 @@ impl Outline {
             .iter()
             .take_while(move |found| *found.name == *name)
     }
-
-    /// Whether the file looks up names that it builds as it runs.
-    pub fn reflects(&self) -> bool {
-        self.uses_of("").next().is_some()
-    }
-
-    /// Whether the grammar could not read some of it.
-    pub fn has_errors(&self) -> bool {
-        self.declarations.iter().any(|own| own.has_error)
-    }
 }
 
 /// What a declaration is.

@@ -283,8 +283,8 @@ impl Reader<'_> {
         for import in self.grammar.imports(node) {
             self.add_import(&import, walk);
         }
-        if self.grammar.reflects(node) {
-            self.add_use("", Usage::of(Form::Bare), walk);
+        if let Some(form) = self.grammar.lookup(node) {
+            self.add_use("", Usage::of(form), walk);
         }
 
         if node.is_leaf() && node.kind().contains("identifier") {
@@ -321,11 +321,14 @@ impl Reader<'_> {
     fn add_import(&mut self, import: &Import, walk: &Walk) {
         let usage = |form| Usage {
             is_call: false,
-            escapes: false,
+            // A function may give a module any name.
+            escapes: walk.part == Part::Body,
             ..Usage::of(form)
         };
         if !import.module.is_empty() {
-            self.add_use(&import.module, usage(Form::Module), walk);
+            let mut module = usage(Form::Module);
+            module.escapes &= import.original.is_none();
+            self.add_use(&import.module, module, walk);
         }
         if let Some(original) = &import.original {
             let form = Form::Imported(import.module.as_str().into());

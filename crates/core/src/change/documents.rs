@@ -86,7 +86,7 @@ impl<'a> Documents<'a> {
     }
 
     /// Whether the source names the file, one of its folders, or all files with its ending.
-    fn is_named(&self, file: &[u8]) -> bool {
+    pub fn is_named(&self, file: &[u8]) -> bool {
         let mentions = self.mentions.get_or_init(|| self.read_mentions());
         let glob = ending_of(file).map(|ending| [b"*", ending].concat());
         let mut names = file.split_str("/").chain(glob.as_deref());

@@ -7,11 +7,14 @@ use bstr::{BString, ByteSlice};
 use ctsel_base::error::{Error, Result};
 use ctsel_base::open::read_bytes;
 use ctsel_base::term::Term;
+use ctsel_lang::Language;
 
+use super::evidence::FileLines;
+use super::manifests::is_manifest;
 use crate::index::Index;
 use crate::index::relocate::bytes_of;
 use crate::vcs::diff;
-use crate::vcs::edits::FileChange;
+use crate::vcs::edits::{Edit, FileChange};
 use crate::vcs::git::Git;
 
 /// What to make of changed files that the coverage does not know.
@@ -74,42 +77,18 @@ impl Change {
                     *path = from_here;
                 }
             }
-            let (Some(old), Some(new)) = (file.old.clone(), &file.new) else {
-                continue;
-            };
-            if index.coverage().file(&old).is_none() || index.origin.edited.contains(&old) {
-                continue;
-            }
-            let recorded = git
-                .as_ref()
-                .zip(index.origin.commit.as_ref())
-                .and_then(|(git, commit)| git.file_at(commit, &old));
-            let on_disk = || {
-                [&old, new]
-                    .iter()
-                    .find_map(|path| std::fs::read(root.join(path.to_path().ok()?)).ok())
-            };
-            let Some(source) = recorded.clone().or_else(on_disk) else {
-                continue;
-            };
-            let first_hunk = file.edits.first().map_or(1, |edit| edit.diff_line);
-            if let Err(line) = file.complete_from(&source) {
-                let version = if recorded.is_some() {
-                    "in the commit of the coverage"
-                } else {
-                    "in the project, before or after the change"
-                };
-                let at = file
-                    .edits
-                    .iter()
-                    .find(|edit| edit.old.end + 3 > line)
-                    .map_or(first_hunk, |edit| edit.diff_line);
-                return Err(misfit(
-                    name,
-                    at,
-                    format!("line {line} of {old} is not as it stands {version}"),
-                ));
-            }
+        }
+
+        let commit = index.origin.commit.as_deref();
+        let recorded = git.as_ref().zip(commit);
+        for file in &mut change.files {
+            complete(file, index, root, recorded, name)?;
+        }
+        // The diff has all of a file that comes or goes, but its names need the other files.
+        let mut covered = index.coverage().files().iter();
+        let has_source = covered.any(|file| file.path().to_path().is_ok_and(|path| root.join(path).exists()));
+        for file in &mut change.files {
+            file.is_whole |= has_source && (file.old.is_none() || file.new.is_none());
         }
         Ok(change)
     }
@@ -147,10 +126,7 @@ impl Change {
             });
         }
         for path in git.untracked_files()? {
-            change.files.push(FileChange {
-                new: Some(path),
-                ..FileChange::default()
-            });
+            change.files.push(untracked(root, path));
         }
         for path in &index.origin.edited {
             change.files.push(FileChange {
@@ -176,7 +152,90 @@ impl Change {
     }
 }
 
-pub(super) fn misfit(diff: &Path, line: u64, cause: String) -> Error {
+impl Change {
+    /// Refuses a file whose lines cannot be those of the coverage.
+    pub(super) fn expect_fit(&self, file: &FileChange, known: FileLines) -> Result<()> {
+        let path = file.path();
+        let is_blank_hit = |&(&line, text): &(&u32, &BString)| {
+            line > 1 && text.trim_ascii().is_empty() && known.is_hit(&(line..line + 1))
+        };
+        let skips_blanks = Language::of(path).skips_blank_lines;
+        let blank = file.old_lines.iter().filter(|_| skips_blanks).find(is_blank_hit);
+        let last = file.old_lines.keys().next_back().filter(|_| file.is_whole);
+
+        let (line, cause) = match (blank, last) {
+            (Some((&line, _)), _) => {
+                (line, format!("tests hit line {line} of {path}, which is blank in the diff"))
+            }
+            (_, Some(&last)) if known.is_hit(&(last + 2..u32::MAX)) => {
+                (0, format!("tests hit lines past the end of {path}, which has {last}"))
+            }
+            _ => return Ok(()),
+        };
+        Err(misfit(&self.name, hunk_near(file, line), cause))
+    }
+}
+
+/// Gives a file of a diff its whole old text, from the commit of the coverage or else from the disk.
+fn complete(
+    file: &mut FileChange,
+    index: &Index,
+    root: &Path,
+    recorded: Option<(&Git, &str)>,
+    diff: &Path,
+) -> Result<()> {
+    let (Some(old), Some(new)) = (file.old.clone(), file.new.clone()) else {
+        return Ok(());
+    };
+    let is_covered = index.coverage().file(&old).is_some();
+    let is_read = is_covered || Language::of(&old).has_grammar() || is_manifest(&old);
+    if !is_read || index.origin.edited.contains(&old) {
+        return Ok(());
+    }
+
+    let committed = recorded.and_then(|(git, commit)| git.file_at(commit, &old));
+    let version = match committed {
+        Some(_) => "in the commit of the coverage",
+        None => "in the project, before or after the change",
+    };
+    let on_disk = |path: &BString| std::fs::read(root.join(path.to_path().ok()?)).ok();
+    let Some(source) = committed.or_else(|| on_disk(&old)).or_else(|| on_disk(&new)) else {
+        return Ok(());
+    };
+    match file.complete_from(&source) {
+        Err(line) if is_covered => {
+            let cause = format!("line {line} of {old} is not as it stands {version}");
+            Err(misfit(diff, hunk_near(file, line), cause))
+        }
+        _ => Ok(()),
+    }
+}
+
+/// A file that git does not track. Only code and manifests are read.
+fn untracked(root: &Path, path: BString) -> FileChange {
+    let is_read = Language::of(&path).has_grammar() || is_manifest(&path);
+    let text = is_read.then(|| std::fs::read(root.join(path.to_path_lossy())).ok()).flatten();
+    let edit = text.map(|text| Edit {
+        old: 1..1,
+        new_start: 1,
+        added: text.lines().map(BString::from).collect(),
+        diff_line: 1,
+    });
+    FileChange {
+        new: Some(path),
+        is_whole: edit.is_some(),
+        edits: Vec::from_iter(edit),
+        ..FileChange::default()
+    }
+}
+
+/// The line of the diff that has the hunk of an old line.
+fn hunk_near(file: &FileChange, line: u32) -> u64 {
+    let near = file.edits.iter().find(|edit| edit.old.end + 3 > line);
+    near.or(file.edits.first()).map_or(1, |edit| edit.diff_line)
+}
+
+fn misfit(diff: &Path, line: u64, cause: String) -> Error {
     let hint = format!(
         "the diff was probably made against another version than the coverage; use {}, or record the coverage again",
         Term::Since

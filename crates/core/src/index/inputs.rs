@@ -30,6 +30,20 @@ pub enum Input {
     Anything,
 }
 
+impl Input {
+    /// The file or folder, if it is one.
+    pub fn path(&self) -> Option<&BString> {
+        match self {
+            Self::Source(path)
+            | Self::Read(path)
+            | Self::Listed(path)
+            | Self::Sought(path)
+            | Self::Settings(path) => Some(path),
+            _ => None,
+        }
+    }
+}
+
 /// Where a package comes from.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Ecosystem {
@@ -118,6 +132,11 @@ impl Inputs {
         self.readers
             .iter()
             .filter_map(move |(input, readers)| readers.contains(place?).then_some(input))
+    }
+
+    /// Whether a test's inputs were recorded.
+    pub fn has(&self, test: &str) -> bool {
+        self.place_of(test).is_some()
     }
 
     fn place_of(&self, test: &str) -> Option<u32> {

@@ -1,14 +1,11 @@
 //! The file and the class of a test. Its runner knows them best, and else its name tells.
 
+use ctsel_lang::Language;
+
 use super::ids::TestId;
 use super::model::Index;
 use super::origin::Place;
 
-/// A name that starts with a path of such a file, as `a.py::test` does, names the test's file.
-const TEST_FILE_EXTENSIONS: &[&str] = &[
-    "py", "rst", "txt", "md", "js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts", "rb", "php",
-    "sh",
-];
 /// What stands between a class and a test in a name, from the surest sign to the weakest.
 const CLASS_SEPARATORS: &[&str] = &["::", "#", "/", "."];
 
@@ -38,8 +35,7 @@ pub fn holder_in_name(name: &str) -> Option<&str> {
 
 fn file_in_name(name: &str) -> Option<&str> {
     let start = name.split("::").next()?;
-    let (_, extension) = start.rsplit_once('.')?;
-    TEST_FILE_EXTENSIONS.contains(&extension).then_some(start)
+    Language::of(start.as_bytes()).names_tests_by_file.then_some(start)
 }
 
 fn class_in_name(name: &str) -> Option<&str> {

@@ -11,6 +11,7 @@ use ctsel_base::error::{Error, Result};
 use ctsel_base::term::Term;
 use ctsel_base::text::{counted, some_of};
 
+use super::inputs::Input;
 use super::model::Index;
 use super::origin::Origin;
 use crate::vcs::git::Git;
@@ -57,7 +58,7 @@ impl fmt::Display for UncommittedEdits {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "{} with uncommitted edits, so {} will select every test: {}",
+            "{} with uncommitted edits, so {} will select every test that loads them: {}",
             counted(self.files.len(), "covered file"),
             Term::Since,
             some_of(&self.files)
@@ -141,7 +142,11 @@ impl Index {
         }
 
         let mut edited = checkout.edited;
-        edited.retain(|file| self.knows_file(file));
+        let inputs = self.inputs.readers();
+        edited.retain(|file| {
+            let kinds = [Input::Source, Input::Read, Input::Settings];
+            self.knows_file(file) || kinds.iter().any(|kind| inputs.contains_key(&kind(file.clone())))
+        });
         self.origin.edited = edited;
         self.origin.edited.iter().map(BString::to_string).collect()
     }

@@ -1,34 +1,14 @@
 //! Tells the tests' own source from the product's, by each ecosystem's conventions.
 
 use ctsel_base::path;
+use ctsel_lang::Language;
 use itertools::Itertools;
 
 use super::globs::FileGlobs;
 use crate::index::Index;
 
-/// Where tests and their helpers lie.
-const PLACES: &[&str] = &[
-    "tests/",
-    "__tests__/",
-    "__mocks__/",
-    "./test/",
-    "./spec/**/*.rb",
-    "**/src/test/",
-    // Below the root, a Python package named `test` is often a product, as in Django.
-    "**/test/**/*.{js,jsx,mjs,cjs,ts,tsx,mts,cts,c,cc,cpp,cxx,h,hpp,rb}",
-    "conftest.py",
-    "tests.rs",
-    "test_*.{c,cc,cpp}",
-    "*_{test,unittest}.{c,cc,cpp,cxx}",
-];
-/// Files that a runner finds by their names alone.
-const TEST_FILES: &[&str] = &[
-    "test_*.py",
-    "*_test.{py,go,rb}",
-    "*_spec.rb",
-    "*.{test,spec}.{js,jsx,mjs,cjs,ts,tsx,mts,cts}",
-    "*{Test,Tests}.{java,kt,scala,cs}",
-];
+/// Where tests and their helpers lie, in any language.
+const PLACES: &[&str] = &["tests/", "./test/"];
 
 /// Knows the paths of test code.
 pub(crate) struct TestCode {
@@ -38,9 +18,11 @@ pub(crate) struct TestCode {
 
 impl TestCode {
     pub fn new() -> Self {
+        let places = Language::all().flat_map(|language| language.test_places);
+        let test_files = Language::all().flat_map(|language| language.test_files);
         Self {
-            places: FileGlobs::built_in(PLACES),
-            test_files: FileGlobs::built_in(TEST_FILES),
+            places: FileGlobs::built_in(&places.chain(PLACES).copied().collect_vec()),
+            test_files: FileGlobs::built_in(&test_files.copied().collect_vec()),
         }
     }
 

@@ -16,6 +16,6 @@ pub use compare::{Comparison, Move};
 pub use environment::Environment;
 pub use model::{Bound, ChangeReport, ConfigReport, MOST_SHARDS, Objective, Plan, PlannedTest};
 pub use note::{Cost, Limit, Note, SetAside};
-pub use reason::Reason;
+pub use reason::{Reason, Rung};
 pub use warning::Warning;
 pub(crate) use warning::no_match;

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::environment::Environment;
 use super::note::Note;
-use super::reason::Reason;
+use super::reason::{Reason, Rung};
 use super::warning::Warning;
 
 /// The most shards that a plan may have.
@@ -92,6 +92,12 @@ pub struct PlannedTest {
     /// The changed line or file behind that reason.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub cause: Option<String>,
+    /// The steps from that change to the test, in words.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub chain: Option<String>,
+    /// How widely that change selects.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rung: Option<Rung>,
     /// The changed parameters whose new values it may be given.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parameters: Vec<String>,

@@ -17,17 +17,19 @@ pub enum Reason {
     SpareTime,
     /// It is its turn in the rotation.
     Rotation,
-    /// Its own file changed.
+    /// Its own code changed.
     ChangedTest,
     /// It failed in its last run.
     FailedLast,
-    /// It hits a changed line, or the code around one.
+    /// It runs a changed line, the code around one, or a use of a changed name.
     ChangedLine,
     /// It reads a changed parameter, or one that depends on it.
     Parameter,
     /// A rule ties it to a changed file.
     Rule,
-    /// It reaches a changed file: every test is affected, or no other test would load that file.
+    /// It reads, lists or looks for a changed file, or loads a changed package.
+    Input,
+    /// It loads a changed file: names do not show who is affected, or no other test would load it.
     ChangedFile,
     /// Its coverage is of code that has changed since.
     Stale,
@@ -40,6 +42,31 @@ pub enum Reason {
 }
 
 impl fmt::Display for Reason {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// How widely an edit selects, from the narrowest to the widest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Rung {
+    /// The tests of a replaced statement.
+    Lines,
+    /// The tests that pass the place of a new one.
+    Place,
+    /// The tests that enter a function.
+    Function,
+    /// The tests of a name's uses.
+    Uses,
+    /// The tests that load, link or read a file.
+    File,
+    /// Every test, or every one of which too little is known.
+    Everything,
+}
+
+impl fmt::Display for Rung {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.serialize(f)
     }

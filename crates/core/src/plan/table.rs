@@ -10,8 +10,8 @@ pub(super) fn table(plan: &Plan, most: usize, seconds: fn(Micros) -> String) -> 
     let mut header = vec!["name", "seconds", "new_lines", "shard", "reason"];
     let mut text_columns = vec![0, 4];
     if plan.change.is_some() {
-        text_columns.push(header.len());
-        header.push("cause");
+        text_columns.extend([header.len(), header.len() + 1]);
+        header.extend(["cause", "chain"]);
     }
 
     let mut rows = Vec::new();
@@ -25,6 +25,7 @@ pub(super) fn table(plan: &Plan, most: usize, seconds: fn(Micros) -> String) -> 
         ];
         if plan.change.is_some() {
             row.push(test.cause.clone().unwrap_or_default());
+            row.push(test.chain.clone().unwrap_or_default());
         }
         rows.push(row);
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ctsel_base::amount::Micros;
+use ctsel_lang::{Family, Language};
 
 use crate::index::Outcome;
 
@@ -10,8 +11,6 @@ use crate::index::Outcome;
 pub(super) const GO_ZERO: Micros = Micros(5000);
 /// The same for other runners, which report milliseconds.
 const USUAL_ZERO: Micros = Micros(500);
-
-const SCRIPT_EXTENSIONS: &[&str] = &["js", "jsx", "mjs", "cjs", "ts", "tsx", "mts", "cts"];
 
 /// What a report says about one test.
 #[derive(Debug, Clone)]
@@ -84,8 +83,7 @@ impl Entry {
             return Some(file);
         }
         let class = self.class.as_deref()?;
-        let (_, extension) = class.rsplit_once('.')?;
-        SCRIPT_EXTENSIONS.contains(&extension).then_some(class)
+        (Language::of(class.as_bytes()).family == Family::JavaScript).then_some(class)
     }
 }
 

@@ -151,8 +151,10 @@ fn write_role(role: &Role, format: Format, out: &mut dyn Write) -> io::Result<()
     match role {
         Role::Planned { place, test } => {
             let mut reason = test.reason.to_string();
-            if let Some(cause) = &test.cause {
-                reason += &format!(" ({cause})");
+            match (&test.cause, &test.chain) {
+                (Some(cause), Some(chain)) => reason += &format!(" ({cause}: {chain})"),
+                (Some(cause), None) => reason += &format!(" ({cause})"),
+                (None, _) => {}
             }
             let text = format!(
                 "It is number {place} of the plan, on shard {}, for the reason {reason}. It adds {}.",

@@ -3,13 +3,14 @@
 use ctsel_solve::{RowMask, Status};
 use foldhash::HashMap;
 use rayon::prelude::*;
+use roaring::RoaringBitmap;
 
 use super::parameters::ParameterGroup;
 use super::pick::Pick;
 use super::suite::Suite;
-use crate::change::{CauseId, Impact};
+use crate::change::{Impact, Taken};
 use crate::index::{GroupId, SourceFile, TestId};
-use crate::plan::Reason;
+use crate::plan::{Reason, Rung};
 
 /// A change, as rows of a suite's problem.
 pub(super) struct Affected<'a> {
@@ -20,6 +21,8 @@ pub(super) struct Affected<'a> {
     parameter_rows: RowMask,
     changed_lines: RowMask,
     changed_files: RowMask,
+    /// For each test, the foremost of the sets that take it other than by its lines.
+    taken: Vec<Option<&'a Taken>>,
 }
 
 impl<'a> Affected<'a> {
@@ -40,6 +43,7 @@ impl<'a> Affected<'a> {
             parameter_rows: RowMask::with(rows, coverage.sharing().len()..rows),
             changed_lines: RowMask::with(rows, groups.map(|group| group.index())),
             changed_files: RowMask::with(rows, files.flat_map(rows_of_file)),
+            taken: foremost_sets(suite, code),
         }
     }
 
@@ -48,11 +52,9 @@ impl<'a> Affected<'a> {
         let columns = (0..self.suite.problem.columns.len()).into_par_iter();
         let mut picks: Vec<Pick> = columns.filter_map(|column| self.pick(column)).collect();
 
-        for path in self.code.iter().flat_map(|impact| &impact.files_with_gaps) {
-            if let Some(file) = self.suite.index.coverage().file(path) {
-                let loader = self.test_to_load(file, &picks);
-                picks.extend(loader);
-            }
+        if let Some(impact) = self.code {
+            picks.retain(|pick| !impact.gone.contains(pick.column as u32));
+            self.add_loaders(impact, &mut picks);
         }
         self.add_users_of_results(&mut picks);
         picks
@@ -77,8 +79,7 @@ impl<'a> Affected<'a> {
             if let Some(changed) = changed {
                 let user = Pick {
                     column,
-                    reason: changed.reason,
-                    cause: changed.cause.clone(),
+                    ..changed.clone()
                 };
                 picks.push(user);
             }
@@ -96,12 +97,10 @@ impl<'a> Affected<'a> {
 
         let index = self.suite.index;
         let test = TestId::new(column);
-        if let Some(&file) = impact.changed_tests.get(&test) {
-            return Some(Pick::caused(
-                column,
-                Reason::ChangedTest,
-                impact.cause(file),
-            ));
+        let taken = self.taken[column];
+        let chained = |taken: &Taken| Pick::chained(column, taken.reason, impact, taken.cause);
+        if let Some(taken) = taken.filter(|taken| taken.reason == Reason::ChangedTest) {
+            return Some(chained(taken));
         }
         if self.suite.records[column].failed_last {
             return Some(Pick::new(column, Reason::FailedLast));
@@ -109,31 +108,40 @@ impl<'a> Affected<'a> {
         if let Some(pick) = self.for_parameter(column) {
             return Some(pick);
         }
-        if let Some(line) = self.changed_line_of(column, impact) {
-            return Some(Pick::caused(
-                column,
-                Reason::ChangedLine,
-                impact.cause(line),
-            ));
+        let rows = &self.suite.problem.columns[column].rows;
+        if let Some(row) = rows.first_in(&self.changed_lines) {
+            let cause = impact.groups[&GroupId::new(row)].cause;
+            return Some(Pick::chained(column, Reason::ChangedLine, impact, cause));
         }
-        if let Some(&file) = impact.ruled_tests.get(&test) {
-            return Some(Pick::caused(column, Reason::Rule, impact.cause(file)));
+        if let Some(taken) = taken {
+            return Some(chained(taken));
         }
 
-        let wide_cause = impact.wide.first();
-        let rows = &self.suite.problem.columns[column].rows;
-        if let Some(cause) = wide_cause
-            && rows.meets(&self.changed_files)
-        {
-            return Some(Pick::caused(column, Reason::ChangedFile, cause));
+        let wide = |reason| {
+            let pick = Pick::chained(column, reason, impact, *impact.wide.first()?);
+            Some(Pick {
+                rung: Some(Rung::Everything),
+                ..pick
+            })
+        };
+        if !impact.wide.is_empty() && rows.meets(&self.changed_files) {
+            return wide(Reason::ChangedFile);
         }
         if index.origin.stale.contains(self.suite.name(column)) {
             return Some(Pick::new(column, Reason::Stale));
         }
-        if index.coverage().groups_of(test).is_empty() {
+        if self.lacks_evidence(test) {
             return Some(Pick::new(column, Reason::NoCoverage));
         }
-        Some(Pick::caused(column, Reason::Everything, wide_cause?))
+        wide(Reason::Everything)
+    }
+
+    /// A test with no lines may still have shown all that it depends on, unless it was skipped.
+    fn lacks_evidence(&self, test: TestId) -> bool {
+        let index = self.suite.index;
+        let has_inputs = || index.inputs.has(index.coverage().name(test));
+        index.coverage().groups_of(test).is_empty()
+            && (self.suite.records[test.index()].skipped_last || !has_inputs())
     }
 
     fn for_parameter(&self, column: usize) -> Option<Pick> {
@@ -147,37 +155,43 @@ impl<'a> Affected<'a> {
         Some(Pick::caused(column, Reason::Parameter, &parameter.name))
     }
 
-    /// A changed line that the test hits, in every run or in some.
-    fn changed_line_of(&self, column: usize, impact: &Impact) -> Option<CauseId> {
-        let rows = &self.suite.problem.columns[column].rows;
-        if let Some(row) = rows.first_in(&self.changed_lines) {
-            return Some(impact.groups[&GroupId::new(row)].cause);
-        }
-
-        let unstable = &self.suite.index.unstable;
-        let groups = unstable.groups_of(unstable.test_id(self.suite.name(column))?);
-        let mut changed = impact.unstable_groups.iter();
-        let (_, hit) = changed.find(|(group, _)| groups.contains(**group))?;
-        Some(hit.cause)
-    }
-
-    /// The cheapest test that loads a file, unless one of `picks` does.
-    fn test_to_load(&self, file: &SourceFile, picks: &[Pick]) -> Option<Pick> {
-        let problem = &self.suite.problem;
-        let in_file = RowMask::with(problem.rows.len(), rows_of_file(file));
-        let loads_it = |column: usize| {
-            let column = &problem.columns[column];
-            column.status != Status::Banned && column.rows.meets(&in_file)
+    /// Adds the cheapest test that loads each changed file, unless one of `picks` does.
+    fn add_loaders(&self, impact: &Impact, picks: &mut Vec<Pick>) {
+        let columns = &self.suite.problem.columns;
+        let can_run = |&test: &u32| {
+            let is_skipped = self.suite.records[test as usize].skipped_last;
+            columns[test as usize].status != Status::Banned && !impact.gone.contains(test) && !is_skipped
         };
-        if picks.iter().any(|pick| loads_it(pick.column)) {
-            return None;
-        }
+        let all: RoaringBitmap = picks.iter().map(|pick| pick.column as u32).collect();
+        let mut running: RoaringBitmap = all.iter().filter(can_run).collect();
 
-        let cheapest = (0..problem.columns.len())
-            .filter(|&column| loads_it(column))
-            .min_by_key(|&column| problem.columns[column].cost)?;
-        Some(Pick::caused(cheapest, Reason::ChangedFile, file.path()))
+        for loaders in &impact.loaders {
+            if !running.is_disjoint(&loaders.tests) {
+                continue;
+            }
+            let candidates = loaders.tests.iter().filter(can_run);
+            if let Some(test) = candidates.min_by_key(|&test| columns[test as usize].cost) {
+                running.insert(test);
+                picks.push(Pick::chained(test as usize, loaders.reason, impact, loaders.cause));
+            }
+        }
     }
+}
+
+/// Of several sets that take a test, the one whose reason is served first counts.
+fn foremost_sets<'a>(suite: &Suite, code: Option<&'a Impact>) -> Vec<Option<&'a Taken>> {
+    let mut sets: Vec<&Taken> = code.iter().flat_map(|impact| &impact.taken).collect();
+    sets.sort_by_key(|taken| taken.reason);
+
+    let mut foremost = vec![None; suite.problem.columns.len()];
+    let mut seen = RoaringBitmap::new();
+    for taken in sets {
+        for test in &taken.tests - &seen {
+            foremost[test as usize] = Some(taken);
+        }
+        seen |= &taken.tests;
+    }
+    foremost
 }
 
 fn rows_of_file(file: &SourceFile) -> impl Iterator<Item = usize> {

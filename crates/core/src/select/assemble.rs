@@ -49,6 +49,8 @@ pub(super) fn plan(
             shard: shard_of[pick.column].expect("only taken tests are ordered"),
             reason: pick.reason,
             cause: pick.cause,
+            chain: pick.chain,
+            rung: pick.rung,
             parameters: Vec::new(),
             needs: suite.names(suite.needs_of(pick.column).unique()),
             skipped_last: suite.records[pick.column].skipped_last,

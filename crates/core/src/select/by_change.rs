@@ -36,7 +36,7 @@ impl Tier {
     fn of(reason: Reason) -> Self {
         match reason {
             Reason::Always | Reason::FailedLast | Reason::ChangedTest => Self::First,
-            Reason::ChangedLine | Reason::Parameter | Reason::Rule => Self::OnChange,
+            Reason::ChangedLine | Reason::Parameter | Reason::Rule | Reason::Input => Self::OnChange,
             Reason::ChangedFile => Self::InChangedFile,
             Reason::Stale | Reason::NoCoverage => Self::Unknown,
             _ => Self::Rest,
@@ -111,7 +111,7 @@ pub fn select_reconfigured(
 
     let impact = impact.unwrap_or_default();
     let report = ChangeReport {
-        everything: impact.wide,
+        everything: impact.wide_causes(),
         gaps: impact.gaps,
         new_test_files: impact.new_test_files,
         ignored: impact.ignored,

@@ -1,12 +1,13 @@
 //! The edits that a budget leaves with none of their tests.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use ctsel_solve::{RowMask, Solution};
 use itertools::Itertools;
+use roaring::RoaringBitmap;
 
 use super::suite::Suite;
-use crate::change::{CauseId, Impact};
+use crate::change::{EditId, Impact};
 
 /// What became of the tests of one edit.
 #[derive(Default)]
@@ -26,33 +27,37 @@ pub(super) fn cut_edits(
         return Vec::new();
     }
     let planned = solution.columns();
-    let mut edits: BTreeMap<CauseId, Tests> = BTreeMap::new();
+    let mut edits: BTreeMap<EditId, Tests> = BTreeMap::new();
 
     let hit_by_planned = changed_rows_of(suite, impact, &planned);
     let hit_by_cut = changed_rows_of(suite, impact, cut);
-    for reach in &impact.reaches {
-        let tests = edits.entry(reach.cause).or_default();
-        tests.some_run |= hit_by_planned[reach.group.index()];
-        tests.some_are_cut |= hit_by_cut[reach.group.index()];
+    for &(edit, group) in &impact.reaches {
+        let tests = edits.entry(edit).or_default();
+        tests.some_run |= hit_by_planned[group.index()];
+        tests.some_are_cut |= hit_by_cut[group.index()];
     }
 
-    let planned: BTreeSet<usize> = planned.into_iter().collect();
-    let cut: BTreeSet<usize> = cut.iter().copied().collect();
-    for (test, &cause) in impact.changed_tests.iter().chain(&impact.ruled_tests) {
-        let tests = edits.entry(cause).or_default();
-        tests.some_run |= planned.contains(&test.index());
-        tests.some_are_cut |= cut.contains(&test.index());
+    let planned: RoaringBitmap = planned.iter().map(|&column| column as u32).collect();
+    let cut: RoaringBitmap = cut.iter().map(|&column| column as u32).collect();
+    // To load a file tests no edit in it, unless nothing else can.
+    let with_tests: Vec<EditId> = edits.keys().copied().collect();
+    let loaders = impact.loaders.iter();
+    let loaders = loaders.filter(|own| with_tests.binary_search(&impact.edit(own.cause)).is_err());
+    for taken in impact.taken.iter().chain(loaders) {
+        let tests = edits.entry(impact.edit(taken.cause)).or_default();
+        tests.some_run |= !planned.is_disjoint(&taken.tests);
+        tests.some_are_cut |= !cut.is_disjoint(&taken.tests);
     }
 
     let untested = edits
         .iter()
         .filter(|(_, tests)| tests.some_are_cut && !tests.some_run);
     let mut places = untested
-        .map(|(&cause, _)| impact.cause(cause).to_owned())
+        .map(|(&edit, _)| impact.place(edit).to_owned())
         .collect_vec();
     // Every test is one of the tests of these.
     if planned.is_empty() && places.is_empty() {
-        places.clone_from(&impact.wide);
+        places = impact.wide_causes();
     }
     places.into_iter().unique().collect()
 }

@@ -164,16 +164,16 @@ fn add_hunk(change: &mut FileChange, hunk: &Hunk<[u8]>, diff_line: u64) -> Optio
         for line in stretch {
             match line {
                 Line::Context(text) => {
-                    change.old_lines.insert(old, text.trim_ascii_end().into());
+                    change.old_lines.insert(old, without_break(text));
                     old += 1;
                     new += 1;
                 }
                 Line::Delete(text) => {
-                    change.old_lines.insert(old, text.trim_ascii_end().into());
+                    change.old_lines.insert(old, without_break(text));
                     old += 1;
                 }
                 Line::Insert(text) => {
-                    edit.added.push(text.trim_ascii_end().into());
+                    edit.added.push(without_break(text));
                     new += 1;
                 }
             }
@@ -184,6 +184,11 @@ fn add_hunk(change: &mut FileChange, hunk: &Hunk<[u8]>, diff_line: u64) -> Optio
         }
     }
     Some(())
+}
+
+/// Space at the end of a line stays, as it may stand in a string.
+fn without_break(line: &[u8]) -> BString {
+    line.strip_suffix(b"\n").unwrap_or(line).into()
 }
 
 fn first_line(range: HunkRange) -> Option<u32> {

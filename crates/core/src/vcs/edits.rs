@@ -53,6 +53,12 @@ pub(crate) struct FileChange {
     pub changes_mode: bool,
 }
 
+/// The whole text of a file on both sides of a change. Where it does not exist, it is empty.
+pub(crate) struct Texts {
+    pub old: Vec<u8>,
+    pub new: Vec<u8>,
+}
+
 impl Edit {
     pub fn new_lines(&self) -> Range<u32> {
         self.new_start..self.new_start + self.added.len() as u32
@@ -66,6 +72,52 @@ impl FileChange {
             .as_ref()
             .or(self.new.as_ref())
             .expect("a change has one side at least")
+    }
+
+    /// The old path and the new one, once if they are the same.
+    pub fn paths(&self) -> impl Iterator<Item = &BString> {
+        let new = self.new.iter().filter(|_| self.new != self.old);
+        self.old.iter().chain(new)
+    }
+
+    /// Both versions, if they are known.
+    pub fn texts(&self) -> Option<Texts> {
+        if !self.is_whole || self.opaque.is_some() {
+            return None;
+        }
+        let mut new: Vec<&BString> = Vec::new();
+        let mut next = 1;
+        for edit in &self.edits {
+            new.extend(self.old_lines.range(next..edit.old.start).map(|(_, line)| line));
+            new.extend(&edit.added);
+            next = edit.old.end;
+        }
+        new.extend(self.old_lines.range(next..).map(|(_, line)| line));
+        Some(Texts {
+            old: joined(self.old_lines.values()),
+            new: joined(new.into_iter()),
+        })
+    }
+
+    /// The first old lines in a range that an edit touches, or else the whole range.
+    pub fn edited_within(&self, lines: &Range<u32>) -> Range<u32> {
+        let first = self.edits.partition_point(|edit| edit.old.end.max(edit.old.start + 1) <= lines.start);
+        match self.edits.get(first) {
+            Some(edit) if edit.old.start < lines.end => {
+                edit.old.start.max(lines.start)..edit.old.end.min(lines.end)
+            }
+            _ => lines.clone(),
+        }
+    }
+
+    /// The old line that stood where a new line does.
+    pub fn old_line_at(&self, new: u32) -> u32 {
+        let passed = self.edits.partition_point(|edit| edit.new_start <= new);
+        match self.edits[..passed].last() {
+            Some(edit) if edit.new_lines().contains(&new) => edit.old.start,
+            Some(edit) => edit.old.end + (new - edit.new_lines().end),
+            None => new,
+        }
     }
 
     /// The new number of an old line that is still there.
@@ -130,12 +182,21 @@ impl FileChange {
     }
 }
 
-/// A file's lines, without the space at their ends. They count from 1.
+fn joined<'a>(lines: impl Iterator<Item = &'a BString>) -> Vec<u8> {
+    let mut text = Vec::new();
+    for line in lines {
+        text.extend_from_slice(line);
+        text.push(b'\n');
+    }
+    text
+}
+
+/// A file's lines, which count from 1. An editor may have dropped the space at their ends.
 struct NumberedLines<'a>(Vec<&'a [u8]>);
 
 impl<'a> NumberedLines<'a> {
     fn of(content: &'a [u8]) -> Self {
-        Self(content.lines().map(<[u8]>::trim_ascii_end).collect())
+        Self(content.lines().collect())
     }
 
     fn get(&self, number: u32) -> Option<&'a [u8]> {
@@ -143,6 +204,6 @@ impl<'a> NumberedLines<'a> {
     }
 
     fn has(&self, number: u32, line: &[u8]) -> bool {
-        self.get(number) == Some(line)
+        self.get(number).map(<[u8]>::trim_ascii_end) == Some(line.trim_ascii_end())
     }
 }

@@ -129,7 +129,8 @@ impl Git {
         let args = [DIFF, &["--unified=100000000", from], to.as_slice(), &["--"]].concat();
         let mut files = diff::parse(Path::new("git diff"), &self.ask(&args)?)?;
         for file in &mut files {
-            file.is_whole = true;
+            // git shows no line of a file that was only renamed, or only got another mode.
+            file.is_whole = !file.edits.is_empty() || file.old.is_none() || file.new.is_none();
             for path in [&mut file.old, &mut file.new].into_iter().flatten() {
                 *path = self.seen_from_root(path);
             }

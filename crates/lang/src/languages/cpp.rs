@@ -17,6 +17,7 @@ pub(super) static CPP: Language = Language {
         "test_*.{cc,cpp}",
         "*_{test,unittest}.{cc,cpp,cxx}",
     ],
+    headers: &["h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tpp"],
     calls: Calls::Overloaded,
     grammar: Some(&Cpp),
     ..Language::USUAL

@@ -21,6 +21,7 @@ pub(super) static JAVASCRIPT: Language = Language {
 pub(super) const SCRIPT: Language = Language {
     family: Family::JavaScript,
     folder_modules: &["index"],
+    constructors: &["constructor"],
     loading: Loading::Imported,
     calls: Calls::Dynamic,
     names_tests_by_file: true,
@@ -131,8 +132,9 @@ impl Grammar for Script {
         })
     }
 
-    fn reflects(&self, node: Node) -> bool {
-        node.kind() == "call_expression" && node.field_text("function") == "eval"
+    fn lookup(&self, node: Node) -> Option<Form> {
+        let is_eval = node.kind() == "call_expression" && node.field_text("function") == "eval";
+        is_eval.then_some(Form::Bare)
     }
 
     fn binding(&self, node: Node) -> Option<Binding> {

@@ -27,6 +27,8 @@ pub(super) static PYTHON: Language = Language {
         "DocTestSuite",
         "DocTestFinder",
     ],
+    heir_reader: Some("__subclasses__"),
+    constructors: &["__init__", "__new__", "__post_init__"],
     loading: Loading::Imported,
     calls: Calls::Dynamic,
     names_tests_by_file: true,
@@ -147,12 +149,24 @@ impl Grammar for Python {
         })
     }
 
-    fn reflects(&self, node: Node) -> bool {
+    fn lookup(&self, node: Node) -> Option<Form> {
         if node.kind() != "call" || !is_in(REFLECTION, last_name(node.field_text("function"))) {
-            return false;
+            return None;
         }
-        let name = node.field("arguments").and_then(|all| all.children().nth(1));
-        !name.is_some_and(|name| name.kind() == "string" && !name.holds(&["interpolation"]))
+        let mut arguments = node.fields("arguments").flat_map(Node::children);
+        let object = arguments.next().map_or("", Node::text);
+        let name = arguments.next();
+        if name.is_some_and(|name| name.kind() == "string" && !name.holds(&["interpolation"])) {
+            return None;
+        }
+        let is_module = ["globals", "eval", "exec"].contains(&node.field_text("function"))
+            || object.contains("sys.modules");
+        let is_own = ["self", "cls"].iter().any(|own| object.contains(own));
+        match (is_module, is_own) {
+            (true, _) => Some(Form::Bare),
+            (false, true) => Some(Form::Member("self".into())),
+            (false, false) => None,
+        }
     }
 
     fn imports(&self, node: Node) -> Vec<Import> {
@@ -249,8 +263,13 @@ fn placed(mut draft: Draft) -> Draft {
         }
     } else {
         own.scope = Scope::Module;
+        if name == "__all__" {
+            // It says what a star imports.
+            own.names.push("*".into());
+            return draft;
+        }
         let is_implicit = is_special && !["__doc__", "__version__"].contains(&name.as_str());
-        if is_implicit && name != "__all__" || name.starts_with("pytest_") || is_in(RUNNER_NAMES, name) {
+        if is_implicit || name.starts_with("pytest_") || is_in(RUNNER_NAMES, name) {
             own.reach = Reach::Loaders;
         }
     }

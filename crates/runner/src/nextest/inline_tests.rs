@@ -1,17 +1,14 @@
 //! The test code inside Rust source files: items under `#[cfg(test)]`, and `#[test]` functions.
 
-use std::ops::RangeInclusive;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use bstr::ByteSlice;
 use ctsel_core::index::Index;
 use ctsel_core::index::relocate::bytes_of;
+use ctsel_lang::{Kind, Language};
 use indexmap::IndexSet;
 use rayon::prelude::*;
-use syn::punctuated::Punctuated;
-use syn::spanned::Spanned;
-use syn::visit::{self, Visit};
-use syn::{Attribute, Item, Meta, Token};
 
 /// A file with one of these names declares the modules of the folder that it is in.
 const FOLDER_ROOTS: &[&str] = &["lib.rs", "main.rs", "mod.rs"];
@@ -76,7 +73,7 @@ fn mark_whole_module(index: &mut Index, module: &Path) {
 /// The test code of one file.
 #[derive(Default)]
 struct InlineTests {
-    lines: Vec<RangeInclusive<u32>>,
+    lines: Vec<Range<u32>>,
     /// Test modules that have files of their own.
     modules: Vec<String>,
 }
@@ -91,75 +88,16 @@ impl InlineTests {
     }
 
     fn of(source: &str) -> Self {
+        let outline = Language::of(b"lib.rs").outline(source.as_bytes());
         let mut found = Self::default();
-        if let Ok(file) = syn::parse_file(source) {
-            found.visit_file(&file);
+        for own in outline.unwrap_or_default().declarations {
+            match (own.is_test_code, own.kind, own.names.first()) {
+                (false, _, _) => {}
+                (true, Kind::Group, Some(module)) => found.modules.push(module.clone()),
+                (true, _, _) => found.lines.push(own.lines),
+            }
         }
         found
-    }
-
-    fn add(&mut self, item: &impl Spanned) {
-        let span = item.span();
-        let first = span.start().line as u32;
-        let last = span.end().line as u32;
-        self.lines.push(first..=last);
-    }
-}
-
-impl Visit<'_> for InlineTests {
-    fn visit_item(&mut self, item: &Item) {
-        if !is_test(attributes_of(item)) {
-            visit::visit_item(self, item);
-        } else if let Item::Mod(module) = item
-            && module.content.is_none()
-        {
-            self.modules.push(module.ident.to_string());
-        } else {
-            self.add(item);
-        }
-    }
-
-    fn visit_impl_item_fn(&mut self, function: &syn::ImplItemFn) {
-        if is_test(&function.attrs) {
-            self.add(function);
-        }
-    }
-}
-
-/// The attributes of the kinds of item that are marked as test code.
-fn attributes_of(item: &Item) -> &[Attribute] {
-    match item {
-        Item::Mod(item) => &item.attrs,
-        Item::Fn(item) => &item.attrs,
-        Item::Impl(item) => &item.attrs,
-        Item::Macro(item) => &item.attrs,
-        Item::Struct(item) => &item.attrs,
-        Item::Enum(item) => &item.attrs,
-        _ => &[],
-    }
-}
-
-fn is_test(attributes: &[Attribute]) -> bool {
-    attributes
-        .iter()
-        .any(|attribute| is_named_test(attribute) || needs_test(&attribute.meta))
-}
-
-/// `#[test]`, or one like `#[tokio::test]`.
-fn is_named_test(attribute: &Attribute) -> bool {
-    let last = attribute.path().segments.last();
-    last.is_some_and(|segment| segment.ident == "test")
-}
-
-/// Whether a condition can hold in tests only.
-fn needs_test(condition: &Meta) -> bool {
-    match condition {
-        Meta::Path(path) => path.is_ident("test"),
-        Meta::List(list) if list.path.is_ident("cfg") || list.path.is_ident("all") => {
-            let parts = list.parse_args_with(Punctuated::<Meta, Token![,]>::parse_terminated);
-            parts.is_ok_and(|parts| parts.iter().any(needs_test))
-        }
-        _ => false,
     }
 }
 
@@ -182,7 +120,7 @@ mod tests {
             mod more;
         "#;
         let found = InlineTests::of(source);
-        assert_eq!(found.lines, [2..=5, 8..=9]);
+        assert_eq!(found.lines, [2..6, 8..10]);
         assert_eq!(found.modules, ["more"]);
     }
 }
