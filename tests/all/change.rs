@@ -76,7 +76,7 @@ fn each_kind_of_edit_selects_its_tests() {
     for (old, new, tests) in [
         ("return 0", "return 1", "small"),
         ("x > limit", "x < limit", "small big"),
-        ("2);", "3);", "small big"),
+        ("2);", "3);", "big"),
         ("    return 2;", "    g();\n    return 2;", "two"),
         ("    return 2;\n", "", "two"),
         ("return 3", "return 4", "small"),
@@ -86,7 +86,9 @@ fn each_kind_of_edit_selects_its_tests() {
             "small big",
         ),
         ("int second", "// Two.\nint second", ""),
-        ("limit = 3", "limit = 4", "small big two far"),
+        // The source of `far` is not at hand, so it may use the name too.
+        ("limit = 3", "limit = 4", "far small big"),
+        ("a.h", "b.h", "small big two far"),
     ] {
         assert_eq!(
             names(&dir.edit(old, new, "--max-shared 1 --exclude src")),
@@ -105,8 +107,10 @@ fn a_plan_says_why() {
         ["changed_line", "src/a.c:9"]
     );
     assert_eq!(
-        dir.edit("limit = 3", "limit = 4", "")["change"]["everything"],
-        json!(["src/a.c:2 stands outside any function"])
+        dir.edit("a.h", "b.h", "")["change"]["everything"],
+        json!([
+            "src/a.c:1: the code at src/a.c:1 is new; names do not show who depends on it; the test may load src/a.c"
+        ])
     );
 }
 
@@ -135,7 +139,7 @@ fn a_budget_covers_the_changed_lines_first_and_names_the_cut() {
     );
     assert_eq!(
         (names(&plan), &plan["change"]["cut"]),
-        ("big far".into(), &json!(["small", "two"]))
+        ("big far".into(), &json!(["small"]))
     );
 }
 
@@ -386,10 +390,10 @@ fn an_edit_that_changes_who_reaches_a_line_selects_the_function() {
         ("src/a.rs", rust, "2 =>", "2 | 3 =>", "one two"),
         (
             "src/a.rs",
-            &rust.replace("fn f", "const fn f"),
+            &(rust.replace("fn f", "const fn f") + "const N: u8 = f(2);\nfn g() { N } //  hit 2\n"),
             "20,",
             "21,",
-            "far one two",
+            "one two",
         ),
         ("src/a.py", python, "g()", "h()", "two"),
         ("src/a.py", python, "    y =", "        y =", "one two"),

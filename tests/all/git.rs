@@ -56,7 +56,7 @@ fn commits_staged_and_unstaged_edits_and_untracked_files_all_count() {
     );
     assert_eq!(
         dir.write("data.json", "{}").json("select --since main")["change"]["everything"],
-        json!(["data.json is a new file"])
+        json!(["data.json is new; what the test reads was not recorded"])
     );
 }
 

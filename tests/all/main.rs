@@ -16,6 +16,7 @@ mod gate;
 mod git;
 mod index_file;
 mod javascript;
+mod ladder;
 mod lcov;
 mod matrix;
 mod maven;

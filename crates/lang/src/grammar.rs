@@ -158,6 +158,14 @@ impl<'t> Draft<'t> {
     }
 }
 
+/// Whether a node is the whole body of a branch or a loop, and is no `block`.
+pub(crate) fn is_bare_body(node: Node, block: &str) -> bool {
+    const HOLDERS: &[&str] = &["if_statement", "for_statement", "while_statement"];
+    let parent = node.parent();
+    let is_body = parent.is(HOLDERS) && ["consequence", "body"].contains(&node.role());
+    (is_body || parent.kind() == "else_clause") && node.kind() != block
+}
+
 /// From the first of some nodes to the last.
 pub(crate) fn lines_of<'t>(mut nodes: impl Iterator<Item = Node<'t>>) -> Option<Range<u32>> {
     let first = nodes.next()?;

@@ -73,6 +73,8 @@ pub struct Language {
     pub names_tests_by_file: bool,
     /// Its tests share a process, so some code runs once for many of them.
     pub shares_process: bool,
+    /// Its compiler copies a constant into code that then runs without the constant's file.
+    pub copies_constants: bool,
     /// Its coverage lacks the lines just before an exception, so it shows only who enters a function.
     pub loses_lines: bool,
     /// Its coverage tools never count a blank line.
@@ -100,6 +102,7 @@ impl Language {
         calls: Calls::Checked,
         names_tests_by_file: false,
         shares_process: false,
+        copies_constants: false,
         loses_lines: false,
         skips_blank_lines: false,
         lines: &LineRules::BRACES,
@@ -142,7 +145,9 @@ impl Language {
 
     /// Whether a file is only included in others.
     pub fn is_header(&self, path: &[u8]) -> bool {
-        self.headers.iter().any(|own| own.as_bytes() == extension_of(path))
+        self.headers
+            .iter()
+            .any(|own| own.as_bytes() == extension_of(path))
     }
 
     /// Whether a file is the module of its folder, as `__init__.py` is.

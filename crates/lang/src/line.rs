@@ -54,7 +54,9 @@ fn count(line: &[u8], mark: u8) -> usize {
 /// Whether both lines open, close and leave the same blocks.
 pub(crate) fn keeps_shape(old: &[u8], new: &[u8]) -> bool {
     let jumps = |line| has_word(line, &["yield", "goto"]);
-    let keeps_marks = b";{}".iter().all(|&mark| count(old, mark) == count(new, mark));
+    let keeps_marks = b";{}"
+        .iter()
+        .all(|&mark| count(old, mark) == count(new, mark));
     keeps_marks && jumps(old) == jumps(new) && keyword_label_of(old) == keyword_label_of(new)
 }
 

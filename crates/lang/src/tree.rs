@@ -129,11 +129,13 @@ impl<'t> Node<'t> {
         let own = &self.entry().bytes;
         let children = self.all_children().map(|child| child.entry().bytes.clone());
         let mut start = own.start;
-        children.chain(std::iter::once(own.end..own.end)).map(move |child| {
-            let gap = self.tree.source.get(start..child.start);
-            start = child.end;
-            gap.unwrap_or_default()
-        })
+        children
+            .chain(std::iter::once(own.end..own.end))
+            .map(move |child| {
+                let gap = self.tree.source.get(start..child.start);
+                start = child.end;
+                gap.unwrap_or_default()
+            })
     }
 
     pub fn lines(self) -> Range<u32> {
@@ -181,7 +183,8 @@ impl<'t> Node<'t> {
     }
 
     pub fn fields(self, name: &str) -> impl Iterator<Item = Self> {
-        self.all_children().filter(move |child| child.role() == name)
+        self.all_children()
+            .filter(move |child| child.role() == name)
     }
 
     pub fn field(self, name: &str) -> Option<Self> {

@@ -29,7 +29,7 @@ pub(crate) enum Link {
     CalledBy(String),
     MemberOf(String),
     KeepsResult(String),
-    NamesDoNotShow(String),
+    NamesDoNotShow,
     ModuleHandedOn(String),
     StillImported(String),
     ImportHasEffects(String),
@@ -61,9 +61,13 @@ impl Link {
         match self {
             Self::Runs { rung, .. } => *rung,
             Self::IsTheTest => Rung::Function,
-            Self::UsedBy(_) | Self::CalledBy(_) | Self::MemberOf(_) | Self::Mentions(_) => Rung::Uses,
+            Self::UsedBy(_) | Self::CalledBy(_) | Self::MemberOf(_) | Self::Mentions(_) => {
+                Rung::Uses
+            }
             Self::ModuleHandedOn(_) | Self::ReadsNotes(_) => Rung::Uses,
-            Self::Loads(_) | Self::ChecksLoading(_) | Self::LoadsPackage | Self::IsRuled => Rung::File,
+            Self::Loads(_) | Self::ChecksLoading(_) | Self::LoadsPackage | Self::IsRuled => {
+                Rung::File
+            }
             Self::Reads | Self::Lists(_) | Self::Seeks | Self::HasUnseenLines => Rung::File,
             Self::HasSettings | Self::HasUnseenReads | Self::HasUnseenProcess => Rung::Everything,
             _ => Rung::Lines,
@@ -80,7 +84,9 @@ impl fmt::Display for Link {
             Self::Added(title) => write!(f, "{title} is new"),
             Self::Removed(title) => write!(f, "{title} is gone"),
             Self::Renamed(path) => write!(f, "it is renamed to {path}"),
-            Self::NotesChanged(title) => write!(f, "the docstring or annotations of {title} changed"),
+            Self::NotesChanged(title) => {
+                write!(f, "the docstring or annotations of {title} changed")
+            }
             Self::ModeChanged(path) => write!(f, "the mode of {path} changed"),
             Self::Opaque(path, what) => write!(f, "{path} is {what}"),
             Self::Unreadable(path) => write!(f, "{path} does not parse where it changed"),
@@ -96,7 +102,7 @@ impl fmt::Display for Link {
             Self::CalledBy(title) => write!(f, "{title} calls it"),
             Self::MemberOf(title) => write!(f, "it is part of {title}"),
             Self::KeepsResult(title) => write!(f, "{title} may keep its result"),
-            Self::NamesDoNotShow(title) => write!(f, "names do not show who depends on {title}"),
+            Self::NamesDoNotShow => f.write_str("names do not show who depends on it"),
             Self::ModuleHandedOn(title) => write!(f, "{title} may look it up by name"),
             Self::StillImported(path) => write!(f, "{path} needs it to load"),
             Self::ImportHasEffects(path) => write!(f, "importing {path} does more than bind names"),

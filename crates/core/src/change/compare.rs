@@ -103,7 +103,8 @@ impl Comparison<'_> {
         }
         let mut left: Vec<usize> = removed.into_values().flatten().collect();
         left.sort_unstable();
-        self.differences.extend(left.into_iter().map(Difference::Removed));
+        self.differences
+            .extend(left.into_iter().map(Difference::Removed));
     }
 
     fn pair(&mut self, pair: Pair, has_moved: bool) {
@@ -142,8 +143,11 @@ impl Comparison<'_> {
                 .any(|found| found.holder == holder && found.form == Form::Bare),
             None => true,
         };
-        new.difference(old).any(|own| is_used(own, self.old, pair.old))
-            || old.difference(new).any(|own| is_used(own, self.new, pair.new))
+        new.difference(old)
+            .any(|own| is_used(own, self.old, pair.old))
+            || old
+                .difference(new)
+                .any(|own| is_used(own, self.new, pair.new))
     }
 
     /// Compares two statements whose own tokens are equal.
@@ -159,8 +163,14 @@ impl Comparison<'_> {
     }
 
     fn block(&mut self, pair: Pair, holder: usize, old: &[usize], new: &[usize]) {
-        let old_digests: Vec<u64> = old.iter().map(|&own| self.old.statements[own].own).collect();
-        let new_digests: Vec<u64> = new.iter().map(|&own| self.new.statements[own].own).collect();
+        let old_digests: Vec<u64> = old
+            .iter()
+            .map(|&own| self.old.statements[own].own)
+            .collect();
+        let new_digests: Vec<u64> = new
+            .iter()
+            .map(|&own| self.new.statements[own].own)
+            .collect();
         for step in capture_diff_slices(Algorithm::Myers, &old_digests, &new_digests) {
             let removed = &old[step.old_range()];
             let added = &new[step.new_range()];

@@ -56,7 +56,8 @@ impl<'a> Evidence<'a> {
             ids: (recorded != coverage.tests()).then(|| ids.collect()),
             tests_in,
         };
-        evidence.unrecorded = &evidence.all - evidence.ids_of(&(0..recorded.len() as u32).collect());
+        evidence.unrecorded =
+            &evidence.all - evidence.ids_of(&(0..recorded.len() as u32).collect());
         evidence.unwatched = &evidence.unrecorded | evidence.readers(&Input::UnseenReads);
         evidence
     }
@@ -93,15 +94,22 @@ impl<'a> Evidence<'a> {
 
     /// The files that tests were recorded as loading or linking, from `first` on in the order of their paths.
     pub fn recorded_sources(&self, first: &[u8]) -> impl Iterator<Item = &'a [u8]> + use<'a> {
-        let inputs = self.index.inputs.readers().range(Input::Source(first.into())..);
+        let inputs = self
+            .index
+            .inputs
+            .readers()
+            .range(Input::Source(first.into())..);
         inputs.map_while(|(input, _)| match input {
             Input::Source(path) => Some(&path[..]),
             _ => None,
         })
     }
 
-    /// Whether any test may have both files in its process.
+    /// Whether any test may have both files in its process, or a copy of the one's constants.
     pub fn may_meet(&self, one: &[u8], other: &[u8]) -> bool {
+        if Language::of(one).copies_constants {
+            return true;
+        }
         let readers = self.index.inputs.readers();
         let loaders = |file: &[u8]| readers.get(&Input::Source(file.into()));
         match (loaders(one), loaders(other)) {
@@ -125,7 +133,10 @@ impl<'a> Evidence<'a> {
 
     /// The tests that stand in a file.
     pub fn tests_in(&self, file: &[u8]) -> RoaringBitmap {
-        self.tests_in.get(file.as_bstr()).cloned().unwrap_or_default()
+        self.tests_in
+            .get(file.as_bstr())
+            .cloned()
+            .unwrap_or_default()
     }
 
     /// The tests that stand in the files beside this one.
@@ -219,7 +230,8 @@ impl FileLines<'_> {
     /// Whether a test hit any of these lines.
     pub fn is_hit(&self, lines: &Range<u32>) -> bool {
         let runs = [self.stable, self.unstable];
-        runs.iter().any(|runs| groups_in(runs, lines).next().is_some())
+        runs.iter()
+            .any(|runs| groups_in(runs, lines).next().is_some())
     }
 
     /// Whether any of these lines ran, in a test or before it.
@@ -238,7 +250,10 @@ impl FileLines<'_> {
 }
 
 /// The numbers of the groups of some lines.
-pub(super) fn groups_in<'a>(runs: &'a [Run], lines: &Range<u32>) -> impl Iterator<Item = u32> + use<'a> {
+pub(super) fn groups_in<'a>(
+    runs: &'a [Run],
+    lines: &Range<u32>,
+) -> impl Iterator<Item = u32> + use<'a> {
     let end = if lines.is_empty() { 0 } else { lines.end };
     let from = &runs[runs.partition_point(|run| run.end <= lines.start)..];
     from.iter()

@@ -115,7 +115,10 @@ impl Impact {
 
     /// Each reason why every test is affected, with its place.
     pub fn wide_causes(&self) -> Vec<String> {
-        let causes = self.wide.iter().unique_by(|&&cause| self.place(self.edit(cause)));
+        let causes = self
+            .wide
+            .iter()
+            .unique_by(|&&cause| self.place(self.edit(cause)));
         let words = causes.map(|&cause| {
             let place = self.place(self.edit(cause));
             let chain = self.chain(cause);

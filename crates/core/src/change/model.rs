@@ -86,7 +86,11 @@ impl Change {
         }
         // The diff has all of a file that comes or goes, but its names need the other files.
         let mut covered = index.coverage().files().iter();
-        let has_source = covered.any(|file| file.path().to_path().is_ok_and(|path| root.join(path).exists()));
+        let has_source = covered.any(|file| {
+            file.path()
+                .to_path()
+                .is_ok_and(|path| root.join(path).exists())
+        });
         for file in &mut change.files {
             file.is_whole |= has_source && (file.old.is_none() || file.new.is_none());
         }
@@ -160,16 +164,22 @@ impl Change {
             line > 1 && text.trim_ascii().is_empty() && known.is_hit(&(line..line + 1))
         };
         let skips_blanks = Language::of(path).skips_blank_lines;
-        let blank = file.old_lines.iter().filter(|_| skips_blanks).find(is_blank_hit);
+        let blank = file
+            .old_lines
+            .iter()
+            .filter(|_| skips_blanks)
+            .find(is_blank_hit);
         let last = file.old_lines.keys().next_back().filter(|_| file.is_whole);
 
         let (line, cause) = match (blank, last) {
-            (Some((&line, _)), _) => {
-                (line, format!("tests hit line {line} of {path}, which is blank in the diff"))
-            }
-            (_, Some(&last)) if known.is_hit(&(last + 2..u32::MAX)) => {
-                (0, format!("tests hit lines past the end of {path}, which has {last}"))
-            }
+            (Some((&line, _)), _) => (
+                line,
+                format!("tests hit line {line} of {path}, which is blank in the diff"),
+            ),
+            (_, Some(&last)) if known.is_hit(&(last + 2..u32::MAX)) => (
+                0,
+                format!("tests hit lines past the end of {path}, which has {last}"),
+            ),
             _ => return Ok(()),
         };
         Err(misfit(&self.name, hunk_near(file, line), cause))
@@ -199,7 +209,10 @@ fn complete(
         None => "in the project, before or after the change",
     };
     let on_disk = |path: &BString| std::fs::read(root.join(path.to_path().ok()?)).ok();
-    let Some(source) = committed.or_else(|| on_disk(&old)).or_else(|| on_disk(&new)) else {
+    let Some(source) = committed
+        .or_else(|| on_disk(&old))
+        .or_else(|| on_disk(&new))
+    else {
         return Ok(());
     };
     match file.complete_from(&source) {
@@ -214,7 +227,9 @@ fn complete(
 /// A file that git does not track. Only code and manifests are read.
 fn untracked(root: &Path, path: BString) -> FileChange {
     let is_read = Language::of(&path).has_grammar() || is_manifest(&path);
-    let text = is_read.then(|| std::fs::read(root.join(path.to_path_lossy())).ok()).flatten();
+    let text = is_read
+        .then(|| std::fs::read(root.join(path.to_path_lossy())).ok())
+        .flatten();
     let edit = text.map(|text| Edit {
         old: 1..1,
         new_start: 1,

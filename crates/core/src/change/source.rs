@@ -35,7 +35,11 @@ impl<'a> Source<'a> {
     pub fn text(&self) -> Option<Cow<'_, [u8]>> {
         match &self.text {
             Text::Known(text) => Some(text.into()),
-            Text::OnDisk(root) => Some(std::fs::read(root.join(self.path.to_path().ok()?)).ok()?.into()),
+            Text::OnDisk(root) => Some(
+                std::fs::read(root.join(self.path.to_path().ok()?))
+                    .ok()?
+                    .into(),
+            ),
         }
     }
 

@@ -116,11 +116,15 @@ impl<'a> Sources<'a> {
             };
             let paths = source_files_below(root).into_iter();
             let paths = paths.filter(|path| !self.evidence.is_source(path));
-            paths.map(|path| Source::new(path, Text::OnDisk(root))).collect()
+            paths
+                .map(|path| Source::new(path, Text::OnDisk(root)))
+                .collect()
         });
         let changed = self.versions.iter().flatten().map(|both| &both.new);
         let files = changed.chain(unloaded);
-        files.filter(|file| file.module() == name && !self.evidence.is_source(&file.path)).collect()
+        files
+            .filter(|file| file.module() == name && !self.evidence.is_source(&file.path))
+            .collect()
     }
 
     /// The covered files whose text is not at hand, so that they may use any name.
@@ -137,10 +141,18 @@ impl<'a> Sources<'a> {
 
     fn listing(&self) -> &Listing<'a> {
         self.listing.get_or_init(|| {
-            let files: Vec<Source> = self.paths().into_iter().filter_map(|path| self.source(path)).collect();
+            let files: Vec<Source> = self
+                .paths()
+                .into_iter()
+                .filter_map(|path| self.source(path))
+                .collect();
             let words = WordIndex::new(&files);
             let absent = self.absent_from(&files, &words);
-            Listing { files, words, absent }
+            Listing {
+                files,
+                words,
+                absent,
+            }
         })
     }
 
@@ -193,6 +205,9 @@ impl<'a> Sources<'a> {
 /// The files with a grammar that git would not ignore.
 fn source_files_below(root: &Path) -> Vec<BString> {
     let entries = ignore::WalkBuilder::new(root).require_git(false).build();
-    let paths = entries.filter_map(|entry| Some(bytes_of(entry.ok()?.path().strip_prefix(root).ok()?)));
-    paths.filter(|path| Language::of(path).has_grammar()).collect()
+    let paths =
+        entries.filter_map(|entry| Some(bytes_of(entry.ok()?.path().strip_prefix(root).ok()?)));
+    paths
+        .filter(|path| Language::of(path).has_grammar())
+        .collect()
 }

@@ -71,7 +71,8 @@ impl<'a> Sources<'a> {
 
     /// The old version of a source that may be new.
     pub fn recorded(&'a self, source: &'a Source<'a>) -> &'a Source<'a> {
-        self.versions_of(&source.path).map_or(source, |both| &both.old)
+        self.versions_of(&source.path)
+            .map_or(source, |both| &both.old)
     }
 
     /// The types of this name in the languages of `kin`. One in that very file hides the others.
@@ -93,11 +94,17 @@ impl<'a> Sources<'a> {
         }
         let imports_it = |file: &&'a Source<'a>| {
             let mut named = file.outline().uses_of(module.module());
-            let mut imports = file.sites().filter_map(|site| site.declaration().import.as_ref());
+            let mut imports = file
+                .sites()
+                .filter_map(|site| site.declaration().import.as_ref());
             named.any(|found| matches!(found.form, Form::Module | Form::Imported(_)))
                 || imports.any(|import| names_module(&import.module, module))
         };
-        files.into_iter().unique_by(|file| file.id()).filter(imports_it).collect()
+        files
+            .into_iter()
+            .unique_by(|file| file.id())
+            .filter(imports_it)
+            .collect()
     }
 
     /// The files that import all names of a module, and so pass them on.
@@ -107,7 +114,10 @@ impl<'a> Sources<'a> {
             text: "*",
             scope: Scope::Module,
         };
-        self.uses_of(star).iter().map(|found| found.source).collect()
+        self.uses_of(star)
+            .iter()
+            .map(|found| found.source)
+            .collect()
     }
 
     /// The places where a module is a value, so that code may look up any of its names.
@@ -116,7 +126,8 @@ impl<'a> Sources<'a> {
         for file in self.importers(module) {
             for alias in aliases_of(module, file) {
                 let uses = uses_in(file, alias);
-                escapes.extend(uses.filter(|own| own.usage.form == Form::Bare && own.usage.escapes));
+                escapes
+                    .extend(uses.filter(|own| own.usage.form == Form::Bare && own.usage.escapes));
             }
         }
 
@@ -145,8 +156,11 @@ impl<'a> Sources<'a> {
         }
         let name = folder.rsplit_str("/").next()?.to_str().ok()?;
         let packages = self.modules_named(name);
-        let mut own = packages.iter().filter(|file| folder_of(&file.path) == folder);
-        own.any(|file| file.language.stands_for_folder(&file.path)).then_some(name)
+        let mut own = packages
+            .iter()
+            .filter(|file| folder_of(&file.path) == folder);
+        own.any(|file| file.language.stands_for_folder(&file.path))
+            .then_some(name)
     }
 
     fn kin_mentioning(&'a self, kin: &Source, word: &str) -> Vec<&'a Source<'a>> {
@@ -163,7 +177,7 @@ pub(super) fn may_mean(found: Found, name: Name) -> bool {
     match (name.scope, &usage.form) {
         (_, Form::Module) => false,
         (Scope::Global, _) => true,
-        (Scope::File, form) => !matches!(form, Form::Text(_)),
+        (Scope::File, form) => is_own_file && *form == Form::Bare,
         // A class's body names its members without a dot.
         (Scope::Member, Form::Bare) => is_own_file && usage.part != Part::Body,
         (Scope::Member, form) => !matches!(form, Form::Imported(_)),

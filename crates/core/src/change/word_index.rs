@@ -22,23 +22,26 @@ fn key_of(word: &[u8]) -> u64 {
 
 impl WordIndex {
     pub fn new(sources: &[Source]) -> Self {
-        let chunks = sources.par_chunks(CHUNK).enumerate().map(|(number, chunk)| {
-            let mut entries = Vec::new();
-            let mut unreadable = Vec::new();
-            for (place, source) in chunk.iter().enumerate() {
-                match source.text() {
-                    Some(text) => {
-                        let keys = ctsel_lang::words(&text).map(key_of);
-                        entries.extend(keys.map(|key| key + place as u64));
+        let chunks = sources
+            .par_chunks(CHUNK)
+            .enumerate()
+            .map(|(number, chunk)| {
+                let mut entries = Vec::new();
+                let mut unreadable = Vec::new();
+                for (place, source) in chunk.iter().enumerate() {
+                    match source.text() {
+                        Some(text) => {
+                            let keys = ctsel_lang::words(&text).map(key_of);
+                            entries.extend(keys.map(|key| key + place as u64));
+                        }
+                        None => unreadable.push(number * CHUNK + place),
                     }
-                    None => unreadable.push(number * CHUNK + place),
                 }
-            }
-            entries.sort_unstable();
-            entries.dedup();
-            entries.shrink_to_fit();
-            (entries, unreadable)
-        });
+                entries.sort_unstable();
+                entries.dedup();
+                entries.shrink_to_fit();
+                (entries, unreadable)
+            });
         let (chunks, unreadable): (_, Vec<Vec<usize>>) = chunks.unzip();
         Self {
             chunks,
@@ -56,7 +59,10 @@ impl WordIndex {
         for (number, entries) in self.chunks.iter().enumerate() {
             let from = &entries[entries.partition_point(|&entry| entry < key)..];
             let own = from.iter().map(|&entry| (entry - key) as usize);
-            places.extend(own.take_while(|&place| place < CHUNK).map(|place| number * CHUNK + place));
+            places.extend(
+                own.take_while(|&place| place < CHUNK)
+                    .map(|place| number * CHUNK + place),
+            );
         }
         places
     }

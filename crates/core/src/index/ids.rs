@@ -2,7 +2,7 @@
 
 /// A test of one coverage: its place among the sorted names.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TestId(u32);
+pub struct TestId(pub(crate) u32);
 
 impl TestId {
     /// The test at this place.

@@ -35,7 +35,9 @@ pub fn holder_in_name(name: &str) -> Option<&str> {
 
 fn file_in_name(name: &str) -> Option<&str> {
     let start = name.split("::").next()?;
-    Language::of(start.as_bytes()).names_tests_by_file.then_some(start)
+    Language::of(start.as_bytes())
+        .names_tests_by_file
+        .then_some(start)
 }
 
 fn class_in_name(name: &str) -> Option<&str> {

@@ -145,7 +145,10 @@ impl Index {
         let inputs = self.inputs.readers();
         edited.retain(|file| {
             let kinds = [Input::Source, Input::Read, Input::Settings];
-            self.knows_file(file) || kinds.iter().any(|kind| inputs.contains_key(&kind(file.clone())))
+            self.knows_file(file)
+                || kinds
+                    .iter()
+                    .any(|kind| inputs.contains_key(&kind(file.clone())))
         });
         self.origin.edited = edited;
         self.origin.edited.iter().map(BString::to_string).collect()

@@ -160,7 +160,9 @@ impl<'a> Affected<'a> {
         let columns = &self.suite.problem.columns;
         let can_run = |&test: &u32| {
             let is_skipped = self.suite.records[test as usize].skipped_last;
-            columns[test as usize].status != Status::Banned && !impact.gone.contains(test) && !is_skipped
+            columns[test as usize].status != Status::Banned
+                && !impact.gone.contains(test)
+                && !is_skipped
         };
         let all: RoaringBitmap = picks.iter().map(|pick| pick.column as u32).collect();
         let mut running: RoaringBitmap = all.iter().filter(can_run).collect();
@@ -172,7 +174,12 @@ impl<'a> Affected<'a> {
             let candidates = loaders.tests.iter().filter(can_run);
             if let Some(test) = candidates.min_by_key(|&test| columns[test as usize].cost) {
                 running.insert(test);
-                picks.push(Pick::chained(test as usize, loaders.reason, impact, loaders.cause));
+                picks.push(Pick::chained(
+                    test as usize,
+                    loaders.reason,
+                    impact,
+                    loaders.cause,
+                ));
             }
         }
     }

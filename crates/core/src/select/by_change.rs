@@ -36,7 +36,9 @@ impl Tier {
     fn of(reason: Reason) -> Self {
         match reason {
             Reason::Always | Reason::FailedLast | Reason::ChangedTest => Self::First,
-            Reason::ChangedLine | Reason::Parameter | Reason::Rule | Reason::Input => Self::OnChange,
+            Reason::ChangedLine | Reason::Parameter | Reason::Rule | Reason::Input => {
+                Self::OnChange
+            }
             Reason::ChangedFile => Self::InChangedFile,
             Reason::Stale | Reason::NoCoverage => Self::Unknown,
             _ => Self::Rest,

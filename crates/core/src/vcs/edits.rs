@@ -88,7 +88,11 @@ impl FileChange {
         let mut new: Vec<&BString> = Vec::new();
         let mut next = 1;
         for edit in &self.edits {
-            new.extend(self.old_lines.range(next..edit.old.start).map(|(_, line)| line));
+            new.extend(
+                self.old_lines
+                    .range(next..edit.old.start)
+                    .map(|(_, line)| line),
+            );
             new.extend(&edit.added);
             next = edit.old.end;
         }
@@ -101,7 +105,9 @@ impl FileChange {
 
     /// The first old lines in a range that an edit touches, or else the whole range.
     pub fn edited_within(&self, lines: &Range<u32>) -> Range<u32> {
-        let first = self.edits.partition_point(|edit| edit.old.end.max(edit.old.start + 1) <= lines.start);
+        let first = self
+            .edits
+            .partition_point(|edit| edit.old.end.max(edit.old.start + 1) <= lines.start);
         match self.edits.get(first) {
             Some(edit) if edit.old.start < lines.end => {
                 edit.old.start.max(lines.start)..edit.old.end.min(lines.end)

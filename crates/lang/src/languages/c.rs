@@ -1,6 +1,6 @@
 //! C, and what C++ shares with it.
 
-use crate::grammar::{Draft, Grammar};
+use crate::grammar::{Draft, Grammar, is_bare_body};
 use crate::language::{Family, Language};
 use crate::outline::{Kind, Reach};
 use crate::tree::Node;
@@ -58,8 +58,8 @@ pub(super) fn is_statement(node: Node) -> bool {
         // A label counts as hit only where it matched, so labels belong to their `switch`.
         "compound_statement" => node.kind() != "case_statement",
         "case_statement" => node.role() != "value",
-        "else_clause" => node.kind() == "if_statement",
-        _ => parent.is(CONDITIONS) && node.role().is_empty(),
+        _ if parent.is(CONDITIONS) => node.role().is_empty(),
+        _ => is_bare_body(node, "compound_statement"),
     }
 }
 
@@ -137,7 +137,9 @@ fn function_with_macros(node: Node) -> Vec<Draft> {
     own.is_registered = is_made_by_macro || is_called_by_loader || name == "main";
 
     let mut drafts = vec![draft];
-    let lasting = node.subtree().filter(|inner| inner.is(MACROS) || inner.kind() == "preproc_call");
+    let lasting = node
+        .subtree()
+        .filter(|inner| inner.is(MACROS) || inner.kind() == "preproc_call");
     drafts.extend(lasting.flat_map(declare));
     drafts
 }

@@ -90,10 +90,14 @@ fn is_found_without_its_name(node: Node, kind: Kind) -> bool {
     };
     let name = c::innermost(declarator);
     let is_plain = name.kind() == "identifier"
-        && !name.parent().is(&["qualified_identifier", "template_function"]);
+        && !name
+            .parent()
+            .is(&["qualified_identifier", "template_function"]);
     let names_class = match kind {
         Kind::Function => declarator.holds(&["type_identifier"]),
-        _ => node.fields("type").any(|own| own.holds(&["type_identifier"])),
+        _ => node
+            .fields("type")
+            .any(|own| own.holds(&["type_identifier"])),
     };
     !is_plain || names_class
 }

@@ -20,7 +20,13 @@ pub(super) static GO: Language = Language {
 };
 
 /// The packages of the standard library that register something as they start.
-const REGISTERING_PACKAGES: &[&str] = &["image/", "crypto/", "expvar", "net/http/pprof", "time/tzdata"];
+const REGISTERING_PACKAGES: &[&str] = &[
+    "image/",
+    "crypto/",
+    "expvar",
+    "net/http/pprof",
+    "time/tzdata",
+];
 /// Calls that only make a value.
 const PURE_CALLS: &[&str] = &[
     "make",
@@ -43,8 +49,10 @@ impl Grammar for Go {
         tree_sitter_go::LANGUAGE.into()
     }
 
-    fn declare<'t>(&self, node: Node<'t>, _before: &[Node<'t>]) -> Vec<Draft<'t>> {
+    fn declare<'t>(&self, node: Node<'t>, before: &[Node<'t>]) -> Vec<Draft<'t>> {
         match node.kind() {
+            // With a directive above it, it decides whether the file is built.
+            "package_clause" if !before.iter().any(|above| self.is_directive(*above)) => Vec::new(),
             "function_declaration" => vec![function(node)],
             "method_declaration" => vec![method(node)],
             "import_declaration" => specs(node, &["import_spec"]).map(import).collect(),
@@ -69,9 +77,10 @@ impl Grammar for Go {
         let starts = ["//go:", "// +build", "//export ", "//line "];
         // The comment above `import "C"` is C code.
         let may_be_c = || {
-            let mut imports = comment.root().children().take_while(|node| {
-                node.is(&["package_clause", "import_declaration"])
-            });
+            let mut imports = comment
+                .root()
+                .children()
+                .take_while(|node| node.is(&["package_clause", "import_declaration"]));
             imports.any(|import| import.place > comment.place && import.text().contains("\"C\""))
         };
         starts.iter().any(|start| comment.text().starts_with(start)) || may_be_c()
@@ -100,7 +109,9 @@ fn function(node: Node) -> Draft {
 fn method(node: Node) -> Draft {
     let name = node.field_text("name");
     let mut draft = Draft::named(node, Kind::Function, name);
-    let types = node.fields("receiver").flat_map(|own| own.texts_of(&["type_identifier"]));
+    let types = node
+        .fields("receiver")
+        .flat_map(|own| own.texts_of(&["type_identifier"]));
     let owner = types.into_iter().next();
     draft.declaration.label = owner.clone().unwrap_or_default();
     draft.declaration.owner = owner;
@@ -112,7 +123,10 @@ fn method(node: Node) -> Draft {
 
 fn import(spec: Node) -> Draft {
     let path = spec.field_text("path").trim_matches(['"', '`']);
-    let is_version = |name: &&str| name.strip_prefix('v').is_some_and(|rest| rest.parse::<u32>().is_ok());
+    let is_version = |name: &&str| {
+        name.strip_prefix('v')
+            .is_some_and(|rest| rest.parse::<u32>().is_ok())
+    };
     let package = path.rsplit('/').find(|name| !is_version(name));
     let name = spec.field("name").map(Node::text).or(package);
     let import = Import {
@@ -123,7 +137,9 @@ fn import(spec: Node) -> Draft {
 
     // Any package from elsewhere may have an `init`.
     let is_standard = !path.split('/').next().unwrap_or_default().contains('.');
-    let registers = REGISTERING_PACKAGES.iter().any(|start| path.starts_with(start));
+    let registers = REGISTERING_PACKAGES
+        .iter()
+        .any(|start| path.starts_with(start));
     if !is_standard || registers || matches!(name, Some("_" | "." | "C")) {
         return draft.reaching(Reach::Loaders);
     }
@@ -143,12 +159,17 @@ fn values(node: Node) -> Vec<Draft> {
         let names = specs.into_iter().flat_map(names_of).collect();
         return vec![value(node, names)];
     }
-    specs.into_iter().map(|spec| value(spec, names_of(spec))).collect()
+    specs
+        .into_iter()
+        .map(|spec| value(spec, names_of(spec)))
+        .collect()
 }
 
 fn value(node: Node, names: Vec<String>) -> Draft {
     let is_constant = node.kind().starts_with("const");
-    let mut calls = node.subtree().filter(|call| call.kind() == "call_expression");
+    let mut calls = node
+        .subtree()
+        .filter(|call| call.kind() == "call_expression");
     let is_pure = |call: Node| {
         let callee = call.field_text("function");
         let is_conversion = callee.starts_with(['(', '[']);

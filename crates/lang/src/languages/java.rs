@@ -13,6 +13,7 @@ pub(super) static JAVA: Language = Language {
     source_folders: &["src/main/java/"],
     calls: Calls::Overloaded,
     shares_process: true,
+    copies_constants: true,
     loses_lines: true,
     skips_blank_lines: true,
     grammar: Some(&Java),
@@ -49,7 +50,9 @@ impl Grammar for Java {
                 return vec![Draft::group(node, "", Vec::new()).holding(Some(node))];
             }
             "field_declaration" | "constant_declaration" => {
-                let names = node.fields("declarator").map(|own| own.field_text("name").to_owned());
+                let names = node
+                    .fields("declarator")
+                    .map(|own| own.field_text("name").to_owned());
                 Draft::new(node, Kind::Value, names.collect())
             }
             "enum_constant" => Draft::named(node, Kind::Value, name),
@@ -85,14 +88,19 @@ fn method(node: Node) -> Draft {
     let name = node.field_text("name");
     let modifiers = node.child("modifiers");
     let annotations = modifiers.into_iter().flat_map(Node::children);
-    let annotations: Vec<&str> = annotations.map(|own| last_name(own.field_text("name"))).collect();
+    let annotations: Vec<&str> = annotations
+        .map(|own| last_name(own.field_text("name")))
+        .collect();
 
     let mut draft = Draft::named(node, Kind::Function, name);
     let own = &mut draft.declaration;
     let parameters = node.fields("parameters").flat_map(Node::children);
     own.label = parameters.map(|own| own.field_text("type")).collect();
     own.is_test = annotations.iter().any(|own| TEST_ANNOTATIONS.contains(own));
-    own.is_registered = !own.is_test && !annotations.iter().all(|own| INERT_ANNOTATIONS.contains(own));
+    own.is_registered = !own.is_test
+        && !annotations
+            .iter()
+            .all(|own| INERT_ANNOTATIONS.contains(own));
     own.keeps_result = stores_statically(node);
 
     let is_private = modifiers.is_some_and(|own| own.child("private").is_some());
@@ -106,15 +114,23 @@ fn method(node: Node) -> Draft {
 fn stores_statically(method: Node) -> bool {
     let is_static = |name: &str| {
         let mut fields = method.parent().children().filter(|member| {
-            member.child("modifiers").is_some_and(|own| own.child("static").is_some())
+            member
+                .child("modifiers")
+                .is_some_and(|own| own.child("static").is_some())
         });
-        fields.any(|field| field.fields("declarator").any(|own| own.field_text("name") == name))
+        fields.any(|field| {
+            field
+                .fields("declarator")
+                .any(|own| own.field_text("name") == name)
+        })
     };
     method.subtree().any(|node| match node.kind() {
         "assignment_expression" => is_static(last_name(node.field_text("left"))),
         "method_invocation" => {
             let starts = ["put", "compute", "add", "set"];
-            let stores = starts.iter().any(|start| node.field_text("name").starts_with(start));
+            let stores = starts
+                .iter()
+                .any(|start| node.field_text("name").starts_with(start));
             stores && is_static(last_name(node.field_text("object")))
         }
         _ => false,

@@ -1,6 +1,6 @@
 //! JavaScript, with modules of both kinds, and the conventions of jest and vitest.
 
-use crate::grammar::{Draft, Grammar, Usage, lines_of};
+use crate::grammar::{Draft, Grammar, Usage, is_bare_body, lines_of};
 use crate::language::{Calls, Family, Language, Loading};
 use crate::line::{LineRules, borders_on_closure, keeps_shape};
 use crate::outline::{Binding, Form, Import, Kind, Reach, Scope};
@@ -35,16 +35,41 @@ pub(super) const SCRIPT: Language = Language {
 };
 
 const FUNCTION_DECLARATIONS: &[&str] = &["function_declaration", "generator_function_declaration"];
-const FUNCTION_VALUES: &[&str] = &["arrow_function", "function_expression", "generator_function"];
+const FUNCTION_VALUES: &[&str] = &[
+    "arrow_function",
+    "function_expression",
+    "generator_function",
+];
 const CLASSES: &[&str] = &["class_declaration", "abstract_class_declaration"];
 const CALLS: &[&str] = &["call_expression", "new_expression"];
 /// Calls that only make a value.
 const PURE_CALLS: &[&str] = &[
-    "Symbol", "Symbol.for", "Map", "Set", "WeakMap", "WeakSet", "RegExp", "String", "Number",
-    "Object.freeze", "Object.create", "Object.keys", "Math.pow", "TextEncoder", "TextDecoder",
+    "Symbol",
+    "Symbol.for",
+    "Map",
+    "Set",
+    "WeakMap",
+    "WeakSet",
+    "RegExp",
+    "String",
+    "Number",
+    "Object.freeze",
+    "Object.create",
+    "Object.keys",
+    "Math.pow",
+    "TextEncoder",
+    "TextDecoder",
 ];
 /// Comments that a runner or a compiler reads.
-const PRAGMAS: &[&str] = &["@jest-", "@vitest-", "@jsx", "@flow", "@ts-", "<reference", "@vite-"];
+const PRAGMAS: &[&str] = &[
+    "@jest-",
+    "@vitest-",
+    "@jsx",
+    "@flow",
+    "@ts-",
+    "<reference",
+    "@vite-",
+];
 
 /// The grammar of JavaScript, or of a language that adds types to it.
 pub(super) struct Script {
@@ -71,7 +96,12 @@ impl Grammar for Script {
         let is_default = node.kind() == "export_statement" && node.child("default").is_some();
         let mut drafts = declare(node);
         for draft in &mut drafts {
-            draft.declaration.scope = Scope::Module;
+            let is_exported = node.is(&["export_statement", "expression_statement"]);
+            draft.declaration.scope = if is_exported {
+                Scope::Module
+            } else {
+                Scope::File
+            };
             // Each importer gives the default export a name of its own.
             if is_default {
                 draft.declaration.reach = Reach::Loaders;
@@ -85,13 +115,12 @@ impl Grammar for Script {
         match parent.kind() {
             "statement_block" => true,
             "switch_case" | "switch_default" => node.role() == "body",
-            "else_clause" => node.kind() == "if_statement",
             // Not every tool counts the expression of a nested arrow function.
             "arrow_function" => {
                 let is_outermost = parent.inside(&["statement_block", "arguments"]).is_none();
                 node.role() == "body" && node.kind() != "statement_block" && is_outermost
             }
-            _ => false,
+            _ => is_bare_body(node, "statement_block"),
         }
     }
 
@@ -168,7 +197,10 @@ fn declare(node: Node) -> Vec<Draft> {
         "empty_statement" => return Vec::new(),
         _ => Draft::effect(node),
     };
-    draft.declaration.is_registered = inner.child("decorator").or(node.child("decorator")).is_some();
+    draft.declaration.is_registered = inner
+        .child("decorator")
+        .or(node.child("decorator"))
+        .is_some();
     vec![draft]
 }
 
@@ -196,7 +228,11 @@ fn member(node: Node) -> Draft {
     own.scope = Scope::Member;
     own.owner = Some(class.field_text("name").to_owned());
     own.is_registered = class.holds(&["decorator"]);
-    own.reach = if is_private { Reach::Names } else { Reach::Owner };
+    own.reach = if is_private {
+        Reach::Names
+    } else {
+        Reach::Owner
+    };
     draft
 }
 
@@ -209,11 +245,17 @@ fn bound<'t>(node: Node<'t>, names: Vec<String>, value: Option<Node<'t>>) -> Dra
     }
     let is_pure = |call: Node| {
         let callee = call.field("function").or(call.field("constructor"));
-        let runs_later = call.inside(FUNCTION_VALUES).or(call.inside(&["method_definition"]));
+        let runs_later = call
+            .inside(FUNCTION_VALUES)
+            .or(call.inside(&["method_definition"]));
         runs_later.is_some() || PURE_CALLS.contains(&callee.map_or("", Node::text))
     };
     let is_pure = node.subtree().filter(|inner| inner.is(CALLS)).all(is_pure);
-    let reach = if is_pure { Reach::Names } else { Reach::Loaders };
+    let reach = if is_pure {
+        Reach::Names
+    } else {
+        Reach::Loaders
+    };
     Draft::new(node, Kind::Value, names).reaching(reach)
 }
 
@@ -268,7 +310,11 @@ fn exports(node: Node) -> Vec<Draft> {
     let one = |item| {
         let alias = Node::field(item, "alias").or(item.field("name"));
         let name = alias.map_or("", Node::text);
-        let reach = if name == "default" { Reach::Loaders } else { Reach::Names };
+        let reach = if name == "default" {
+            Reach::Loaders
+        } else {
+            Reach::Names
+        };
         Draft::named(item, Kind::Value, name).reaching(reach)
     };
     clause.children().map(one).collect()
@@ -281,7 +327,10 @@ fn imports<'t>(node: Node<'t>, source: Node) -> Vec<Draft<'t>> {
         let (name, original) = match item.kind() {
             "import_specifier" | "export_specifier" => {
                 let original = item.field_text("name");
-                (item.field("alias").map_or(original, Node::text), Some(original))
+                (
+                    item.field("alias").map_or(original, Node::text),
+                    Some(original),
+                )
             }
             "identifier" if item.parent().kind().starts_with("namespace_") => (item.text(), None),
             // It may be the whole of a CommonJS module.
@@ -291,7 +340,11 @@ fn imports<'t>(node: Node<'t>, source: Node) -> Vec<Draft<'t>> {
         let mut draft = import(node, Some(name), original, source);
         draft.declaration.label = item.parent().kind().to_owned();
         let is_default = name == "default";
-        drafts.push(if is_default { draft.reaching(Reach::Loaders) } else { draft });
+        drafts.push(if is_default {
+            draft.reaching(Reach::Loaders)
+        } else {
+            draft
+        });
     }
     if drafts.is_empty() {
         let original = node.child("*").map(Node::text);
@@ -300,9 +353,16 @@ fn imports<'t>(node: Node<'t>, source: Node) -> Vec<Draft<'t>> {
     drafts
 }
 
-fn import<'t>(node: Node<'t>, name: Option<&str>, original: Option<&str>, source: Node) -> Draft<'t> {
+fn import<'t>(
+    node: Node<'t>,
+    name: Option<&str>,
+    original: Option<&str>,
+    source: Node,
+) -> Draft<'t> {
     let path = source.text().trim_matches(['"', '\'']);
-    let stems = path.rsplit('/').map(|name| name.rsplit_once('.').map_or(name, |(stem, _)| stem));
+    let stems = path
+        .rsplit('/')
+        .map(|name| name.rsplit_once('.').map_or(name, |(stem, _)| stem));
     let module = stems.into_iter().find(|stem| *stem != "index");
     let import = Import {
         path: path.to_owned(),

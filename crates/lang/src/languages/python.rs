@@ -181,7 +181,11 @@ impl Grammar for Python {
             _ => return None,
         };
         // The name of a nested function belongs to the function around it.
-        let start = if node.role() == "name" { node.parent() } else { node };
+        let start = if node.role() == "name" {
+            node.parent()
+        } else {
+            node
+        };
         let mut place = start.inside(FUNCTIONS)?.field_text("name").to_owned();
         if node.kind().ends_with("_statement") {
             place += node.text();
@@ -231,7 +235,12 @@ fn stays(value: Node) -> bool {
 
 /// Whether an identifier makes its name local.
 fn is_bound(identifier: Node) -> bool {
-    const PATTERNS: &[&str] = &["pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern"];
+    const PATTERNS: &[&str] = &[
+        "pattern_list",
+        "tuple_pattern",
+        "list_pattern",
+        "list_splat_pattern",
+    ];
     let mut target = identifier;
     while target.parent().is(PATTERNS) {
         target = target.parent();
@@ -257,7 +266,8 @@ fn placed(mut draft: Draft) -> Draft {
         own.scope = Scope::Member;
         own.owner = Some(class.field_text("name").to_owned());
         // Only the class's own family calls a private method.
-        let is_private = own.kind == Kind::Function && name.starts_with('_') && !name.ends_with('_');
+        let is_private =
+            own.kind == Kind::Function && name.starts_with('_') && !name.ends_with('_');
         if !is_private && !own.is_test {
             own.reach = own.reach.max(Reach::Owner);
         }
@@ -327,7 +337,10 @@ fn stores_outside(definition: Node) -> bool {
         let is_parameter = node.inside(&["parameters"]).is_some();
         node.kind() == "identifier" && (is_parameter || is_bound(*node))
     });
-    let locals: Vec<&str> = locals.map(Node::text).filter(|name| *name != "cls").collect();
+    let locals: Vec<&str> = locals
+        .map(Node::text)
+        .filter(|name| *name != "cls")
+        .collect();
     let is_outside = |target: Node| {
         let base = target.text().split(['.', '[', '(']).next();
         !locals.contains(&base.unwrap_or_default())
@@ -361,14 +374,21 @@ fn class<'t>(node: Node<'t>, definition: Node<'t>) -> Draft<'t> {
 fn value<'t>(node: Node<'t>, assignment: Node<'t>) -> Draft<'t> {
     // `a = b = 1` is an assignment inside another.
     let chain = std::iter::successors(Some(assignment), |outer| {
-        outer.field("right").filter(|inner| inner.kind() == "assignment")
+        outer
+            .field("right")
+            .filter(|inner| inner.kind() == "assignment")
     });
     let targets: Vec<Node> = chain.filter_map(|link| link.field("left")).collect();
-    if targets.iter().any(|target| target.holds(&["attribute", "subscript"])) {
+    if targets
+        .iter()
+        .any(|target| target.holds(&["attribute", "subscript"]))
+    {
         return Draft::effect(node).flat();
     }
 
-    let names = targets.iter().flat_map(|target| target.texts_of(&["identifier"]));
+    let names = targets
+        .iter()
+        .flat_map(|target| target.texts_of(&["identifier"]));
     let draft = Draft::new(node, Kind::Value, names.collect()).flat();
     let mut calls = node.subtree().filter(|node| node.kind() == "call");
     let is_pure = |call: Node| {
@@ -471,7 +491,14 @@ fn declare_imports(node: Node) -> Vec<Draft> {
 pub(super) static LINES: LineRules = LineRules {
     keeps_reach: |old, new| {
         // These decide who comes to their own line.
-        let lead = |line| leading_word(line, &["and", "or", "if", "elif", "else", "except", "finally", "case"]);
+        let lead = |line| {
+            leading_word(
+                line,
+                &[
+                    "and", "or", "if", "elif", "else", "except", "finally", "case",
+                ],
+            )
+        };
         let keeps_locals = bound_by(new).is_none() || bound_by(old) == bound_by(new);
         let yields = |line| has_word(line, &["yield"]);
         keeps_locals && lead(old) == lead(new) && yields(old) == yields(new)
@@ -485,7 +512,9 @@ pub(super) static LINES: LineRules = LineRules {
 
 /// The part of a line that binds names, which makes them local in all of their function.
 fn bound_by(line: &[u8]) -> Option<&[u8]> {
-    const BINDERS: &[&str] = &["for", "import", "from", "global", "nonlocal", "del", "with", "def", "class"];
+    const BINDERS: &[&str] = &[
+        "for", "import", "from", "global", "nonlocal", "del", "with", "def", "class",
+    ];
     match leading_word(line, BINDERS) {
         Some("for") => before(line, " in ").or(Some(line)),
         Some(_) => Some(line),

@@ -16,19 +16,52 @@ pub(super) static RUST: Language = Language {
 
 /// Attributes that change no behaviour.
 const HINTS: &[&str] = &[
-    "inline", "cold", "must_use", "allow", "warn", "deny", "forbid", "expect", "deprecated",
+    "inline",
+    "cold",
+    "must_use",
+    "allow",
+    "warn",
+    "deny",
+    "forbid",
+    "expect",
+    "deprecated",
 ];
 /// Attributes that the compiler itself reads. Any other is a macro, which may do anything.
 const BUILT_IN: &[&str] = &[
-    "cfg", "cfg_attr", "doc", "derive", "repr", "non_exhaustive", "track_caller", "macro_export",
-    "should_panic", "ignore", "test", "bench", "skip",
+    "cfg",
+    "cfg_attr",
+    "doc",
+    "derive",
+    "repr",
+    "non_exhaustive",
+    "track_caller",
+    "macro_export",
+    "should_panic",
+    "ignore",
+    "test",
+    "bench",
+    "skip",
 ];
 const STANDARD_DERIVES: &[&str] = &[
-    "derive", "Clone", "Copy", "Debug", "Default", "PartialEq", "Eq", "PartialOrd", "Ord", "Hash",
+    "derive",
+    "Clone",
+    "Copy",
+    "Debug",
+    "Default",
+    "PartialEq",
+    "Eq",
+    "PartialOrd",
+    "Ord",
+    "Hash",
 ];
 /// Where the compiler works out an expression. What a macro does with one is not known.
 const CONSTANT_PLACES: &[&str] = &[
-    "const_item", "static_item", "const_block", "array_type", "type_arguments", "token_tree",
+    "const_item",
+    "static_item",
+    "const_block",
+    "array_type",
+    "type_arguments",
+    "token_tree",
 ];
 
 struct Rust;
@@ -149,7 +182,8 @@ fn function(node: Node) -> Draft {
     let name = node.field_text("name");
     let mut draft = Draft::named(node, Kind::Function, name);
     let modifiers = node.child("function_modifiers");
-    draft.declaration.runs_at_compile_time = modifiers.is_some_and(|own| own.child("const").is_some());
+    draft.declaration.runs_at_compile_time =
+        modifiers.is_some_and(|own| own.child("const").is_some());
     if name == "main" {
         return draft.reaching(Reach::Loaders);
     }
@@ -159,7 +193,9 @@ fn function(node: Node) -> Draft {
 /// `use Colour::*` lets code name a variant without its enum.
 fn enumeration(node: Node) -> Draft {
     let mut names = vec![node.field_text("name").to_owned()];
-    let variants = node.subtree().filter(|inner| inner.kind() == "enum_variant");
+    let variants = node
+        .subtree()
+        .filter(|inner| inner.kind() == "enum_variant");
     names.extend(variants.map(|variant| variant.field_text("name").to_owned()));
     Draft::new(node, Kind::Type, names).flat()
 }
@@ -171,7 +207,9 @@ fn implementation(node: Node) -> Draft {
     let label = format!("{} for {target}", node.field_text("trait"));
     let mut draft = Draft::group(node, &label, Vec::new()).holding(node.field("body"));
 
-    let types = node.fields("type").flat_map(|own| own.texts_of(&["type_identifier"]));
+    let types = node
+        .fields("type")
+        .flat_map(|own| own.texts_of(&["type_identifier"]));
     let owner = types.into_iter().next();
     let declares_it = |item: Node| {
         item.is(&["struct_item", "enum_item", "union_item"])
@@ -205,8 +243,12 @@ fn imports(node: Node) -> Vec<Draft> {
 
 fn add_imports<'t>(node: Node<'t>, tree: Node<'t>, prefix: &str, drafts: &mut Vec<Draft<'t>>) {
     if tree.is(&["use_list", "scoped_use_list"]) {
-        let path = tree.field("path").filter(|_| tree.kind() == "scoped_use_list");
-        let prefix = path.map_or(prefix.to_owned(), |path| format!("{prefix}{}::", path.text()));
+        let path = tree
+            .field("path")
+            .filter(|_| tree.kind() == "scoped_use_list");
+        let prefix = path.map_or(prefix.to_owned(), |path| {
+            format!("{prefix}{}::", path.text())
+        });
         for item in tree.field("list").unwrap_or(tree).children() {
             add_imports(node, item, &prefix, drafts);
         }
@@ -214,7 +256,10 @@ fn add_imports<'t>(node: Node<'t>, tree: Node<'t>, prefix: &str, drafts: &mut Ve
     }
 
     let alias = tree.field("alias").map(Node::text);
-    let written = tree.field("path").filter(|_| alias.is_some()).unwrap_or(tree);
+    let written = tree
+        .field("path")
+        .filter(|_| alias.is_some())
+        .unwrap_or(tree);
     let path = format!("{prefix}{}", written.text());
     let original = last_name(path.trim_end_matches("::self")).to_owned();
     let name = alias.unwrap_or(&original).to_owned();
@@ -231,5 +276,9 @@ fn add_imports<'t>(node: Node<'t>, tree: Node<'t>, prefix: &str, drafts: &mut Ve
     };
     let mut draft = Draft::import(node, Some(&name), import, Scope::Global);
     draft.declaration.label = if is_private { "" } else { "pub" }.into();
-    drafts.push(if is_wide { draft.reaching(Reach::Loaders) } else { draft });
+    drafts.push(if is_wide {
+        draft.reaching(Reach::Loaders)
+    } else {
+        draft
+    });
 }

@@ -23,7 +23,7 @@ impl<'a> Tracer<'a> {
         let own = site.declaration();
         let is_open_type = own.kind == Kind::Type && self.is_open(site);
         if own.reach == Reach::Loaders || own.is_registered || is_open_type {
-            let cause = self.then(cause, Link::NamesDoNotShow(site.title()));
+            let cause = self.then(cause, Link::NamesDoNotShow);
             return self.take_loaders(&site.source.path, cause);
         }
 
@@ -33,7 +33,7 @@ impl<'a> Tracer<'a> {
         }
         let types = self.sources.types_named(site.source, owner);
         if types.is_empty() && !self.is_new_type(owner) {
-            let cause = self.then(cause, Link::NamesDoNotShow(site.title()));
+            let cause = self.then(cause, Link::NamesDoNotShow);
             return self.take_loaders(&site.source.path, cause);
         }
         for owner in types {
@@ -87,14 +87,22 @@ impl<'a> Tracer<'a> {
                 return ancestry;
             }
         }
-        ancestry.is_open = ancestry.classes.iter().any(|&class| self.lists_its_heirs(class));
+        ancestry.is_open = ancestry
+            .classes
+            .iter()
+            .any(|&class| self.lists_its_heirs(class));
         ancestry
     }
 
     /// The classes that a base may be. It may have been imported under another name.
     fn bases_named(&self, class: Site<'a>, base: &str) -> Vec<Site<'a>> {
         let mut sites = class.source.sites();
-        let import = sites.find_map(|own| own.declaration().import.as_ref().filter(|_| own.name() == base));
+        let import = sites.find_map(|own| {
+            own.declaration()
+                .import
+                .as_ref()
+                .filter(|_| own.name() == base)
+        });
         let Some(import) = import else {
             let mut found = self.sources.types_named(class.source, base);
             found.retain(|own| own.source.path != class.source.path || own.name() != class.name());
@@ -110,7 +118,9 @@ impl<'a> Tracer<'a> {
         let files = self.sources.mentioning(original).into_iter();
         let others = files.filter(|file| file.path != class.source.path);
         let sites = others.flat_map(|file| file.sites());
-        sites.filter(|own| own.declaration().kind == Kind::Type && own.name() == original).collect()
+        sites
+            .filter(|own| own.declaration().kind == Kind::Type && own.name() == original)
+            .collect()
     }
 
     fn lists_its_heirs(&self, class: Site<'a>) -> bool {

@@ -44,7 +44,9 @@ impl<'a> Tracer<'a> {
             Difference::Added(added) => {
                 let site = new.site(added);
                 let lines = site.declaration().lines.clone();
-                let cause = self.impact.start(place(&new.path, lines), Link::Added(site.title()));
+                let cause = self
+                    .impact
+                    .start(place(&new.path, lines), Link::Added(site.title()));
                 self.trace_added(site, cause);
                 self.note_new_functions(site);
                 cause
@@ -73,9 +75,7 @@ impl<'a> Tracer<'a> {
                 self.take_loaders(&old.path, cause);
                 cause
             }
-            Difference::Body(pair, ref spot) => {
-                self.trace_body(change, old.site(pair.old), spot)
-            }
+            Difference::Body(pair, ref spot) => self.trace_body(change, old.site(pair.old), spot),
         }
     }
 
@@ -86,7 +86,11 @@ impl<'a> Tracer<'a> {
             let at = change.old_line_at(spot.new_lines.start);
             (at..at, Link::StatementAdded(site.title()), Rung::Place)
         } else {
-            (change.edited_within(lines), Link::StatementChanged(site.title()), Rung::Lines)
+            (
+                change.edited_within(lines),
+                Link::StatementChanged(site.title()),
+                Rung::Lines,
+            )
         };
         let cause = self.impact.start(place(path, edited.clone()), link);
         if site.declaration().is_test {
@@ -188,8 +192,11 @@ impl<'a> Tracer<'a> {
     fn trace_notes(&mut self, site: Site<'a>, cause: CauseId) {
         let path = &site.source.path;
         let language = site.source.language;
-        if site.with_holders().any(|own| own.declaration().is_registered) {
-            let cause = self.then(cause, Link::NamesDoNotShow(site.title()));
+        if site
+            .with_holders()
+            .any(|own| own.declaration().is_registered)
+        {
+            let cause = self.then(cause, Link::NamesDoNotShow);
             self.take_loaders(path, cause);
         }
         if language.note_readers.is_empty() {

@@ -111,8 +111,13 @@ impl<'a> Files<'a> {
         tracer.trace_presence_of_file(change, &self.folders, cause);
         let is_manifest = tracer.trace_settings(change, cause);
 
-        let is_code = if change.old.as_ref().is_some_and(|old| self.evidence.is_source(old)) {
-            self.change.expect_fit(change, self.evidence.lines_of(path))?;
+        let is_code = if change
+            .old
+            .as_ref()
+            .is_some_and(|old| self.evidence.is_source(old))
+        {
+            self.change
+                .expect_fit(change, self.evidence.lines_of(path))?;
             self.account_source(tracer, change, versions, cause)
         } else {
             self.account_other(tracer, change, versions, is_manifest, cause)
@@ -128,7 +133,9 @@ impl<'a> Files<'a> {
         let path = change.path().to_string();
         let name = path.clone();
         let link = match (&change.old, &change.new, change.opaque) {
-            (_, _, Some(what @ (Opaque::Submodule | Opaque::OnlyNamed))) => Link::Opaque(name, what),
+            (_, _, Some(what @ (Opaque::Submodule | Opaque::OnlyNamed))) => {
+                Link::Opaque(name, what)
+            }
             (None, _, _) => Link::Added(name),
             (_, None, _) => Link::Removed(name),
             (Some(old), Some(new), _) if old != new => Link::Renamed(new.to_string()),
@@ -154,7 +161,12 @@ impl<'a> Files<'a> {
         let path = change.path();
         if let Some(name) = self.evidence.paths.indexed_as(path) {
             let lines = change.edits.iter().map(|edit| edit.old.start);
-            tracer.impact.files.entry(name.into()).or_default().extend(lines);
+            tracer
+                .impact
+                .files
+                .entry(name.into())
+                .or_default()
+                .extend(lines);
         }
 
         if change.old != change.new || change.opaque.is_some() || self.was_edited(change) {
@@ -168,7 +180,7 @@ impl<'a> Files<'a> {
             tracer.take_loaders(path, cause);
             if let (Some(both), true) = (versions, change.old != change.new) {
                 // A constant may have been copied into files that do not load this one.
-                if both.old.language.loading != Loading::Imported {
+                if both.old.language.copies_constants {
                     tracer.trace_edits(change, both);
                 }
             }
@@ -205,7 +217,9 @@ impl<'a> Files<'a> {
             tracer.impact.new_test_files.push(new.to_string());
         }
         match versions {
-            Some(both) if both.new.language.loading == Loading::WithFolder => tracer.take_loaders(new, cause),
+            Some(both) if both.new.language.loading == Loading::WithFolder => {
+                tracer.take_loaders(new, cause)
+            }
             Some(both) => tracer.trace_new_module(&both.new, cause),
             None => {}
         }
@@ -244,14 +258,21 @@ impl<'a> Files<'a> {
         }
         let is_linked = self.account_new_code(tracer, change, versions, cause);
 
-        let is_ruled = change.paths().all(|path| self.rules.iter().any(|rule| rule.files.matches(path)));
+        let is_ruled = change
+            .paths()
+            .all(|path| self.rules.iter().any(|rule| rule.files.matches(path)));
         if !is_new_test_file && !is_ruled && !evidence.unwatched.is_empty() {
             let is_idle = |path: &[u8]| match is_manifest {
                 true => !self.documents().is_named(path),
                 false => !evidence.test_code.matches(path) && self.documents().is_idle(path),
             };
             if !change.paths().all(|path| is_idle(path)) {
-                tracer.take(evidence.unwatched.clone(), cause, Link::HasUnseenReads, Reason::ChangedFile);
+                tracer.take(
+                    evidence.unwatched.clone(),
+                    cause,
+                    Link::HasUnseenReads,
+                    Reason::ChangedFile,
+                );
             }
         }
         is_linked || is_new_test_file
@@ -265,7 +286,9 @@ impl<'a> Files<'a> {
         versions: Option<&'a Versions<'a>>,
         cause: CauseId,
     ) -> bool {
-        let Some(path) = &change.new else { return false };
+        let Some(path) = &change.new else {
+            return false;
+        };
         let language = ctsel_lang::Language::of(path);
         let is_new = change.old != change.new;
         let is_test_file = self.evidence.test_code.holds_tests(path);
@@ -288,13 +311,19 @@ impl<'a> Files<'a> {
 
     fn is_product_code(&self, path: &[u8]) -> bool {
         let is_header = ctsel_lang::Language::of(path).is_header(path);
-        self.documents().looks_like_source(path) && !self.evidence.test_code.matches(path) && !is_header
+        self.documents().looks_like_source(path)
+            && !self.evidence.test_code.matches(path)
+            && !is_header
     }
 
     fn documents(&self) -> &Documents<'a> {
         self.documents.get_or_init(|| {
             let index = self.evidence.index;
-            let covered = index.coverage().files().iter().map(|file| file.path().as_bytes());
+            let covered = index
+                .coverage()
+                .files()
+                .iter()
+                .map(|file| file.path().as_bytes());
             let sources = covered
                 .chain(index.marks.at_import.files())
                 .chain(self.evidence.test_files());

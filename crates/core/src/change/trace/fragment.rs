@@ -30,7 +30,8 @@ impl Tracer<'_> {
                 language,
                 known,
             };
-            if known.missed.meets(&edit.old) && !known.has_run(&edit.old) && !edit.added.is_empty() {
+            if known.missed.meets(&edit.old) && !known.has_run(&edit.old) && !edit.added.is_empty()
+            {
                 self.impact.gaps.push(place(path, edit.new_lines()));
             }
 
@@ -51,7 +52,8 @@ impl Tracer<'_> {
             self.take_tests_with_unseen_lines(path, cause);
 
             let is_recorded = !self.evidence.recorded_loaders(path).is_empty();
-            let holds_tests = !self.evidence.tests_in(path).is_empty() && self.evidence.test_code.matches(path);
+            let holds_tests =
+                !self.evidence.tests_in(path).is_empty() && self.evidence.test_code.matches(path);
             if extent.is_none() || holds_tests || is_recorded && !language.has_grammar() {
                 self.take_loaders(path, cause);
             }
@@ -111,7 +113,10 @@ impl Fragment<'_> {
     }
 
     fn added(&self) -> impl Iterator<Item = &BString> {
-        self.edit.added.iter().filter(|text| !text.trim_ascii().is_empty())
+        self.edit
+            .added
+            .iter()
+            .filter(|text| !text.trim_ascii().is_empty())
     }
 
     /// The known lines next to the edit. A whole file is looked at only so far.
@@ -119,7 +124,11 @@ impl Fragment<'_> {
         const FARTHEST: usize = 50;
         let is_known = |line: &u32| self.change.old_lines.contains_key(line);
         let old = &self.edit.old;
-        let before = (1..old.start).rev().take(FARTHEST).take_while(is_known).count();
+        let before = (1..old.start)
+            .rev()
+            .take(FARTHEST)
+            .take_while(is_known)
+            .count();
         let after = (old.end..).take(FARTHEST).take_while(is_known).count();
         old.start - before as u32..old.end + after as u32
     }
@@ -137,7 +146,9 @@ impl Fragment<'_> {
     fn is_like_for_like(&self) -> bool {
         let removed = self.lines(self.edit.old.clone()).collect_vec();
         let keeps_reach = |(&(line, old), new): (&(u32, &BString), &BString)| {
-            self.is_hit(line) && indent(old) == indent(new) && (self.language.lines.keeps_reach)(old, new)
+            self.is_hit(line)
+                && indent(old) == indent(new)
+                && (self.language.lines.keeps_reach)(old, new)
         };
         !removed.is_empty()
             && removed.len() == self.added().count()
@@ -153,8 +164,14 @@ impl Fragment<'_> {
             return false;
         };
         // Walk up and out. A line that ran, with nothing shallower in between, is in the same function.
-        let first = self.lines(old.clone()).next().filter(|&(line, _)| self.is_hit(line));
-        for (line, text) in first.into_iter().chain(self.lines(sight.start..old.start).rev()) {
+        let first = self
+            .lines(old.clone())
+            .next()
+            .filter(|&(line, _)| self.is_hit(line));
+        for (line, text) in first
+            .into_iter()
+            .chain(self.lines(sight.start..old.start).rev())
+        {
             if self.is_hit(line) && indent(text) <= depth {
                 return indent(text) > 0;
             }

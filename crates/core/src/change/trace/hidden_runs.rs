@@ -49,7 +49,11 @@ impl<'a> Tracer<'a> {
         self.follow(function, Follow::Once, cause);
 
         // A call of a class runs its constructor.
-        let is_constructor = function.source.language.constructors.contains(&function.name());
+        let is_constructor = function
+            .source
+            .language
+            .constructors
+            .contains(&function.name());
         if let (true, Some(class)) = (is_constructor, own.parent) {
             self.follow(function.source.site(class), Follow::Once, cause);
         }

@@ -31,7 +31,10 @@ impl<'a> Folders<'a> {
         let moved = files.filter(|file| file.old != file.new);
         Self {
             root: change.root.as_deref(),
-            passing: moved.flat_map(FileChange::paths).map(|path| path.as_bstr()).collect(),
+            passing: moved
+                .flat_map(FileChange::paths)
+                .map(|path| path.as_bstr())
+                .collect(),
             lasting: Mutex::default(),
         }
     }
@@ -42,11 +45,19 @@ impl<'a> Folders<'a> {
         let holds_lasting_file = || {
             let entries = ignore::WalkBuilder::new(root.join(folder.to_path_lossy())).build();
             entries.flatten().any(|entry| {
-                let path = entry.path().strip_prefix(root).map(bytes_of).unwrap_or_default();
+                let path = entry
+                    .path()
+                    .strip_prefix(root)
+                    .map(bytes_of)
+                    .unwrap_or_default();
                 entry.path().is_file() && !self.passing.contains(path.as_bstr())
             })
         };
-        *self.lasting.lock().entry(folder.to_vec()).or_insert_with(holds_lasting_file)
+        *self
+            .lasting
+            .lock()
+            .entry(folder.to_vec())
+            .or_insert_with(holds_lasting_file)
     }
 }
 
@@ -62,7 +73,12 @@ impl Tracer<'_> {
     }
 
     /// Takes those who see a file come or go, and those of whom nothing is known.
-    pub(super) fn trace_presence_of_file(&mut self, change: &FileChange, folders: &Folders, cause: CauseId) {
+    pub(super) fn trace_presence_of_file(
+        &mut self,
+        change: &FileChange,
+        folders: &Folders,
+        cause: CauseId,
+    ) {
         self.take_readers(Input::Anything, cause, Link::HasUnseenProcess);
         if change.changes_mode {
             self.take_readers(Input::Sought(change.path().clone()), cause, Link::Seeks);
@@ -95,7 +111,9 @@ impl Tracer<'_> {
     /// Takes all who depend on anything in a folder whose files the change does not show.
     pub(super) fn trace_whole_folder(&mut self, folder: &[u8], cause: CauseId) {
         let is_inside = |path: &[u8]| path == folder || is_below(path, folder);
-        let tests = self.evidence.readers_of_any(|input| input.path().is_some_and(|path| is_inside(path)));
+        let tests = self
+            .evidence
+            .readers_of_any(|input| input.path().is_some_and(|path| is_inside(path)));
         self.take(tests, cause, Link::Reads, Reason::Input);
     }
 
@@ -111,7 +129,9 @@ impl Tracer<'_> {
         }
 
         let texts = change.texts().filter(|_| !is_renamed);
-        let Some(mut meaning) = texts.and_then(|both| manifests::compare(path, &both.old, &both.new)) else {
+        let Some(mut meaning) =
+            texts.and_then(|both| manifests::compare(path, &both.old, &both.new))
+        else {
             let cause = self.then(cause, Link::HasSettings);
             self.take_everything(cause);
             return true;
@@ -135,7 +155,9 @@ impl Tracer<'_> {
             if meaning.packages.contains(name) {
                 tests |= unrecorded;
             }
-            let cause = self.impact.start(path.to_string(), Link::Package(name.name.clone()));
+            let cause = self
+                .impact
+                .start(path.to_string(), Link::Package(name.name.clone()));
             self.take(tests, cause, Link::LoadsPackage, Reason::Input);
         }
         true

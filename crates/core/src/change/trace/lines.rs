@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::mem::take;
 use std::ops::Range;
 
+use bstr::BStr;
 use ctsel_lang::Kind;
 use roaring::RoaringBitmap;
 
@@ -21,14 +22,25 @@ const OWN_LINE: u64 = 8;
 impl<'a> Tracer<'a> {
     /// Takes the tests that reach a statement. If its lines do not show them, those of the statement
     /// around it do.
-    pub(super) fn take_statement(&mut self, site: Site<'a>, mut place: usize, cause: CauseId, rung: Rung) {
+    pub(super) fn take_statement(
+        &mut self,
+        site: Site<'a>,
+        mut place: usize,
+        cause: CauseId,
+        rung: Rung,
+    ) {
         let known = self.evidence.lines_of(&site.source.path);
         let loses_lines = site.source.language.loses_lines;
         while let Some(parent) = site.statement(place).parent {
             let own = site.statement(place);
             if !own.is_hoisted && !loses_lines && known.has_run(&own.lines) {
                 let title = site.title();
-                self.take_lines(&site.source.path, &own.lines, cause, Link::Runs { title, rung });
+                self.take_lines(
+                    &site.source.path,
+                    &own.lines,
+                    cause,
+                    Link::Runs { title, rung },
+                );
                 return self.follow_hidden_runs(site, cause);
             }
             place = parent;
@@ -85,20 +97,29 @@ impl<'a> Tracer<'a> {
     }
 
     /// Takes the tests that hit some lines, or that use the result of a run of them.
-    pub(super) fn take_lines(&mut self, path: &[u8], lines: &Range<u32>, cause: CauseId, link: Link) {
+    pub(super) fn take_lines(
+        &mut self,
+        path: &[u8],
+        lines: &Range<u32>,
+        cause: CauseId,
+        link: Link,
+    ) {
         let known = self.evidence.lines_of(path);
         if !known.has_run(lines) {
             return;
         }
-        if self.evidence.index.origin.edited.contains(bstr::BStr::new(path)) {
-            let cause = self.then(cause, Link::EditedWhenRecorded(path.escape_ascii().to_string()));
+        if self.evidence.index.origin.edited.contains(BStr::new(path)) {
+            let cause = self.then(cause, Link::EditedWhenRecorded(BStr::new(path).to_string()));
             return self.take_loaders(path, cause);
         }
 
         let hit = self.then(cause, link);
         let edit = self.impact.edit(cause);
         for group in groups_in(known.stable, lines).map(GroupId) {
-            let first = GroupImpact { weight: 0, cause: hit };
+            let first = GroupImpact {
+                weight: 0,
+                cause: hit,
+            };
             self.impact.groups.entry(group).or_insert(first).weight += 1;
             self.impact.reaches.insert((edit, group));
         }
@@ -114,7 +135,9 @@ impl<'a> Tracer<'a> {
         if known.once.meets(lines) {
             let cause = self.then(cause, Link::RunsOnce);
             self.take_everything(cause);
-        } else if known.at_import.meets(lines) && !(has_borrowers && self.evidence.unrecorded.is_empty()) {
+        } else if known.at_import.meets(lines)
+            && !(has_borrowers && self.evidence.unrecorded.is_empty())
+        {
             let cause = self.then(cause, Link::RunsAtImport);
             self.take_loaders(path, cause);
         }
@@ -135,13 +158,21 @@ impl<'a> Tracer<'a> {
         let unstable = take(&mut self.unstable);
         for (cause, tests) in self.tests_by_cause(&index.unstable, &unstable) {
             let reason = Reason::ChangedLine;
-            self.impact.taken.push(Taken { cause, reason, tests });
+            self.impact.taken.push(Taken {
+                cause,
+                reason,
+                tests,
+            });
         }
         let borrowed = take(&mut self.borrowed);
         for (hit, tests) in self.tests_by_cause(&index.borrowed, &borrowed) {
             let cause = self.then(self.impact.shortened(hit), Link::Borrows);
             let reason = Reason::ChangedLine;
-            self.impact.taken.push(Taken { cause, reason, tests });
+            self.impact.taken.push(Taken {
+                cause,
+                reason,
+                tests,
+            });
         }
     }
 

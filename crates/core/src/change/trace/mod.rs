@@ -148,7 +148,11 @@ impl<'a> Tracer<'a> {
             self.impact.wide.push(cause);
         }
         if !is_all || reason == Reason::Input {
-            self.impact.taken.push(Taken { cause, reason, tests });
+            self.impact.taken.push(Taken {
+                cause,
+                reason,
+                tests,
+            });
         }
     }
 
@@ -159,7 +163,11 @@ impl<'a> Tracer<'a> {
     fn finish(mut self) -> Impact {
         // Once every test is selected, nothing more can be learnt.
         while self.impact.wide.is_empty() {
-            if let Some(task) = self.queue.pop_front().or_else(|| self.once_queue.pop_front()) {
+            if let Some(task) = self
+                .queue
+                .pop_front()
+                .or_else(|| self.once_queue.pop_front())
+            {
                 self.run(task);
             } else if !self.take_users_of_keepers() {
                 break;
@@ -168,7 +176,11 @@ impl<'a> Tracer<'a> {
         self.take_indirect_groups();
 
         let mut impact = self.impact;
-        for words in [&mut impact.gaps, &mut impact.new_test_files, &mut impact.ignored] {
+        for words in [
+            &mut impact.gaps,
+            &mut impact.new_test_files,
+            &mut impact.ignored,
+        ] {
             *words = take(words).into_iter().unique().collect();
         }
         impact

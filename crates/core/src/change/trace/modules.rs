@@ -19,7 +19,9 @@ impl<'a> Tracer<'a> {
         let unrecorded = &self.evidence.unrecorded;
         let mut tests = self.recorded_loaders(path);
         if !unrecorded.is_empty() {
-            tests |= self.likely_loaders(path).map_or(unrecorded.clone(), |own| own & unrecorded);
+            tests |= self
+                .likely_loaders(path)
+                .map_or(unrecorded.clone(), |own| own & unrecorded);
         }
         tests
     }
@@ -32,7 +34,8 @@ impl<'a> Tracer<'a> {
             let folder = folder_of(path);
             let near = evidence.recorded_sources(folder);
             for other in near.take_while(|other| other.starts_with(folder)) {
-                let is_linked = !evidence.test_code.holds_tests(path) || evidence.test_code.holds_tests(other);
+                let is_linked =
+                    !evidence.test_code.holds_tests(path) || evidence.test_code.holds_tests(other);
                 if folder_of(other) == folder && is_linked {
                     tests |= evidence.recorded_loaders(other);
                 }
@@ -46,7 +49,10 @@ impl<'a> Tracer<'a> {
         let evidence = self.evidence;
         let language = Language::of(path);
         let hitters = || evidence.hitters(path);
-        if language.family == Family::JavaScript && evidence.isolates_modules() && !hitters().is_empty() {
+        if language.family == Family::JavaScript
+            && evidence.isolates_modules()
+            && !hitters().is_empty()
+        {
             return Some(hitters() | evidence.tests_in(path));
         }
         if !evidence.test_code.matches(path) && evidence.paths.indexed_as(path).is_some() {
@@ -70,7 +76,8 @@ impl<'a> Tracer<'a> {
             let module = language.module_name(file).to_str().ok()?;
             for user in self.sources.mentioning(module) {
                 let mut uses = user.outline().uses_of(module);
-                let names_it = uses.any(|own| own.form != Form::Bare || language.loading != Loading::Imported);
+                let names_it =
+                    uses.any(|own| own.form != Form::Bare || language.loading != Loading::Imported);
                 if names_it && !files.contains(&&user.path[..]) {
                     files.push(&user.path);
                 }
@@ -85,7 +92,12 @@ impl<'a> Tracer<'a> {
         }
         let link = Link::Loads(path.as_bstr().to_string());
         if self.evidence.test_code.matches(path) {
-            self.take(self.evidence.tests_in(path), cause, link.clone(), Reason::ChangedTest);
+            self.take(
+                self.evidence.tests_in(path),
+                cause,
+                link.clone(),
+                Reason::ChangedTest,
+            );
         }
         self.take(self.loaders(path), cause, link, Reason::ChangedFile);
     }
@@ -100,7 +112,9 @@ impl<'a> Tracer<'a> {
         }
         let module = language.module_name(path).to_str().unwrap_or_default();
         let users = self.sources.mentioning(module);
-        users.iter().all(|user| user.outline().uses_of(module).next().is_none())
+        users
+            .iter()
+            .all(|user| user.outline().uses_of(module).next().is_none())
     }
 
     /// Sees to it that one test loads a file, so that a file which no longer builds is noticed.
@@ -121,7 +135,11 @@ impl<'a> Tracer<'a> {
         }
         let cause = self.then(cause, Link::ChecksLoading(path.as_bstr().to_string()));
         let reason = Reason::ChangedFile;
-        self.impact.loaders.push(Taken { cause, reason, tests });
+        self.impact.loaders.push(Taken {
+            cause,
+            reason,
+            tests,
+        });
     }
 
     pub(super) fn take_tests_with_unseen_lines(&mut self, path: &[u8], cause: CauseId) {
@@ -148,7 +166,7 @@ impl<'a> Tracer<'a> {
         let loaders = self.evidence.recorded_loaders(&module.path);
         let is_test_code = self.evidence.test_code.matches(&module.path);
         if !loaders.is_empty() && !is_test_code && self.sources.importers(module).is_empty() {
-            let cause = self.then(cause, Link::NamesDoNotShow(module.path.to_string()));
+            let cause = self.then(cause, Link::NamesDoNotShow);
             self.take_loaders(&module.path, cause);
         }
     }
@@ -165,13 +183,18 @@ impl<'a> Tracer<'a> {
 
     /// A file that needs a removed name as it loads fails all its loaders.
     pub(super) fn take_tests_that_fail_to_load(&mut self, site: Site<'a>, cause: CauseId) {
-        if site.declaration().scope != Scope::Module || self.is_still_declared(site) {
+        let runs_at_import = site.source.language.loading == Loading::Imported;
+        let is_member = site.declaration().scope == Scope::Member;
+        if !runs_at_import || is_member || self.is_still_declared(site) {
             return;
         }
         let mut files = self.sources.importers(site.source);
         files.push(site.source);
         for file in files {
-            let source = self.sources.versions_of(&file.path).map_or(file, |both| &both.new);
+            let source = self
+                .sources
+                .versions_of(&file.path)
+                .map_or(file, |both| &both.new);
             let is_needed = site.names().any(|name| {
                 let mut uses = source.outline().uses_of(name.text);
                 uses.any(|usage| {
@@ -187,16 +210,25 @@ impl<'a> Tracer<'a> {
     }
 
     /// An import that comes or goes may change which modules have run.
-    pub(super) fn take_effects_of_import(&mut self, site: Site<'a>, cause: CauseId, is_added: bool) {
+    pub(super) fn take_effects_of_import(
+        &mut self,
+        site: Site<'a>,
+        cause: CauseId,
+        is_added: bool,
+    ) {
         let path = &site.source.path;
-        let (Some(import), Some(both)) = (&site.declaration().import, self.sources.versions_of(path)) else {
+        let (Some(import), Some(both)) =
+            (&site.declaration().import, self.sources.versions_of(path))
+        else {
             return;
         };
         if site.source.language.loading != Loading::Imported {
             return;
         }
         let other = if is_added { &both.old } else { &both.new };
-        let mut others = other.sites().filter_map(|own| own.declaration().import.as_ref());
+        let mut others = other
+            .sites()
+            .filter_map(|own| own.declaration().import.as_ref());
         let is_loaded_by_both = others.any(|own| own.path == import.path);
 
         let mut names = Vec::from_iter(import.original.as_deref());
@@ -225,7 +257,8 @@ impl<'a> Tracer<'a> {
     fn is_loaded_anyway(&self, module: &'a Source<'a>, importer: &[u8], is_added: bool) -> bool {
         let evidence = self.evidence;
         let tests = evidence.recorded_loaders(importer);
-        let is_loaded_by_all = |file: &Source| tests.is_subset(&evidence.recorded_loaders(&file.path));
+        let is_loaded_by_all =
+            |file: &Source| tests.is_subset(&evidence.recorded_loaders(&file.path));
         if !evidence.unrecorded.is_empty() {
             return false;
         }
@@ -233,7 +266,8 @@ impl<'a> Tracer<'a> {
             return is_loaded_by_all(module);
         }
         let mut others = self.sources.importers(module).into_iter();
-        others.any(|other| self.sources.versions_of(&other.path).is_none() && is_loaded_by_all(other))
+        others
+            .any(|other| self.sources.versions_of(&other.path).is_none() && is_loaded_by_all(other))
     }
 
     /// Whether loading a module, or one that it imports, does more than bind names.
@@ -245,10 +279,14 @@ impl<'a> Tracer<'a> {
             for site in module.sites() {
                 let own = site.declaration();
                 let is_call = own.kind == Kind::Value && own.reach == Reach::Loaders;
-                if own.kind == Kind::Effect || own.is_registered || is_call || !own.bases.is_empty() {
+                if own.kind == Kind::Effect || own.is_registered || is_call || !own.bases.is_empty()
+                {
                     return true;
                 }
-                let imported = own.import.iter().flat_map(|own| self.modules_now(module, &own.module));
+                let imported = own
+                    .import
+                    .iter()
+                    .flat_map(|own| self.modules_now(module, &own.module));
                 for other in imported {
                     if !modules.iter().any(|known| known.path == other.path) {
                         modules.push(other);
@@ -262,8 +300,13 @@ impl<'a> Tracer<'a> {
     /// A new type may take the place of one that a star imported.
     pub(super) fn trace_new_names(&mut self, file: &'a Source<'a>, cause: CauseId) {
         if file.language.family == Family::Jvm {
-            let types = file.sites().filter(|own| own.declaration().parent.is_none());
-            for name in types.filter(|own| own.declaration().kind == Kind::Type).flat_map(Site::names) {
+            let types = file
+                .sites()
+                .filter(|own| own.declaration().parent.is_none());
+            for name in types
+                .filter(|own| own.declaration().kind == Kind::Type)
+                .flat_map(Site::names)
+            {
                 self.enqueue(name, super::Follow::All, cause);
             }
         }
@@ -280,10 +323,15 @@ impl<'a> Tracer<'a> {
         }
         if module.language.rules_its_folder(&module.path) {
             let folder = folder_of(&module.path);
-            let tests = self
-                .evidence
-                .readers_of_any(|input| matches!(input, Input::Source(path) if is_below(path, folder)));
-            self.take(tests, cause, Link::Loads(module.path.to_string()), Reason::ChangedFile);
+            let tests = self.evidence.readers_of_any(
+                |input| matches!(input, Input::Source(path) if is_below(path, folder)),
+            );
+            self.take(
+                tests,
+                cause,
+                Link::Loads(module.path.to_string()),
+                Reason::ChangedFile,
+            );
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Follows a changed declaration to its uses, and on from the declarations that hold those.
 
+use bstr::BStr;
 use ctsel_lang::{Form, Kind, Loading, Part, Reach, Scope};
 
 use super::{Follow, Task, Tracer, Visit};
@@ -58,8 +59,12 @@ impl<'a> Tracer<'a> {
     pub(super) fn follow(&mut self, site: Site<'a>, follow: Follow, cause: CauseId) {
         let own = site.declaration();
         // All who use it load its file, and those are taken. Only a constant may be copied elsewhere.
-        let is_copied = own.kind == Kind::Value && site.source.language.loading != Loading::Imported;
-        if follow == Follow::All && own.reach == Reach::Loaders && own.kind != Kind::Function && !is_copied {
+        let is_copied = own.kind == Kind::Value && site.source.language.copies_constants;
+        if follow == Follow::All
+            && own.reach == Reach::Loaders
+            && own.kind != Kind::Function
+            && !is_copied
+        {
             return;
         }
         for name in site.names() {
@@ -73,7 +78,11 @@ impl<'a> Tracer<'a> {
             return;
         }
         let name = Name { source, ..name };
-        let task = Task { name, follow, cause };
+        let task = Task {
+            name,
+            follow,
+            cause,
+        };
         match follow {
             Follow::Once => self.once_queue.push_back(task),
             _ => self.queue.push_back(task),
@@ -81,9 +90,19 @@ impl<'a> Tracer<'a> {
     }
 
     /// Finds the uses of a name, and takes each that matters.
-    pub(super) fn run(&mut self, Task { name, follow, cause }: Task<'a>) {
+    pub(super) fn run(
+        &mut self,
+        Task {
+            name,
+            follow,
+            cause,
+        }: Task<'a>,
+    ) {
         for found in self.sources.uses_of(name) {
-            if !self.evidence.may_meet(&name.source.path, &found.source.path) {
+            if !self
+                .evidence
+                .may_meet(&name.source.path, &found.source.path)
+            {
                 continue;
             }
             if found.is_import() {
@@ -101,11 +120,11 @@ impl<'a> Tracer<'a> {
                 self.enqueue(Name { source, ..name }, follow, cause);
             }
         }
-        if follow == Follow::All {
+        if matches!(follow, Follow::All | Follow::CompileTime) {
             self.take_unreadable_users(name, cause);
-            if name.scope == Scope::Module && name.text != "*" {
-                self.take_module_readers(name.source, cause);
-            }
+        }
+        if follow == Follow::All && name.scope == Scope::Module && name.text != "*" {
+            self.take_module_readers(name.source, cause);
         }
     }
 
@@ -123,7 +142,9 @@ impl<'a> Tracer<'a> {
     fn matters(&self, found: Found, follow: Follow) -> bool {
         let usage = found.usage;
         match follow {
-            Follow::Signature => !usage.is_call || self.evidence.test_code.matches(&found.source.path),
+            Follow::Signature => {
+                !usage.is_call || self.evidence.test_code.matches(&found.source.path)
+            }
             Follow::Notes => usage.escapes && usage.part != Part::Notes,
             _ => true,
         }
@@ -144,7 +165,8 @@ impl<'a> Tracer<'a> {
                     self.take_doctests(path, cause);
                 }
                 // A decorator may act on an annotation.
-                if holder.declaration().is_registered && !matches!(found.usage.form, Form::Text(_)) {
+                if holder.declaration().is_registered && !matches!(found.usage.form, Form::Text(_))
+                {
                     self.reach(holder, cause);
                 }
             }
@@ -156,8 +178,13 @@ impl<'a> Tracer<'a> {
         let has_none = self.evidence.test_code.holds_tests(path)
             || ctsel_lang::Language::of(path).note_readers.is_empty();
         if !has_none {
-            let link = Link::Mentions(path.escape_ascii().to_string());
-            self.take(self.evidence.tests_in(path), cause, link, Reason::ChangedTest);
+            let link = Link::Mentions(BStr::new(path).to_string());
+            self.take(
+                self.evidence.tests_in(path),
+                cause,
+                link,
+                Reason::ChangedTest,
+            );
         }
     }
 
@@ -167,7 +194,8 @@ impl<'a> Tracer<'a> {
             return;
         }
         for file in self.sources.mentioning(name.text) {
-            if !file.language.has_grammar() && self.evidence.may_meet(&name.source.path, &file.path) {
+            if !file.language.has_grammar() && self.evidence.may_meet(&name.source.path, &file.path)
+            {
                 self.take_whole_file(&file.path, cause);
             }
         }
@@ -182,9 +210,14 @@ impl<'a> Tracer<'a> {
     }
 
     fn take_whole_file(&mut self, path: &[u8], cause: CauseId) {
-        let title = path.escape_ascii().to_string();
+        let title = BStr::new(path).to_string();
         let tests = self.evidence.tests_in(path) | self.evidence.recorded_loaders(path);
-        self.take(tests, cause, Link::Mentions(title.clone()), Reason::ChangedFile);
+        self.take(
+            tests,
+            cause,
+            Link::Mentions(title.clone()),
+            Reason::ChangedFile,
+        );
         let rung = Rung::Uses;
         self.take_lines(path, &(0..u32::MAX), cause, Link::Runs { title, rung });
     }
