@@ -87,7 +87,7 @@ fn each_kind_of_edit_selects_its_tests() {
         ),
         ("int second", "// Two.\nint second", ""),
         // The source of `far` is not at hand, so it may use the name too.
-        ("limit = 3", "limit = 4", "far small big"),
+        ("limit = 3", "limit = 4", "far big small"),
         ("a.h", "b.h", "small big two far"),
     ] {
         assert_eq!(
@@ -397,7 +397,7 @@ fn an_edit_that_changes_who_reaches_a_line_selects_the_function() {
         ),
         ("src/a.py", python, "g()", "h()", "two"),
         ("src/a.py", python, "    y =", "        y =", "one two"),
-        ("src/a.py", python, "y =", "len =", "one two"),
+        ("src/a.py", python, "y =", "g =", "one two"),
         ("src/a.py", python, "def f", "# Copyright\ndef f", ""),
     ] {
         assert_eq!(selected(file, source, old, new), tests, "{new}");

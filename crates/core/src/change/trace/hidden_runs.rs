@@ -35,10 +35,11 @@ impl<'a> Tracer<'a> {
     fn may_run_once(&self, site: Site) -> bool {
         let language = site.source.language;
         let evidence = self.evidence;
-        language.shares_process
-            && !evidence.unrecorded.is_empty()
-            && !site.declaration().is_test
-            && !(language.family == Family::JavaScript && evidence.isolates_modules())
+        if evidence.unrecorded.is_empty() || site.declaration().is_test {
+            return false;
+        }
+        let is_isolated = language.family == Family::JavaScript && evidence.isolates_modules();
+        language.shares_process && !is_isolated
     }
 
     fn climb_from(&mut self, function: Site<'a>, cause: CauseId) {
