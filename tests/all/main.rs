@@ -20,6 +20,7 @@ mod ladder;
 mod lcov;
 mod matrix;
 mod maven;
+mod maven_inputs;
 mod native;
 mod native_inputs;
 mod nightly;

@@ -118,6 +118,7 @@ impl<'a> Collection<'a> {
     }
 
     /// These lines ran once, and any test may use the result.
+    #[allow(dead_code)]
     pub fn mark_shared(&self, file: &[u8], lines: impl IntoIterator<Item = u32>) {
         self.findings.lock().marks.once.add(file, lines);
     }

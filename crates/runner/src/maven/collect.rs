@@ -1,33 +1,36 @@
 //! Records every test in one run of Maven. The hook saves JaCoCo's data before and after each test,
-//! and `Lines.java` turns that into lcov.
+//! and `Lines.java` turns that into lcov. ctsel's own agent traces what each test depends on.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use ctsel_base::error::Result;
 use ctsel_base::process::Call;
 use ctsel_base::trace::Stage;
-use ctsel_core::read::Inputs;
 use rayon::prelude::*;
 
-use super::hooks::{ENTRIES_AGENT, INSTALL, jdk};
+use super::agent::Agents;
+use super::evidence;
+use super::hooks::INSTALL;
 use super::invoke::{Choice, mvn, run_one_at_a_time, set_agents};
-use super::jars::jacoco_class_path;
+use super::layout::root_for_jvm;
 use super::list::tests_in;
 use super::log::Log;
 use super::modules::{modules, own_class_patterns};
+use super::trace::Trace;
 use crate::collection::Collection;
 use crate::event::HookedCommand;
-use crate::files::files_with_extension;
 use crate::project::Project;
 use crate::stage;
+use crate::watch::Watch;
 
 pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> {
-    let jacoco = Jacoco::find(project)?;
+    let agents = Agents::build(project)?;
     let coverage = project.fresh_folder("coverage")?;
     let modules = modules(project);
-    let mut hooked = mvn_with_coverage(project, &jacoco, &modules, &coverage)?;
+    let mut hooked = mvn_with_coverage(project, &agents, &modules, &coverage)?;
+    // The agent sees what the JVMs read, and the watcher what their child processes do.
+    let watch = Watch::new(project)?;
+    hooked.command = watch.wrap(hooked.command);
 
     let running = Stage::start(stage::RUNNING);
     let status = Call::new(&mut hooked.command, INSTALL).show_progress()?;
@@ -41,11 +44,14 @@ pub(super) fn collect(project: &Project, collection: &Collection) -> Result<()> 
     drop(running);
 
     let _stage = Stage::start(stage::READING_COVERAGE);
-    jacoco.convert_to_lcov(&coverage, &modules)?;
+    let classes = agents.read(&coverage, &modules)?;
     let files = log.coverage_files().par_bridge();
     files.try_for_each(|(test, file)| read_lines(collection, test, &coverage.join(file)))?;
+
+    let trace = Trace::read(&log, &coverage, watch.read()?)?;
+    evidence::record(project, collection, &modules, classes, &trace);
     collection.record(log.entries());
-    mark_lines_between_tests(project, collection, &coverage)
+    Ok(())
 }
 
 /// A test that ran no line of the product has no file.
@@ -62,85 +68,18 @@ fn read_lines(collection: &Collection, test: &str, file: &Path) -> Result<()> {
 /// Maven with the agents, which goes on after a test that fails.
 fn mvn_with_coverage(
     project: &Project,
-    jacoco: &Jacoco,
+    agents: &Agents,
     modules: &[PathBuf],
     coverage: &Path,
 ) -> Result<HookedCommand> {
-    let jacoco_jar = jacoco.unpack_agent(project)?;
     let mut hooked = mvn(project, Choice::All)?;
     let command = &mut hooked.command;
     run_one_at_a_time(command);
 
-    let includes = own_class_patterns(modules)?;
-    let jacoco_agent = format!("{}=output=none,includes={includes}", jacoco_jar.display());
-    // JaCoCo comes first, as it knows a class by the bytes that it is given.
-    set_agents(command, &[jacoco_agent, ENTRIES_AGENT.build(project)?]);
+    set_agents(command, &agents.options(&own_class_patterns(modules)?));
 
+    command.env("CTSEL_ROOT", root_for_jvm(project));
     command.env("CTSEL_COVERAGE", coverage);
     command.args(["-Dmaven.test.failure.ignore=true", "-Djacoco.skip=true"]);
     Ok(hooked)
-}
-
-/// What runs between tests, such as the set-up of a class, serves many of them.
-fn mark_lines_between_tests(
-    project: &Project,
-    collection: &Collection,
-    coverage: &Path,
-) -> Result<()> {
-    let mut files = files_with_extension(coverage, "info")?;
-    files.retain(|file| is_from_between_tests(file));
-    let mut inputs = Inputs::new(files);
-    inputs.root = Some(project.root.clone());
-
-    let between_tests = inputs.read(&())?.index.coverage;
-    for file in between_tests.files() {
-        let lines = file.runs().iter().flat_map(|run| run.start..run.end);
-        collection.mark_shared(file.path(), lines);
-    }
-    Ok(())
-}
-
-/// The hook starts the name of each file with `test` or `shared`.
-fn is_from_between_tests(file: &Path) -> bool {
-    let name = file.file_name().unwrap_or_default();
-    name.to_string_lossy().starts_with("shared")
-}
-
-/// JaCoCo's libraries, and the program that calls them.
-struct Jacoco {
-    class_path: OsString,
-    program: PathBuf,
-}
-
-impl Jacoco {
-    fn find(project: &Project) -> Result<Self> {
-        Ok(Self {
-            class_path: jacoco_class_path(project)?,
-            program: project.write("Lines.java", include_str!("Lines.java"))?,
-        })
-    }
-
-    /// Writes out JaCoCo's agent, and returns its path.
-    fn unpack_agent(&self, project: &Project) -> Result<PathBuf> {
-        let _stage = Stage::start("unpacking JaCoCo's agent");
-        let agent = project.scratch("agent.jar");
-        let mut java = self.command();
-        java.arg("agent").arg(&agent);
-        Call::new(&mut java, INSTALL).output("unpacking JaCoCo's agent")?;
-        Ok(agent)
-    }
-
-    /// Writes an lcov file beside each file of JaCoCo's data in `folder` that has lines.
-    fn convert_to_lcov(&self, folder: &Path, modules: &[PathBuf]) -> Result<()> {
-        let mut java = self.command();
-        java.arg(folder).args(modules);
-        Call::new(&mut java, INSTALL).output("reading JaCoCo's data")?;
-        Ok(())
-    }
-
-    fn command(&self) -> Command {
-        let mut java = jdk("java");
-        java.arg("-cp").arg(&self.class_path).arg(&self.program);
-        java
-    }
 }

@@ -9,6 +9,8 @@ use std::path::PathBuf;
 use ctsel_core::index::Outcome;
 use serde::Deserialize;
 
+use super::trace::Span;
+
 /// One line of a JVM's log.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -23,6 +25,10 @@ pub(super) enum Event {
     Deselected {
         test: String,
     },
+    /// JUnit has found the tests, and is about to run them. Logged only by `collect`.
+    Jvm(Jvm),
+    /// What the agent saw since the last span. The next event says what it led up to.
+    Span(Span),
     Started(Node),
     /// A node that is skipped ends without a start.
     Ended {
@@ -30,6 +36,23 @@ pub(super) enum Event {
         outcome: Outcome,
         coverage: Option<PathBuf>,
     },
+}
+
+/// What the tests of a JVM run on.
+#[derive(Deserialize)]
+pub(super) struct Jvm {
+    /// Maven's local repository.
+    pub repository: Option<PathBuf>,
+    class_path: String,
+    module_path: String,
+}
+
+impl Jvm {
+    /// The jars and the folders of classes.
+    pub fn code(&self) -> impl Iterator<Item = PathBuf> {
+        let paths = [&self.class_path, &self.module_path];
+        paths.into_iter().flat_map(std::env::split_paths)
+    }
 }
 
 /// A node of JUnit's tree, at some moment.

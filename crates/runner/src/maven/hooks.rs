@@ -1,4 +1,4 @@
-//! Compiles ctsel's own Java code: the hook inside JUnit, and the agents inside the JVM.
+//! Compiles ctsel's own Java code: the hook inside JUnit, and the agent that watches parameters.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -21,7 +21,15 @@ struct HookClass {
     service: Option<&'static str>,
 }
 
+/// The source of a class that the hook and the agent both have.
+pub(super) const JSON: &str = include_str!("Json.java");
+
 const HOOK: &[HookClass] = &[
+    HookClass {
+        name: "Json",
+        source: JSON,
+        service: None,
+    },
     HookClass {
         name: "Requests",
         source: include_str!("hook/Requests.java"),
@@ -69,12 +77,6 @@ pub(super) struct Agent {
     name: &'static str,
     source: &'static str,
 }
-
-/// Notes which methods are entered, for coverage.
-pub(super) const ENTRIES_AGENT: Agent = Agent {
-    name: "Entries",
-    source: include_str!("Entries.java"),
-};
 
 /// Logs which test uses which parameter.
 pub(super) const WATCH_AGENT: Agent = Agent {

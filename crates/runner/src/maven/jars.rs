@@ -1,9 +1,8 @@
 //! Finds libraries in the user's Maven repository, or the system's.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use ctsel_base::error::{Error, Result};
+use ctsel_base::error::Result;
 use ctsel_base::process;
 
 use crate::files::children_of;
@@ -31,15 +30,15 @@ pub(super) fn asm(project: &Project) -> Result<PathBuf> {
     jar.ok_or_else(|| process::missing("ASM", INSTALL_ASM))
 }
 
-/// The class path of JaCoCo and what it needs.
-pub(super) fn jacoco_class_path(project: &Project) -> Result<OsString> {
+/// The jars of JaCoCo and what it needs.
+pub(super) fn jacoco(project: &Project) -> Result<Vec<PathBuf>> {
     let mut jars =
         find(project, JACOCO).ok_or_else(|| process::missing("JaCoCo", INSTALL_JACOCO))?;
     // Only older versions of ASM need this one.
     if let Some(analysis) = find(project, &[ASM_ANALYSIS]) {
         jars.extend(analysis);
     }
-    std::env::join_paths(jars).map_err(|cause| Error::usage(format!("the path of JaCoCo: {cause}")))
+    Ok(jars)
 }
 
 /// The newest jar of each artifact, from the first repository that has them all.
@@ -55,7 +54,7 @@ fn repositories(project: &Project) -> Vec<PathBuf> {
     let mut repositories = Vec::new();
     for arg in &project.settings.args {
         if let Some(folder) = arg.strip_prefix("-Dmaven.repo.local=") {
-            repositories.push(folder.into());
+            repositories.push(project.folder.join(folder));
         }
     }
     if let Some(home) = std::env::home_dir() {

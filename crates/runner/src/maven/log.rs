@@ -14,7 +14,7 @@ use crate::event::HookedCommand;
 use crate::results::{entry, one_for_each_test};
 
 pub(super) struct Log {
-    jvms: Vec<Vec<Event>>,
+    pub jvms: Vec<Vec<Event>>,
 }
 
 impl Log {

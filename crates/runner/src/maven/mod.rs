@@ -1,18 +1,27 @@
 //! Maven with JUnit 5 and JaCoCo. One run records every test, through a hook that ctsel compiles on
 //! the spot.
 
+mod agent;
+mod build_step;
+mod classes;
 mod collect;
 mod event;
+mod evidence;
+mod graph;
 mod hooks;
 mod invoke;
 mod jars;
+mod layout;
+mod libraries;
 mod list;
 mod log;
 mod modules;
 mod outcomes;
+mod reach;
 mod run;
 mod stand_ins;
 mod times;
+mod trace;
 
 use ctsel_base::error::Result;
 

@@ -59,7 +59,7 @@ impl<'a> Outcomes<'a> {
                     outcomes.advance(node, Progress::Ended);
                     outcomes.spread(node, *outcome);
                 }
-                Event::Listed { .. } | Event::Deselected { .. } => {}
+                _ => {}
             }
         }
         outcomes

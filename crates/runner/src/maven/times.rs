@@ -48,7 +48,7 @@ impl<'a> Times<'a> {
             match event {
                 Event::Started(node) => times.start(node),
                 Event::Ended { node, .. } => times.end(node),
-                Event::Listed { .. } | Event::Deselected { .. } => {}
+                _ => {}
             }
         }
         times

@@ -1,5 +1,6 @@
 package ctsel;
 
+import ctsel.json.Json;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -35,7 +36,7 @@ final class Question {
     }
 
     private static String lineOf(String test) {
-        return Log.object("test", Log.quoted(test), "class", Log.quoted(test.substring(0, test.indexOf('#'))));
+        return Json.object("test", Json.quoted(test), "class", Json.quoted(test.substring(0, test.indexOf('#'))));
     }
 
     private static List<String> exchange(List<String> lines) throws IOException {

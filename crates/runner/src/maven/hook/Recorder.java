@@ -1,5 +1,6 @@
 package ctsel;
 
+import ctsel.json.Json;
 import java.util.Arrays;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,6 +21,9 @@ public final class Recorder implements TestExecutionListener {
     @Override
     public void testPlanExecutionStarted(TestPlan plan) {
         isInsideTest = !Shared.RUNNING.isEmpty();
+        if (!isInsideTest) {
+            Coverage.describeJvm();
+        }
     }
 
     @Override
@@ -32,9 +36,14 @@ public final class Recorder implements TestExecutionListener {
             if (node.getUniqueId().startsWith("[engine:junit-vintage]")) {
                 initialiseClassOf(test);
             }
-            Coverage.dump("shared");
+            Coverage.endSpan(false);
             Shared.RUNNING.add(node.getUniqueId());
             Shared.nameRunningTest(test);
+        } else {
+            endSpanOutsideTests();
+        }
+        if (classOf(node) != null) {
+            Coverage.startClass(classOf(node));
         }
         Log.write("started", describe(node));
     }
@@ -47,9 +56,9 @@ public final class Recorder implements TestExecutionListener {
         String coverage = null;
         if (Shared.RUNNING.remove(node.getUniqueId())) {
             Shared.nameRunningTest(Shared.EVERY_TEST);
-            coverage = Coverage.dump("test");
-        } else if (classOf(node) != null) {
-            Coverage.dump("shared");
+            coverage = Coverage.endSpan(true);
+        } else {
+            endSpanOutsideTests();
         }
         logEnd(node, outcomeOf(result), coverage);
     }
@@ -57,7 +66,14 @@ public final class Recorder implements TestExecutionListener {
     @Override
     public void executionSkipped(TestIdentifier node, String reason) {
         if (!isInsideTest) {
+            endSpanOutsideTests();
             logEnd(node, "skipped", null);
+        }
+    }
+
+    private static void endSpanOutsideTests() {
+        if (Shared.RUNNING.isEmpty()) {
+            Coverage.endSpan(false);
         }
     }
 
@@ -86,15 +102,15 @@ public final class Recorder implements TestExecutionListener {
     }
 
     private static void logEnd(TestIdentifier node, String outcome, String coverage) {
-        Log.write("ended", Log.object("node", describe(node), "outcome", Log.quoted(outcome), "coverage", Log.quoted(coverage)));
+        Log.write("ended", Json.object("node", describe(node), "outcome", Json.quoted(outcome), "coverage", Json.quoted(coverage)));
     }
 
     private static String describe(TestIdentifier node) {
-        return Log.object(
-            "id", Log.quoted(node.getUniqueId()),
+        return Json.object(
+            "id", Json.quoted(node.getUniqueId()),
             "at", Coverage.now(),
-            "test", Log.quoted(testOf(node)),
-            "class", Log.quoted(classOf(node)),
+            "test", Json.quoted(testOf(node)),
+            "class", Json.quoted(classOf(node)),
             "is_container", !node.isTest());
     }
 

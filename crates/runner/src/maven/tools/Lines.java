@@ -1,3 +1,5 @@
+package ctsel.tools;
+
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -9,7 +11,6 @@ import java.util.Set;
 import java.util.TreeSet;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import org.jacoco.agent.AgentJar;
 import org.jacoco.core.analysis.Analyzer;
 import org.jacoco.core.analysis.IClassCoverage;
 import org.jacoco.core.analysis.ICounter;
@@ -18,25 +19,20 @@ import org.jacoco.core.data.ExecutionData;
 import org.jacoco.core.data.ExecutionDataStore;
 import org.jacoco.core.tools.ExecFileLoader;
 
-/** `agent FILE` writes out JaCoCo's agent. `FOLDER MODULE...` turns each `.exec` file in a folder into lcov. */
-public final class Lines {
+/** Turns JaCoCo's data into lcov. */
+final class Lines {
     private static final List<String> LANGUAGES = List.of("java", "kotlin", "scala", "groovy");
 
-    public static void main(String[] args) throws IOException {
-        if (args[0].equals("agent")) {
-            AgentJar.extractTo(new File(args[1]));
-            return;
-        }
-
-        List<String> modules = List.of(args).subList(1, args.length);
+    /** Converts each `.exec` file in a folder. */
+    static void convertAll(Path folder, List<String> modules) throws IOException {
         List<Path> dumps;
-        try (Stream<Path> files = Files.list(Paths.get(args[0]))) {
+        try (Stream<Path> files = Files.list(folder)) {
             dumps = files.filter(file -> file.toString().endsWith(".exec")).collect(Collectors.toList());
         }
         dumps.parallelStream().forEach(dump -> convert(dump, modules));
     }
 
-    /** Writes the `.info` file for a `.exec` file and the `.entered` file that the agent `Entries` gave, if any line ran. */
+    /** Writes the `.info` file for a `.exec` file and the `.entered` file that ctsel's agent gave, if any line ran. */
     private static void convert(Path exec, List<String> modules) {
         try {
             ExecFileLoader loader = new ExecFileLoader();
@@ -66,7 +62,7 @@ public final class Lines {
         return Paths.get(exec.toString().replaceAll("exec$", extension));
     }
 
-    /** Each is a class, a tab, and a method's name and signature. */
+    /** Each is a class, a dot, and a method's name and signature. */
     private static Set<String> enteredMethods(Path file) throws IOException {
         if (!Files.exists(file)) {
             return Set.of();
@@ -77,7 +73,7 @@ public final class Lines {
     private static Set<String> classesThatRan(ExecutionDataStore data, Set<String> entered) {
         Set<String> classes = new TreeSet<>();
         for (String method : entered) {
-            classes.add(method.split("\t")[0]);
+            classes.add(method.substring(0, method.indexOf('.')));
         }
         for (ExecutionData ofClass : data.getContents()) {
             if (ofClass.hasHits()) {
@@ -109,7 +105,7 @@ public final class Lines {
 
         // A method that threw before JaCoCo's first probe has run its first line at least.
         for (IMethodCoverage method : type.getMethods()) {
-            boolean isEntered = entered.contains(type.getName() + "\t" + method.getName() + method.getDesc());
+            boolean isEntered = entered.contains(type.getName() + "." + method.getName() + method.getDesc());
             boolean isUnseen = method.getInstructionCounter().getCoveredCount() == 0;
             if (isEntered && isUnseen && method.getFirstLine() > 0) {
                 lcov.append("DA:" + method.getFirstLine() + ",1\n");
