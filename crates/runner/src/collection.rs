@@ -106,13 +106,11 @@ impl<'a> Collection<'a> {
 
     /// Some tests depend on these inputs. A test that any step names depends on nothing but the
     /// inputs of its steps, so a runner that cannot see them all must say so with an input.
-    #[allow(dead_code)]
     pub fn depend(&self, step: Step) {
         self.findings.lock().steps.push(step);
     }
 
     /// Some lines ran once, for tests that are known.
-    #[allow(dead_code)]
     pub fn share(&self, run: SharedRun) {
         self.findings.lock().shared_runs.push(run);
     }

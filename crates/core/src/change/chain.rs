@@ -116,7 +116,7 @@ impl fmt::Display for Link {
                 Rung::Place => f.write_str("the test passes that place"),
                 _ => write!(f, "the test runs {title}"),
             },
-            Self::Borrows => f.write_str("that code runs once, and the test may use its result"),
+            Self::Borrows => f.write_str("that code runs on the test's behalf"),
             Self::IsTheTest => f.write_str("that is the test"),
             Self::Loads(path) => write!(f, "the test may load {path}"),
             Self::ChecksLoading(path) => write!(f, "the test shows that {path} still loads"),

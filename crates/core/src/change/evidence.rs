@@ -58,7 +58,13 @@ impl<'a> Evidence<'a> {
         };
         evidence.unrecorded =
             &evidence.all - evidence.ids_of(&(0..recorded.len() as u32).collect());
-        evidence.unwatched = &evidence.unrecorded | evidence.readers(&Input::UnseenReads);
+        let unseen_reads = evidence.readers(&Input::UnseenReads);
+        if !unseen_reads.is_empty() {
+            // A command of the user's own shows some of what it reads, and nothing of its sources.
+            let is_source = |input: &Input| matches!(input, Input::Source(_));
+            evidence.unrecorded |= &unseen_reads - evidence.readers_of_any(is_source);
+        }
+        evidence.unwatched = &evidence.unrecorded | unseen_reads;
         evidence
     }
 
@@ -240,6 +246,11 @@ impl FileLines<'_> {
             || groups_in(self.borrowed, lines).next().is_some()
             || self.at_import.meets(lines)
             || self.once.meets(lines)
+    }
+
+    /// Whether the file has one hit that stands for all its lines, as a template has.
+    pub fn is_one_piece(&self) -> bool {
+        matches!(self.stable, [only] if only.lines() == (1..2)) && !self.is_measured(&(0..u32::MAX))
     }
 
     /// Whether the coverage would show it if these lines had run.

@@ -2,7 +2,6 @@
 //!
 //! Each ecosystem has a file. `tree` reads their formats and finds the keys that differ, and `lock`
 //! compares the packages of any lock file.
-#![allow(dead_code)]
 
 mod cargo;
 mod go;

@@ -96,6 +96,10 @@ impl<'a> Tracer<'a> {
         if site.declaration().is_test {
             self.take_test(site, cause);
         }
+        // A test may be a whole file.
+        let whole = self.evidence.index.coverage().test_id(&path.to_string());
+        let whole = whole.iter().map(|test| test.0).collect();
+        self.take(whole, cause, Link::IsTheTest, Reason::ChangedTest);
         self.take_statement(site, spot.statement, cause, rung);
         self.stress(path, &edited);
 

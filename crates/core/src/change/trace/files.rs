@@ -190,13 +190,14 @@ impl<'a> Files<'a> {
             return true;
         }
 
-        if change.changes_mode {
+        let is_whole = change.changes_mode || self.evidence.lines_of(path).is_one_piece();
+        if is_whole {
             let title = path.to_string();
             let rung = Rung::File;
             tracer.take_lines(path, &(0..u32::MAX), cause, Link::Runs { title, rung });
         }
         match versions {
-            Some(both) => tracer.trace_edits(change, both) || change.changes_mode,
+            Some(both) => tracer.trace_edits(change, both) || is_whole,
             None => {
                 tracer.trace_fragments(change);
                 true
