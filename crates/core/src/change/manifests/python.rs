@@ -17,11 +17,13 @@ enum Meaning {
     Requirements,
     /// The key is the name of a package.
     Package,
+    /// The requirements of the build.
+    BuildTools,
     /// It counts only where pytest-cov runs.
     Coverage,
 }
 
-use Meaning::{Coverage, Nothing, OwnPackage, Package, Requirements};
+use Meaning::{BuildTools, Coverage, Nothing, OwnPackage, Package, Requirements};
 
 const DESCRIPTIONS: &str = "author* classifier* description documentation download_url home-page \
     home_page homepage keywords license* long-description* long_description* maintainer* \
@@ -32,6 +34,8 @@ const TOX_OVERVIEW: &str = "env_list envlist labels min_version minversion \
 /// The usual names of environments in which no test runs.
 const IDLE_ENVIRONMENTS: &str = "black changelog docs docs-* flake8 fmt format* isort lint* mypy \
     pre-commit publish pylint pyright release ruff style type typecheck typing update-*";
+/// Build backends that only pack the sources, and write the metadata.
+const PACKING_BACKENDS: &str = "flit-core hatchling pdm-backend poetry-core uv-build";
 const COVERAGE_REPORTS: &str = "report html xml json lcov";
 
 const PYPROJECT: &[Rule<Meaning>] = &[
@@ -39,6 +43,7 @@ const PYPROJECT: &[Rule<Meaning>] = &[
     Rule(OwnPackage, &["project", "name version requires-python"]),
     Rule(Requirements, &["project", "dependencies"]),
     Rule(Requirements, &["project", "optional-dependencies", "*"]),
+    Rule(BuildTools, &["build-system", "requires"]),
     Rule(Requirements, &["dependency-groups", "*"]),
     Rule(Nothing, &["tool", "poetry", DESCRIPTIONS]),
     Rule(OwnPackage, &["tool", "poetry", "name version"]),
@@ -177,8 +182,19 @@ fn add_difference(
         Some(Package) => add_range(change, difference.name(), difference.old.is_null()),
         Some(Coverage) => change.add_tool(Python, "pytest-cov"),
         Some(Requirements) => add_requirements(change, difference),
-        None => change.add_setting(difference.key()),
+        Some(BuildTools) if only_moves_packing(difference) => {
+            change.add_own_package(Python, own_names, difference.key());
+        }
+        Some(BuildTools) | None => change.add_setting(difference.key()),
     }
+}
+
+/// Whether the build keeps its tools, and none that compiles or generates gets another range.
+fn only_moves_packing(difference: &Difference<Meaning>) -> bool {
+    let (old, new) = (List::of(difference.old), List::of(difference.new));
+    let has_same_tools = old.others == new.others && old.terms.keys().eq(new.terms.keys());
+    let mut moved = tree::differing(&old.terms, &new.terms);
+    has_same_tools && moved.all(|name| is_among(name, PACKING_BACKENDS))
 }
 
 fn add_requirements(change: &mut ManifestChange, difference: &Difference<Meaning>) {

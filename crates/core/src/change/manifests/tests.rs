@@ -100,6 +100,8 @@ version = "1.0"
 description = "A shop"
 dependencies = ["Jinja2>=3,<4", "six; os_name == 'nt'"]
 scripts.shop = "shop:main"
+[build-system]
+requires = ["flit_core<9", "cython<8"]
 [dependency-groups]
 test = ["pytest"]
 [tool.poetry.group.dev.dependencies]
@@ -123,6 +125,8 @@ fn pyproject() {
         ["sphinx", "mkdocs", ""],
         ["100", "120", "?pytest-ruff"],
         ["1.0", "1.1", "my-shop"],
+        ["<9", ">=3.11,<9", "my-shop"],
+        ["<8", "<7", "!build-system.requires"],
         ["<4", "<5", "jinja2"],
         ["'nt'", "'posix'", "six"],
         ["^13", "^14", "rich"],
