@@ -4,7 +4,7 @@
 use itertools::Itertools;
 use serde_json::json;
 
-use crate::common::{Dir, json_file};
+use crate::common::{Dir, Ran, json_file};
 use crate::runners::node_project;
 
 /// Makes `plan.json` say that these of its left-out tests were recorded with a package.
@@ -145,4 +145,72 @@ fn the_c_compiler() {
     let tests = tests_of(&dir, "ctest");
     let compiler = line_of(&dir, "cc --version | cut -d ' ' -f 2-");
     notices(&dir, "ctest", &tests, &format!("toolchain:cc={compiler}"));
+}
+
+/// Runs a script, in which `site` is where Python's packages are installed.
+#[track_caller]
+fn with_site(dir: &Dir, script: &str) -> Ran {
+    dir.shell(&format!("export PYTHONPATH=$PWD/{SITE}\n{script}"))
+        .exits(0)
+}
+
+const SITE: &str = "env/site-packages";
+
+fn install(dir: &Dir, package: &str, version: &str, module: &str) {
+    let metadata = format!("{SITE}/{package}-{version}.dist-info");
+    let description = format!("Name: {package}\nVersion: {version}\n");
+    dir.write(&format!("{metadata}/METADATA"), description);
+    dir.write(&format!("{metadata}/RECORD"), format!("{module}.py,,\n"));
+    dir.write(&format!("{SITE}/{module}.py"), "");
+}
+
+#[test]
+#[ignore = "needs pytest and coverage.py"]
+fn a_package_selects_its_tests_whether_a_lock_file_or_the_machine_changes() {
+    let dir = Dir::new();
+    install(&dir, "Tax_Rates", "1.0", "rates");
+    dir.write("test_loads.py", "import rates\ndef test(): pass\n");
+    dir.write(
+        "test_seeks.py",
+        "def test():\n try: import fast\n except ImportError: pass\n",
+    );
+    dir.write("test_plain.py", "def test(): pass\n");
+    dir.write(
+        "uv.lock",
+        "[[package]]\nname = 'tax-rates'\nversion = '1.0'\n",
+    );
+    dir.write(".gitignore", "env\n*.idx\n*.json\n*.csv\n.pytest_cache\n");
+    with_site(
+        &dir,
+        "git init -q; git add -A; git -c user.name=a -c user.email=a@b.test commit -qm a
+         ctsel collect pytest
+         ctsel select --since HEAD --format json -o plan.json",
+    );
+    dir.replace("uv.lock", "1.0", "1.1");
+    assert_eq!(dir.names("select --since HEAD"), "test_loads.py::test");
+
+    let files_run = || {
+        let script = "ctsel run pytest plan.json --save-results ran.csv >&2
+                      tail -n +2 ran.csv | cut -d . -f 1 | sort";
+        with_site(&dir, script).stdout.lines().join(" ")
+    };
+    assert_eq!(files_run(), "");
+    install(&dir, "unused", "1.0", "unused");
+    assert_eq!(files_run(), "");
+    install(&dir, "speedups", "1.0", "fast");
+    assert_eq!(files_run(), "test_seeks");
+    with_site(&dir, &format!("rm -r {SITE}/Tax_Rates-1.0.dist-info"));
+    install(&dir, "Tax_Rates", "1.1", "rates");
+    assert_eq!(files_run(), "test_loads test_seeks");
+    let entry_points = format!("{SITE}/unused-1.0.dist-info/entry_points.txt");
+    dir.write(&entry_points, "[pytest11]\nunused = unused\n");
+    assert_eq!(files_run(), "test_loads test_plain test_seeks");
+
+    let adds_tests = |line: &str| dir.json(line)["environment"]["adds_tests"].clone();
+    assert_eq!(adds_tests("select --since HEAD"), true);
+    assert_eq!(adds_tests("select --since HEAD --budget 1h"), false);
+    assert_eq!(
+        adds_tests("select --since HEAD --never test_*"),
+        json!(null)
+    );
 }
