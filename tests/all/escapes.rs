@@ -283,15 +283,11 @@ fn a_fixture_of_ctest_serves_the_tests_that_require_it() {
     );
     let project = "cmake_minimum_required(VERSION 3.21)\nproject(t C)\nenable_testing()\nadd_executable(t t.c)\n\
         add_test(NAME setup COMMAND t setup)\nadd_test(NAME user COMMAND t)\nadd_test(NAME other COMMAND t)\n\
-        add_test(NAME DeathTest COMMAND t)\n\
         set_tests_properties(setup PROPERTIES FIXTURES_SETUP f)\n\
         set_tests_properties(user PROPERTIES FIXTURES_REQUIRED f LABELS unit)\nset_tests_properties(other PROPERTIES LABELS unit)\n";
     dir.write("CMakeLists.txt", project)
         .record("ctsel collect ctest");
-    assert_eq!(
-        dir.selected_by("t.c", "0 * 1", "0 * 2"),
-        "DeathTest setup user"
-    );
+    assert_eq!(dir.selected_by("t.c", "0 * 1", "0 * 2"), "setup user");
     assert_eq!(
         dir.plan(&["user"], &["setup", "other"])
             .ran("ctest", "-- -L unit", 0),

@@ -1,5 +1,7 @@
-//! What the tests of CTest and cargo-nextest depend on, and the watcher that sees it.
+//! What the tests of CTest, cargo-nextest and a command depend on, and the watcher that sees it.
 #![cfg(target_os = "linux")]
+
+use std::time::{Duration, Instant};
 
 use crate::common::Dir;
 use crate::git::COMMIT;
@@ -335,5 +337,60 @@ fn an_unwatched_rust_test_may_read_any_file_and_kill_any_program() {
             "bye",
             "cleared killed panics reads taxes",
         ),
+    ]);
+}
+
+const COMMANDS: &str = "list-command = 'cat tests.txt'\nrun-command = 'sh suite.sh'\n";
+
+#[test]
+fn a_watched_command_keeps_its_status_and_its_signals_and_may_leave_a_daemon() {
+    let script = r#"
+        printf 'SF:suite.sh\nDA:1,1\nend_of_record\n' > "$CTSEL_COVERAGE"
+        grep -q '^TracerPid:.[1-9]' /proc/$$/status || exit 1
+        case $CTSEL_TEST in
+            skips) exit 77 ;;
+            dies) kill -TERM $$ ;;
+            real-time) trap 'exit 0' 40; kill -40 $$; exit 1 ;;
+            waits) true & wait ;;
+            daemon) sleep 60 & echo $! > daemon.pid ;;
+        esac"#;
+    let dir = Dir::new();
+    dir.write("suite.sh", script)
+        .write("tests.txt", "skips\ndies\nreal-time\nwaits\ndaemon\n")
+        .write("ctsel.toml", COMMANDS);
+
+    let start = Instant::now();
+    let ran = dir.run("collect command");
+    dir.shell("kill $(cat daemon.pid)").exits(0);
+    assert!(start.elapsed() < Duration::from_secs(50));
+    ran.says("1 test failed, and may have stopped short of some lines: dies");
+}
+
+#[test]
+fn a_document_selects_the_command_that_reads_it_and_other_files_select_as_before() {
+    let script = r#"
+        . ./lib.sh
+        case $CTSEL_TEST in
+            one) line=2; env -i cat docs/*.md ;;
+            two) line=5 ;;
+        esac
+        printf 'SF:lib.sh\nDA:%s,1\nend_of_record\n' $line > "$CTSEL_COVERAGE""#;
+    let files = [
+        ("ctsel.toml", COMMANDS),
+        ("tests.txt", "one\ntwo\n"),
+        ("suite.sh", script),
+        ("lib.sh", "one() {\n  echo 1\n}\ntwo() {\n  echo 2\n}\n"),
+        ("docs/read.md", "read\n"),
+        ("notes.md", "notes\n"),
+        ("table.in", "table\n"),
+        ("requirements.txt", "click==1\n"),
+    ];
+    Recorded::of(&files, "ctsel collect command >&2").selects(&[
+        ("docs/read.md", "read", "edited", "one"),
+        ("docs/new.md", "", "new", "one"),
+        ("notes.md", "notes", "edited", ""),
+        ("lib.sh", "echo 2", "echo 3", "two"),
+        ("table.in", "table", "edited", "one two"),
+        ("requirements.txt", "1", "2", "one two"),
     ]);
 }

@@ -14,24 +14,26 @@
 //! The first label is the empty one, and what is booked under `ignore` is dropped. A child that
 //! sets no label may be a server, so it is also booked under the present label of its ancestor.
 
-// Each runner uses a part of this, and without a tracer most of the log is never written.
-#![allow(dead_code, unused_imports)]
+// Without a tracer, most of a log is never written.
+#![cfg_attr(not(target_os = "linux"), allow(dead_code))]
 
 mod ledger;
 mod log;
 mod seen;
 pub mod wrapper;
 
-cfg_select! {
-    all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")) => {
-        mod linux;
-        use linux as system;
-    }
-    _ => {
-        mod unsupported;
-        use unsupported as system;
-    }
-}
+#[cfg(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+))]
+#[path = "linux/mod.rs"]
+mod system;
+#[cfg(not(all(
+    target_os = "linux",
+    any(target_arch = "x86_64", target_arch = "aarch64")
+)))]
+#[path = "unsupported.rs"]
+mod system;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};

@@ -7,7 +7,10 @@ use super::log::Scope;
 
 pub(super) const CAN_WATCH: bool = false;
 
-pub(super) fn submit(_scope: &Scope, _start_tracer: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+pub(super) fn submit(
+    _scope: &Scope,
+    _start_tracer: impl FnOnce() -> io::Result<()>,
+) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
 

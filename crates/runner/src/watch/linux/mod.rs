@@ -21,7 +21,10 @@ use super::log::Scope;
 pub(super) const CAN_WATCH: bool = true;
 
 /// Has this process, and all that it starts, watched by the tracer that `start_tracer` attaches.
-pub(super) fn submit(scope: &Scope, start_tracer: impl FnOnce() -> io::Result<()>) -> io::Result<()> {
+pub(super) fn submit(
+    scope: &Scope,
+    start_tracer: impl FnOnce() -> io::Result<()>,
+) -> io::Result<()> {
     // Yama lets only ancestors attach, unless it is told otherwise. Without Yama these calls fail.
     let _ = set_ptracer(PTracer::Any);
     let attached = start_tracer();
