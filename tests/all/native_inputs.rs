@@ -369,17 +369,20 @@ fn a_watched_command_keeps_its_status_and_its_signals_and_may_leave_a_daemon() {
 #[test]
 fn a_document_selects_the_command_that_reads_it_and_other_files_select_as_before() {
     let script = r#"
-        . ./lib.sh
+        cat lib.py
         case $CTSEL_TEST in
             one) line=2; env -i cat docs/*.md ;;
             two) line=5 ;;
         esac
-        printf 'SF:lib.sh\nDA:%s,1\nend_of_record\n' $line > "$CTSEL_COVERAGE""#;
+        printf 'SF:lib.py\nDA:%s,1\nend_of_record\n' $line > "$CTSEL_COVERAGE""#;
     let files = [
         ("ctsel.toml", COMMANDS),
         ("tests.txt", "one\ntwo\n"),
         ("suite.sh", script),
-        ("lib.sh", "one() {\n  echo 1\n}\ntwo() {\n  echo 2\n}\n"),
+        (
+            "lib.py",
+            "def one():\n    return 1\n\ndef two():\n    return 2\n",
+        ),
         ("docs/read.md", "read\n"),
         ("notes.md", "notes\n"),
         ("table.in", "table\n"),
@@ -389,7 +392,7 @@ fn a_document_selects_the_command_that_reads_it_and_other_files_select_as_before
         ("docs/read.md", "read", "edited", "one"),
         ("docs/new.md", "", "new", "one"),
         ("notes.md", "notes", "edited", ""),
-        ("lib.sh", "echo 2", "echo 3", "two"),
+        ("lib.py", "return 2", "return 3", "two"),
         ("table.in", "table", "edited", "one two"),
         ("requirements.txt", "1", "2", "one two"),
     ]);

@@ -14,18 +14,12 @@ const IGNORED: &str = "ignore";
 /// The run that a log tells of, unless the log is empty.
 pub(super) fn book(events: Vec<Event>) -> Option<Run> {
     let mut events = events.into_iter();
-    let Event::Start {
-        thread,
-        words,
-        folder,
-    } = events.next()?
-    else {
+    let Event::Start { thread, words } = events.next()? else {
         return None;
     };
 
     let mut run = Run {
         words,
-        folder: folder.into(),
         labels: None,
     };
     let mut ledger = Ledger::default();
@@ -47,10 +41,8 @@ pub(super) fn book(events: Vec<Event>) -> Option<Run> {
 struct Life {
     parent: Option<usize>,
     program: PathBuf,
-    words: Vec<String>,
     is_fork: bool,
     end: End,
-    first_label: String,
     label: String,
     has_marked: bool,
     /// The last label that it or an ancestor was given through the variable.
@@ -192,7 +184,6 @@ impl Ledger {
             parent: Some(place),
             is_fork: true,
             end: End::Unfinished,
-            first_label: label.clone(),
             label,
             has_marked: false,
             leader: parent.has_marked.then_some(place).or(parent.leader),
@@ -212,7 +203,6 @@ impl Ledger {
         } else {
             let new = Life {
                 parent: Some(place),
-                first_label: old.label.clone(),
                 ..old.clone()
             };
             old.end = End::Replaced;
@@ -222,7 +212,6 @@ impl Ledger {
 
         let life = &mut self.lives[place];
         life.program = program.path.into();
-        life.words = program.words;
         life.is_fork = false;
         if let Some(label) = program.label
             && life.given_label.as_ref() != Some(&label)
@@ -241,7 +230,6 @@ impl Ledger {
         }
 
         let life = &mut self.lives[place];
-        life.first_label = label.clone();
         life.given_label = Some(label.clone());
         self.mark(place, label.clone());
 
@@ -276,9 +264,7 @@ impl Ledger {
                     id: place,
                     parent: life.parent,
                     program: life.program.clone(),
-                    words: life.words.clone(),
                     is_fork: life.is_fork,
-                    is_older: life.first_label != label,
                     end: life.end,
                     ..share
                 });
@@ -308,7 +294,6 @@ mod tests {
         let start = Event::Start {
             thread: 1,
             words: Vec::new(),
-            folder: String::new(),
         };
         let mut events = vec![start, Event::By(1, exec("runner"))];
         events.extend(actions.into_iter().map(|(by, what)| Event::By(by, what)));
@@ -365,7 +350,7 @@ mod tests {
         ]);
         assert_eq!(files(&labels["fixture"]), ["page"]);
         assert_eq!(files(&labels["a"]), ["page"]);
-        assert!(labels["a"].has_unfinished() && labels["a"].processes[0].is_older);
+        assert_eq!(labels["a"].processes[0].end, End::Unfinished);
         assert!(labels["b"].processes.is_empty());
     }
 

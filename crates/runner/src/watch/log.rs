@@ -36,11 +36,7 @@ pub(super) type Thread = u32;
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum Event {
     /// The first event: this process is about to become the command.
-    Start {
-        thread: Thread,
-        words: Vec<String>,
-        folder: String,
-    },
+    Start { thread: Thread, words: Vec<String> },
     /// The command runs, but with no tracer.
     Unwatched,
     /// A thread has done something.
@@ -67,7 +63,6 @@ pub(super) enum Action {
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Program {
     pub path: String,
-    pub words: Vec<String>,
     /// The value of the variable that gives a label.
     pub label: Option<String>,
 }

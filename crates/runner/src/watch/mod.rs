@@ -66,8 +66,6 @@ pub(crate) struct Watch {
 pub(crate) struct Run {
     /// The program and its arguments.
     pub words: Vec<String>,
-    /// The folder in which it started.
-    pub folder: PathBuf,
     /// `None` if it ran unwatched.
     pub labels: Option<Labels>,
 }

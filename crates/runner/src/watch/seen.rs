@@ -37,12 +37,8 @@ pub(crate) struct Process {
     pub parent: Option<usize>,
     /// For a script, this is its interpreter.
     pub program: PathBuf,
-    /// Its command line, which may hold secrets.
-    pub words: Vec<String>,
     /// Whether it is a copy of its parent, and never became another program.
     pub is_fork: bool,
-    /// Whether it was started under another label.
-    pub is_older: bool,
     pub end: End,
     /// All that it read, even what its label had made.
     pub read: BTreeSet<PathBuf>,
@@ -100,12 +96,6 @@ impl Seen {
         self.sought.extend(process.sought.iter().cloned());
         self.written.extend(process.written.iter().cloned());
         self.processes.push(process);
-    }
-
-    /// Whether a process was killed, or still runs.
-    pub fn has_unfinished(&self) -> bool {
-        let mut processes = self.processes.iter();
-        processes.any(|process| process.end == End::Unfinished)
     }
 
     /// The project's paths as inputs, as far as `keep` wants them.

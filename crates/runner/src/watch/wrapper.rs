@@ -61,11 +61,9 @@ fn watched(folder: &Path, words: &[OsString]) -> Command {
 fn get_watched(folder: &Path, words: &[OsString]) -> io::Result<()> {
     let mut log = Log::create_in(folder)?;
     let words = words.iter().map(|word| word.to_string_lossy().into_owned());
-    let working_folder = std::env::current_dir()?;
     log.write(&Event::Start {
         thread: std::process::id(),
         words: words.collect(),
-        folder: working_folder.to_string_lossy().into_owned(),
     })?;
 
     let result = system::submit(&log.scope()?, || start_tracer(&log.path));

@@ -55,7 +55,6 @@ impl Recorder {
         let label = variables.find(|(name, _)| *name == LABEL);
         let program = Program {
             path: program_of(process).to_string_lossy().into_owned(),
-            words: list_in(&entry_of(process, "cmdline")),
             label: label.map(|(_, value)| value.to_owned()),
         };
         self.note(process, Action::Exec(program));
