@@ -14,6 +14,7 @@ mod exercise;
 mod formats;
 mod gate;
 mod git;
+mod go_and_node_inputs;
 mod index_file;
 mod javascript;
 mod ladder;

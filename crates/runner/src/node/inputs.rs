@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use bstr::{BString, ByteSlice};
 use ctsel_core::index::inputs::Input;
+use ctsel_lang::{Family, Language};
 use foldhash::HashMap;
 use walkdir::WalkDir;
 
@@ -317,8 +318,6 @@ impl<'a> Finder<'a> {
 }
 
 fn is_script(path: &Path) -> bool {
-    let extension = path.extension().unwrap_or_default();
-    ["js", "cjs", "mjs", "jsx", "ts", "cts", "mts", "tsx"]
-        .iter()
-        .any(|own| extension == *own)
+    let language = Language::of(path.as_os_str().as_encoded_bytes());
+    language.family == Family::JavaScript && language.has_grammar()
 }

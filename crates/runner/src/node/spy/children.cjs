@@ -6,8 +6,8 @@ const threads = require("node:worker_threads");
 const { intercept, callingPackage } = require("./calls.cjs");
 const { task, work, thread, note } = require("./journal.cjs");
 
-/** In the runner, these start programs to find tests or to transform code that is handed to them. */
-const HELPERS = /^(jest-haste-map|fb-watchman|esbuild|vite|rollup|rolldown|detect-libc)$/;
+/** The programs that these start for a runner work on modules that its hook notes, and would list every folder above those. */
+const BUNDLERS = /^(esbuild|vite|rollup|rolldown|detect-libc)$/;
 
 const inherited = { NODE_OPTIONS: task.preload, CTSEL_SPY_TASK: process.env.CTSEL_SPY_TASK };
 
@@ -56,7 +56,8 @@ function follow(options) {
     envFiles.forEach((file) => note("read", path.resolve(options.cwd ?? "", file)));
     return;
   }
-  if (work.phase === "off" || (thread.isRunner && HELPERS.test(callingPackage()))) {
+  const mayTransform = thread.isRunner && work.test === null && work.phase !== "runner";
+  if (work.phase === "off" || (mayTransform && BUNDLERS.test(callingPackage()))) {
     return;
   }
 

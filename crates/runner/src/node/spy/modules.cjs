@@ -56,8 +56,9 @@ function spyOnImport() {
   const session = new (require("node:inspector").Session)();
   session.connect();
   session.on("Debugger.scriptParsed", ({ params }) => {
-    const url = params.embedderName ?? params.url;
-    if (params.isModule && url.startsWith("file:")) {
+    const { isModule, url, executionContextAuxData } = params;
+    // A runner's own loader puts modules in a context of their own.
+    if (isModule && url.startsWith("file:") && executionContextAuxData?.isDefault !== false) {
       noteLoaded(fileURLToPath(url));
     }
   });
