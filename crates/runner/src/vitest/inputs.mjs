@@ -36,9 +36,12 @@ function noteModules(project) {
   for (const { id, file, transformResult, ssrTransformResult } of modulesOf(project)) {
     if (!transformResult && !ssrTransformResult) {
       note("module", file);
-    } else {
-      // With a query, as in `?raw`, a file is data.
-      noteFile(id.includes("?") ? "read" : "source", file);
+      continue;
+    }
+    noteFile("source", file);
+    // With a query, as in `?raw`, a file is also data.
+    if (id.includes("?")) {
+      noteFile("read", file);
     }
   }
 }
