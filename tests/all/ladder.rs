@@ -296,6 +296,27 @@ fn a_reason_gives_the_chain_and_the_rung() {
 }
 
 #[test]
+fn an_edit_that_may_leave_other_state_behind_selects_those_who_read_it() {
+    let hooks = "HOOKS = []\n\ndef unhook(hook):\n    HOOKS.remove(hook)  # @a\n\n\
+        def count():\n    return len(HOOKS)  # @b\n\ndef name(text):\n    return text  # @other\n";
+    let test =
+        "from hooks import unhook\n\ndef helper():\n    print(1)  # @a\n    unhook(1)  # @a\n";
+    let project = Project::recorded(&[("hooks.py", hooks), ("tests/help.py", test)], &[]);
+    let rows = [
+        ("HOOKS.remove(hook)", "pass", "a b"),
+        ("return text", "HOOKS.append(text)", "a b other"),
+    ];
+    project.expect("hooks.py", &rows);
+    project.expect(
+        "tests/help.py",
+        &[("unhook(1)", "pass", "a b"), ("print(1)", "print(2)", "a")],
+    );
+
+    let go = "package p\nvar on bool\nfunc Off() { // @a\n\ton = false // @a\n}\nfunc On() bool { // @b\n\treturn on // @b\n}\n";
+    Project::recorded(&[("p.go", go)], &[]).expect("p.go", &[("false", "true", "a b")]);
+}
+
+#[test]
 fn code_that_ran_once_selects_its_users() {
     let mut project = Project::recorded(&[("rates.py", "def load():\n    return 5  # @a\n")], &[]);
     let mut run = SharedRun::default();
@@ -513,6 +534,7 @@ fn each_edit_of_go_takes_its_rung() {
             ("// Generated.", "// By hand.", "a"),
             ("\tLow = iota\n", "\tLow = iota\n\tMiddle\n", "b"),
             ("return High", "return Low", "b"),
+            ("func New", "var nil *Cart\n\nfunc New", "other"),
             ("case 2", "case 2, 3", "a b"),
             ("size int", "size uint", "other"),
             (
@@ -541,6 +563,12 @@ fn each_edit_of_go_takes_its_rung() {
         "a"
     );
     assert_eq!(added("package shop\n\nfunc init() {}\n"), LOADERS);
+    let unlinked = project.plan_of(
+        "demo/main.go",
+        None,
+        Some("package main\n\nvar banner = 1\n"),
+    );
+    assert_eq!(names(&unlinked), "");
 }
 
 const RUST: &str = "use std::cmp::max;

@@ -97,8 +97,10 @@ pub struct Declaration {
     pub is_test_code: bool,
     /// The compiler may run it.
     pub runs_at_compile_time: bool,
-    /// It looks as if it kept a result for later callers.
-    pub keeps_result: bool,
+    /// A decorator looks as if it kept its result for later callers.
+    pub is_memoised: bool,
+    /// The names of the variables that it stores into, and that outlive a call of it.
+    pub stores: Vec<String>,
     /// The grammar could not read some of it.
     pub has_error: bool,
 

@@ -287,10 +287,10 @@ impl Reader<'_> {
             self.add_use("", Usage::of(form), walk);
         }
 
-        if node.is_leaf() && node.kind().contains("identifier") {
-            self.add_identifier(node, walk);
-        } else if self.grammar.is_unread_code(node) {
+        if self.grammar.is_unread_code(node) {
             self.add_words(node.text(), walk);
+        } else if is_identifier(node) {
+            self.add_identifier(node, walk);
         } else if is_string_content(node) {
             for found in names_in_text(node.text()) {
                 let usage = Usage {
@@ -348,6 +348,14 @@ impl Reader<'_> {
             is_constant: usage.is_constant,
         });
     }
+}
+
+/// Grammars give some names kinds of their own, such as `true` or `size_t`. Those can be shadowed too.
+fn is_identifier(node: Node) -> bool {
+    let is_word = node
+        .text()
+        .starts_with(|first: char| first.is_alphabetic() || first == '_');
+    node.is_leaf() && (node.kind().contains("identifier") || is_word && !is_text(node))
 }
 
 /// The grammars agree on how they name the parts of a literal.

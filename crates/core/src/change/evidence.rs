@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bstr::{BStr, ByteSlice};
-use ctsel_lang::{Family, Language};
+use ctsel_lang::{Family, Language, Loading};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 use roaring::RoaringBitmap;
@@ -25,6 +25,8 @@ pub(super) struct Evidence<'a> {
     pub unrecorded: RoaringBitmap,
     /// Those, and the tests whose reads were not watched.
     pub unwatched: RoaringBitmap,
+    /// Whether each test without recorded inputs has its own modules.
+    pub isolates_modules: bool,
     /// The families of which the index knows the lines that run at import.
     pub families_with_imports: HashSet<Family>,
     /// For each test of the index's inputs, its id. Mostly it is its place there, and this is `None`.
@@ -52,6 +54,7 @@ impl<'a> Evidence<'a> {
             all: (0..coverage.tests().len() as u32).collect(),
             unrecorded: RoaringBitmap::new(),
             unwatched: RoaringBitmap::new(),
+            isolates_modules: false,
             families_with_imports: imported.map(|file| Language::of(file).family).collect(),
             ids: (recorded != coverage.tests()).then(|| ids.collect()),
             tests_in,
@@ -65,6 +68,10 @@ impl<'a> Evidence<'a> {
             evidence.unrecorded |= &unseen_reads - evidence.readers_of_any(is_source);
         }
         evidence.unwatched = &evidence.unrecorded | unseen_reads;
+        evidence.isolates_modules = evidence
+            .unrecorded
+            .iter()
+            .all(|test| evidence.is_isolated(test));
         evidence
     }
 
@@ -111,17 +118,27 @@ impl<'a> Evidence<'a> {
         })
     }
 
+    /// The tests that load or link a file, with its own. A file of Go is linked with those beside it, even if it is new.
+    pub fn linkers(&self, file: &[u8]) -> RoaringBitmap {
+        let mut tests = self.recorded_loaders(file) | self.tests_in(file);
+        if !tests.is_empty() || Language::of(file).loading != Loading::WithFolder {
+            return tests;
+        }
+        let folder = folder_of(file);
+        let is_of_tests = self.test_code.holds_tests(file);
+        let near = self.recorded_sources(folder);
+        for other in near.take_while(|other| other.starts_with(folder)) {
+            if folder_of(other) == folder && (!is_of_tests || self.test_code.holds_tests(other)) {
+                tests |= self.recorded_loaders(other);
+            }
+        }
+        tests
+    }
+
     /// Whether any test may have both files in its process, or a copy of the one's constants.
     pub fn may_meet(&self, one: &[u8], other: &[u8]) -> bool {
-        if Language::of(one).copies_constants {
-            return true;
-        }
-        let readers = self.index.inputs.readers();
-        let loaders = |file: &[u8]| readers.get(&Input::Source(file.into()));
-        match (loaders(one), loaders(other)) {
-            (Some(one), Some(other)) if self.unrecorded.is_empty() => !one.is_disjoint(other),
-            _ => true,
-        }
+        let is_unknown = !self.unrecorded.is_empty() || Language::of(one).copies_constants;
+        is_unknown || !self.linkers(one).is_disjoint(&self.linkers(other))
     }
 
     /// Whether a file is known as code of the product or of its tests.
@@ -167,13 +184,10 @@ impl<'a> Evidence<'a> {
         tests.iter().filter(has_word).collect()
     }
 
-    /// Whether each test without recorded inputs has its own modules.
-    pub fn isolates_modules(&self) -> bool {
-        self.unrecorded.iter().all(|test| {
-            let name = self.index.coverage().name(TestId(test));
-            let place = self.index.origin.places.get(name);
-            place.is_some_and(|place| ISOLATING_RUNNERS.contains(&place.runner.as_str()))
-        })
+    fn is_isolated(&self, test: u32) -> bool {
+        let name = self.index.coverage().name(TestId(test));
+        let place = self.index.origin.places.get(name);
+        place.is_some_and(|place| ISOLATING_RUNNERS.contains(&place.runner.as_str()))
     }
 
     /// What is known of the lines of a file.

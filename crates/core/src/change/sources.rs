@@ -47,7 +47,7 @@ pub(super) struct Sources<'a> {
     change: &'a Change,
     /// For each file of the change, and then each that it undoes.
     pub versions: Vec<Option<Versions<'a>>>,
-    /// The places in `versions` of the former, by their old paths.
+    /// The places in `versions` by old path.
     changed: HashMap<&'a BStr, usize>,
     listing: OnceLock<Listing<'a>>,
     unloaded: OnceLock<Vec<Source<'a>>>,
@@ -64,12 +64,16 @@ struct Listing<'a> {
 impl<'a> Sources<'a> {
     pub fn new(evidence: &'a Evidence<'a>, change: &'a Change) -> Self {
         let all = change.files.par_iter().chain(&change.undone);
-        let paths = change.files.iter().map(|file| file.path().as_bstr());
+        // A file that is in both has the same old text in each.
+        let mut changed = HashMap::default();
+        for (place, file) in change.files.iter().chain(&change.undone).enumerate() {
+            changed.entry(file.path().as_bstr()).or_insert(place);
+        }
         Self {
             evidence,
             change,
             versions: all.map(Versions::of).collect(),
-            changed: paths.zip(0..).collect(),
+            changed,
             listing: OnceLock::new(),
             unloaded: OnceLock::new(),
         }

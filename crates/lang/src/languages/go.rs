@@ -100,6 +100,7 @@ fn function(node: Node) -> Draft {
     let prefixes = ["Test", "Example", "Fuzz", "Benchmark"];
     draft.declaration.is_registered = is_started;
     draft.declaration.is_test = !is_started && prefixes.iter().any(|start| name.starts_with(start));
+    draft.declaration.stores = stores_of(node);
     // An example's output stands in a comment.
     draft.keeps_comments = name.starts_with("Example");
     draft
@@ -115,10 +116,40 @@ fn method(node: Node) -> Draft {
     let owner = types.into_iter().next();
     draft.declaration.label = owner.clone().unwrap_or_default();
     draft.declaration.owner = owner;
+    draft.declaration.stores = stores_of(node);
     if name.starts_with(char::is_uppercase) {
         return draft.reaching(Reach::Owner);
     }
     draft
+}
+
+/// The variables of a package that a function assigns to, or to a part of.
+fn stores_of(function: Node) -> Vec<String> {
+    let is_declared = |name: &Node| {
+        let list = name.parent();
+        list.is(&[
+            "parameter_declaration",
+            "variadic_parameter_declaration",
+            "var_spec",
+        ]) && name.role() == "name"
+            || ["left", "alias"].contains(&list.role())
+                && list.parent().kind() != "assignment_statement"
+    };
+    let names = function
+        .subtree()
+        .filter(|node| node.kind() == "identifier");
+    let locals: Vec<&str> = names.filter(is_declared).map(Node::text).collect();
+
+    let targets = function.subtree().filter(|node| {
+        node.parent().fills("assignment_statement", "left")
+            || node.parent().is(&["inc_statement", "dec_statement"])
+    });
+    let bases =
+        targets.filter_map(|target| target.subtree().find(|node| node.kind() == "identifier"));
+    let outer = bases
+        .map(Node::text)
+        .filter(|name| *name != "_" && !locals.contains(name));
+    outer.map(String::from).collect()
 }
 
 fn import(spec: Node) -> Draft {

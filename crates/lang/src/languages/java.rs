@@ -101,7 +101,7 @@ fn method(node: Node) -> Draft {
         && !annotations
             .iter()
             .all(|own| INERT_ANNOTATIONS.contains(own));
-    own.keeps_result = stores_statically(node);
+    own.stores = stores_of(node);
 
     let is_private = modifiers.is_some_and(|own| own.child("private").is_some());
     if own.is_test || is_private && !HOOKS.contains(&name) {
@@ -110,8 +110,8 @@ fn method(node: Node) -> Draft {
     draft.reaching(Reach::Loaders)
 }
 
-/// Whether a method assigns to a static field of its class, or puts something into one.
-fn stores_statically(method: Node) -> bool {
+/// The static fields of its class that a method assigns to, or whose contents it changes.
+fn stores_of(method: Node) -> Vec<String> {
     let is_static = |name: &str| {
         let mut fields = method.parent().children().filter(|member| {
             member
@@ -124,15 +124,21 @@ fn stores_statically(method: Node) -> bool {
                 .any(|own| own.field_text("name") == name)
         })
     };
-    method.subtree().any(|node| match node.kind() {
-        "assignment_expression" => is_static(last_name(node.field_text("left"))),
+    let targets = method.subtree().filter_map(|node| match node.kind() {
+        "assignment_expression" => node.field("left"),
+        "update_expression" => node.children().next(),
         "method_invocation" => {
-            let starts = ["put", "compute", "add", "set"];
+            let starts = ["put", "compute", "add", "set", "remove", "clear"];
             let stores = starts
                 .iter()
                 .any(|start| node.field_text("name").starts_with(start));
-            stores && is_static(last_name(node.field_text("object")))
+            node.field("object").filter(|_| stores)
         }
-        _ => false,
-    })
+        _ => None,
+    });
+    let names = targets.map(|target| last_name(target.text()));
+    names
+        .filter(|name| is_static(name))
+        .map(String::from)
+        .collect()
 }

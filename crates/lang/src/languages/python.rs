@@ -68,6 +68,8 @@ const INERT_MODULES: &str = "abc argparse ast asyncio base64 codecs collections 
 const RUNNER_NAMES: &str = "pytestmark collect_ignore collect_ignore_glob load_tests setup \
     teardown setup_module teardown_module setup_function teardown_function setUpModule \
     tearDownModule";
+const MUTATORS: &str =
+    "update setdefault append extend insert add remove discard pop popitem clear";
 const REFLECTION: &str = "getattr hasattr dir vars globals getmembers eval exec methodcaller";
 /// In a decorator's name, these mean that a function's result is kept.
 const MEMOISERS: &[&str] = &["cache", "memo", "once", "lazy", "singleton"];
@@ -317,7 +319,8 @@ fn function<'t>(node: Node<'t>, definition: Node<'t>) -> Option<Draft<'t>> {
     let own = &mut draft.declaration;
     own.is_test = name.starts_with("test") && fixture.is_none();
     own.is_registered = !own.is_test && !decorators.iter().all(|own| is_inert(own));
-    own.keeps_result = decorators.iter().any(|own| is_memoiser(own)) || stores_outside(definition);
+    own.is_memoised = decorators.iter().any(|own| is_memoiser(own));
+    own.stores = stores_of(definition);
 
     let mut draft = placed(draft);
     if let Some(fixture) = fixture {
@@ -330,29 +333,36 @@ fn function<'t>(node: Node<'t>, definition: Node<'t>) -> Option<Draft<'t>> {
     Some(draft)
 }
 
-/// Whether a function stores into something that is not its own.
-fn stores_outside(definition: Node) -> bool {
-    const STORES: &[&str] = &["update", "setdefault", "append", "extend", "add"];
+/// What a function stores into that is not its own. Of `os.environ[key]`, that is `environ`.
+fn stores_of(definition: Node) -> Vec<String> {
     let locals = definition.subtree().filter(|node| {
-        let is_parameter = node.inside(&["parameters"]).is_some();
-        node.kind() == "identifier" && (is_parameter || is_bound(*node))
+        node.kind() == "identifier" && (is_bound(*node) || node.inside(&["parameters"]).is_some())
     });
-    let locals: Vec<&str> = locals
-        .map(Node::text)
-        .filter(|name| *name != "cls")
-        .collect();
-    let is_outside = |target: Node| {
-        let base = target.text().split(['.', '[', '(']).next();
-        !locals.contains(&base.unwrap_or_default())
-    };
-    definition.subtree().any(|node| match node.kind() {
-        "global_statement" | "nonlocal_statement" => true,
-        "attribute" | "subscript" if node.fills("assignment", "left") => is_outside(node),
-        "attribute" if node.fills("call", "function") => {
-            STORES.contains(&node.field_text("attribute")) && is_outside(node)
+    let locals: Vec<&str> = locals.map(Node::text).collect();
+
+    let mut names = Vec::new();
+    for node in definition.subtree() {
+        let is_target = node.role() == "left" && node.parent().kind().ends_with("assignment")
+            || node.parent().kind() == "delete_statement";
+        let is_changed =
+            node.fills("call", "function") && is_in(MUTATORS, node.field_text("attribute"));
+        let path = match node.kind() {
+            "identifier" if node.parent().kind() == "global_statement" => {
+                names.push(node.text().to_owned());
+                continue;
+            }
+            "attribute" | "subscript" if is_target => node.text(),
+            "attribute" if is_changed => node.field_text("object"),
+            _ => continue,
+        };
+        let path = path.split('[').next().unwrap_or_default();
+        let base = path.split('.').next().unwrap_or_default();
+        let is_of_class = base == "cls" || path.contains("__class__");
+        if !path.contains(['(', '"', '\'']) && (is_of_class || !locals.contains(&base)) {
+            names.push(last_name(path).to_owned());
         }
-        _ => false,
-    })
+    }
+    names
 }
 
 fn class<'t>(node: Node<'t>, definition: Node<'t>) -> Draft<'t> {

@@ -75,7 +75,11 @@ impl<'a> Tracer<'a> {
                 self.take_loaders(&old.path, cause);
                 cause
             }
-            Difference::Body(pair, ref spot) => self.trace_body(change, old.site(pair.old), spot),
+            Difference::Body(pair, ref spot) => {
+                let cause = self.trace_body(change, old.site(pair.old), spot);
+                self.follow_state(old.site(pair.old), new.site(pair.new), cause);
+                cause
+            }
         }
     }
 

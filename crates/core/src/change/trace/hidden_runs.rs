@@ -38,13 +38,13 @@ impl<'a> Tracer<'a> {
         if evidence.unrecorded.is_empty() || site.declaration().is_test {
             return false;
         }
-        let is_isolated = language.family == Family::JavaScript && evidence.isolates_modules();
+        let is_isolated = language.family == Family::JavaScript && evidence.isolates_modules;
         language.shares_process && !is_isolated
     }
 
     fn climb_from(&mut self, function: Site<'a>, cause: CauseId) {
         let own = function.declaration();
-        if own.keeps_result {
+        if own.is_memoised || !own.stores.is_empty() {
             self.keepers.push((function, cause));
         }
         self.follow(function, Follow::Once, cause);

@@ -8,7 +8,8 @@
 //!   line where there is no syntax (`fragment`).
 //! - `names` follows a declaration to its uses, `classes` to its family, and `modules` to the
 //!   tests that load it.
-//! - `hidden_runs` follows a function to the places where it runs unseen.
+//! - `hidden_runs` follows a function to the places where it runs unseen, and `state` to the
+//!   readers of what it leaves behind.
 //! - `lines` takes the tests of statements.
 
 mod classes;
@@ -20,6 +21,7 @@ mod inputs;
 mod lines;
 mod modules;
 mod names;
+mod state;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::mem::take;
@@ -70,6 +72,8 @@ enum Follow {
     Signature,
     /// Those that hand it to code which may read its docstring or annotations.
     Notes,
+    /// Those in statements, where a test may see what an earlier one left behind.
+    State,
     /// Those where the compiler may run it.
     CompileTime,
     /// Those that may run it once for many tests.
@@ -90,6 +94,7 @@ enum Visit<'a> {
     Declaration(usize, usize),
     Statement(usize, usize),
     Keeper(usize, usize),
+    State(usize, usize),
     Module(usize),
     Loaders(Vec<u8>),
     Loading(Vec<u8>),

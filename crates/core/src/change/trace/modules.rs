@@ -17,29 +17,11 @@ impl<'a> Tracer<'a> {
     /// The tests that may load or link a file.
     pub(super) fn loaders(&self, path: &[u8]) -> RoaringBitmap {
         let unrecorded = &self.evidence.unrecorded;
-        let mut tests = self.recorded_loaders(path);
+        let mut tests = self.evidence.linkers(path);
         if !unrecorded.is_empty() {
             tests |= self
                 .likely_loaders(path)
                 .map_or(unrecorded.clone(), |own| own & unrecorded);
-        }
-        tests
-    }
-
-    /// A file of Go is linked with those beside it, even if it is new.
-    fn recorded_loaders(&self, path: &[u8]) -> RoaringBitmap {
-        let evidence = self.evidence;
-        let mut tests = evidence.recorded_loaders(path) | evidence.tests_in(path);
-        if tests.is_empty() && Language::of(path).loading == Loading::WithFolder {
-            let folder = folder_of(path);
-            let near = evidence.recorded_sources(folder);
-            for other in near.take_while(|other| other.starts_with(folder)) {
-                let is_linked =
-                    !evidence.test_code.holds_tests(path) || evidence.test_code.holds_tests(other);
-                if folder_of(other) == folder && is_linked {
-                    tests |= evidence.recorded_loaders(other);
-                }
-            }
         }
         tests
     }
@@ -50,7 +32,7 @@ impl<'a> Tracer<'a> {
         let language = Language::of(path);
         let hitters = || evidence.hitters(path);
         if language.family == Family::JavaScript
-            && evidence.isolates_modules()
+            && evidence.isolates_modules
             && !hitters().is_empty()
         {
             return Some(hitters() | evidence.tests_in(path));
@@ -122,7 +104,7 @@ impl<'a> Tracer<'a> {
         if !self.visit(Visit::Loading(path.to_vec())) {
             return;
         }
-        let mut tests = self.recorded_loaders(path);
+        let mut tests = self.evidence.linkers(path);
         if tests.is_empty() {
             let mut groups = self.evidence.lines_of(path).stable.iter();
             if groups.any(|run| self.impact.groups.contains_key(&run.group)) {
@@ -145,7 +127,7 @@ impl<'a> Tracer<'a> {
     pub(super) fn take_tests_with_unseen_lines(&mut self, path: &[u8], cause: CauseId) {
         let mut tests = self.evidence.readers(&Input::UnseenLines);
         if !tests.is_empty() {
-            tests &= self.recorded_loaders(path);
+            tests &= self.evidence.linkers(path);
             self.take(tests, cause, Link::HasUnseenLines, Reason::ChangedFile);
         }
     }

@@ -98,13 +98,12 @@ impl<'a> Tracer<'a> {
             cause,
         }: Task<'a>,
     ) {
-        for found in self.sources.uses_of(name) {
-            if !self
-                .evidence
-                .may_meet(&name.source.path, &found.source.path)
-            {
-                continue;
-            }
+        let uses = self.sources.uses_of(name);
+        let by_file = uses.chunk_by(|a, b| a.source.id() == b.source.id());
+        let evidence = self.evidence;
+        let linked =
+            by_file.filter(|uses| evidence.may_meet(&name.source.path, &uses[0].source.path));
+        for &found in linked.flatten() {
             if found.is_import() {
                 self.pass_on(found, follow, cause);
             } else if matches!(follow, Follow::CompileTime | Follow::Once) {
@@ -145,6 +144,7 @@ impl<'a> Tracer<'a> {
             Follow::Signature => {
                 !usage.is_call || self.evidence.test_code.matches(&found.source.path)
             }
+            Follow::State => usage.part == Part::Body,
             Follow::Notes => usage.escapes && usage.part != Part::Notes,
             _ => true,
         }
