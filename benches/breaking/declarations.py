@@ -6,7 +6,7 @@ from itertools import combinations, pairwise
 
 from tree_sitter import Node
 
-from breaking.languages import GO, JAVA, PYTHON, RUST, TRAIT_METHODS
+from breaking.languages import CPP, GO, JAVA, PYTHON, RUST, TRAIT_METHODS, C
 from breaking.source import Edit, Source, append, around, below, child_text, parts, put, text
 from breaking.statements import is_docstring, other_value, other_values, removal
 
@@ -113,7 +113,8 @@ def members(holder: Node) -> list[Node]:
 def override(source: Source) -> Iterator[Edit]:
     language = source.language
     for node in source.find(language.classes):
-        if source.function_around(node):
+        # Headers are read as C++, but a struct in one may be C's.
+        if source.function_around(node) or (language is CPP and "public" not in text(node)):
             continue
         if language is GO:
             name = child_text(parts(node)[0], "name")
@@ -204,9 +205,12 @@ def top_statement(source: Source) -> Iterator[Edit]:
 
 
 def imports(source: Source) -> Iterator[Edit]:
+    # Of the compiled languages, only C goes on without a declaration.
+    if source.language.compiled and source.language is not C:
+        return
     for node in source.find(f"{source.language.imports} lexical_declaration export_statement"):
         is_import = node.type in source.language.imports.split() or re.match(r".*(= require\(|\* from)", text(node))
-        if not is_import or source.language.compiled or "TYPE_CHECKING" in text(around(node, "if_statement")):
+        if not is_import or "TYPE_CHECKING" in text(around(node, "if_statement")):
             continue
         yield removal(source, node)
         listed = [part for part in below(node) if part.type == "import_specifier"]

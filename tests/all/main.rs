@@ -1,6 +1,7 @@
 //! All integration tests, in one binary so that they link once. Those that need other tools are marked `ignore`, and
 //! `.ci/run` installs the tools and runs them.
 
+mod breaks;
 mod change;
 mod common;
 mod config;
