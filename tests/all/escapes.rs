@@ -134,7 +134,10 @@ fn java_that_throws_or_runs_as_its_class_loads_serves_its_tests() {
         dir.selected_by(file, "(text);", "(text.trim());"),
         "toy.ZoneTest#parses toy.ZoneTest#rejects"
     );
-    assert_eq!(dir.selected_by(file, "(5)", "(6)").split(' ').count(), 6);
+    assert_eq!(
+        dir.selected_by(file, "(5)", "(6)"),
+        "toy.ZoneTest#parses toy.ZoneTest#rejects"
+    );
 }
 
 #[test]

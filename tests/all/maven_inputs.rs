@@ -85,11 +85,14 @@ fn files_select_their_readers(dir: &Dir) {
         ("data/child.txt", "child"),
         ("cases/two.txt", "listing"),
         ("cases/one.txt", ""),
+        ("notes.txt", ""),
+        ("new.txt", ""),
     ] {
         assert_eq!(selected(dir.write(file, "new")), readers, "{file}");
     }
-    let described = dir.replace("pom.xml", ">first<", ">second<");
-    assert_eq!(selected(described), "filtered");
+    // A filtered resource depends on the whole pom, and the other tests only on its meaning.
+    let commented = dir.replace("pom.xml", "<build>", "<!-- A note. --><build>");
+    assert_eq!(selected(commented), "filtered");
 
     let all = dir.json("stats")["tests"].clone();
     for file in [

@@ -20,6 +20,8 @@ public final class Accesses {
     /** These start processes whose inputs are known: the tests' JVMs, the compiler, and a check that Maven is alive. */
     private static final Pattern KNOWN_STARTERS = Pattern.compile(
         "org\\.(apache\\.maven\\.(plugin\\.surefire|surefire\\.booter\\.PpidChecker)|codehaus\\.plexus\\.compiler).*");
+    /** The compiler goes through its paths for classes, and Maven gives it the working folder among them. */
+    private static final Pattern COMPILER_SEARCH = Pattern.compile("com\\.sun\\.tools\\.javac\\.file\\..*");
     /** The files that this JVM has written. Outside the project, only these matter. */
     private static final Set<String> WRITTEN = ConcurrentHashMap.newKeySet();
 
@@ -136,7 +138,8 @@ public final class Accesses {
             return null;
         }
         if (Agent.IS_BUILD) {
-            return Node.of(kind, path, "project");
+            boolean isInput = kind.equals("read") || !isCalledBy(COMPILER_SEARCH);
+            return isInput ? Node.of(kind, path, "project") : null;
         }
         if (!path.endsWith(".class")) {
             return Node.of(kind, path, askedBy(path));
