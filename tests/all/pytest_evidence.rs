@@ -177,6 +177,25 @@ fn a_cache_of_any_make_serves_those_who_use_it_and_no_others() {
     assert_eq!(later, ["far2"]);
 }
 
+const RESETTING: &str = "import pytest, lib
+@pytest.fixture(autouse=True)
+def reset():
+    lib.STATE = {}
+    lib.CALLS.append(object())
+def test_a(): lib.STATE['key'] = [lib.first()]
+def test_b(): lib.STATE['key'] = [lib.second()]
+def test_c(): assert not lib.STATE
+";
+
+#[test]
+#[ignore = "needs git and pytest"]
+fn state_that_each_test_resets_or_only_adds_to_is_no_cache() {
+    let lib = format!("STATE = {{}}\nCALLS = []\n{}", sources("first second"));
+    let dir = collected(&[("lib.py", &lib), ("test_a.py", RESETTING)], "");
+    assert_eq!(selected_by(&dir, "lib.py", "first"), "a");
+    assert_eq!(selected_by(&dir, "lib.py", "second"), "b");
+}
+
 const READERS: &str = "import glob, inspect, os, pathlib, sqlite3, subprocess, pytest
 import lib, vendor
 LOADER = vendor.Loader()

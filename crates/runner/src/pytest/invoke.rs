@@ -94,6 +94,7 @@ impl Plugin {
                 "ctsel_project",
                 "ctsel_reads",
                 "ctsel_state",
+                "ctsel_stocks",
                 "ctsel_trace",
                 "ctsel_unsteady",
                 "ctsel_work",

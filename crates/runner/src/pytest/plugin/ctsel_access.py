@@ -1,4 +1,4 @@
-"""Finds the work that may use what a lasting object holds.
+"""Finds the ways by which code can get at what a lasting object holds.
 
 To get at a slot, the project's code must spell its name, or that of the nearest slot of its own on the way there.
 """
@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import re
 import sys
+from collections.abc import Iterator, KeysView
 from types import CodeType, FunctionType
 from typing import NamedTuple, Union
 
@@ -33,20 +34,6 @@ class Ways(NamedTuple):
     open_roots: set[Work]
     # The names on the way, as far as the keys.
     names: set[str]
-
-
-class Gate(Work):
-    """Used by whatever runs code with its key, but only on behalf of tests that use one of its roots."""
-
-    def __init__(self, key: Key, roots: frozenset[Work]) -> None:
-        super().__init__()
-        for root in roots:
-            self.note("within", root.name)
-        gates_by_key.setdefault(key, []).append(self)
-
-
-gates: dict[tuple[Key, frozenset[Work]], Gate] = {}
-gates_by_key: dict[Key, list[Gate]] = {}
 
 
 class Spellings:
@@ -87,13 +74,13 @@ def is_spelt_anywhere(name: str) -> bool:
     return any(name in spellings_of(file).code for file in list(ctsel_trace.files.values()) if file)
 
 
-def use_gates(work: Work, hits: dict[File, set[int]]) -> None:
-    for file, lines in hits.items() if gates else ():
+def keys_run(hits: dict[File, set[int]], wanted: KeysView[Key]) -> Iterator[Key]:
+    """Those of the wanted keys that the functions with these lines have."""
+    for file, lines in hits.items():
         spelt = spellings_of(file)
-        for key in gates_by_key.keys() & spelt.code.keys():
+        for key in wanted & spelt.code.keys():
             if not lines.isdisjoint(spelt.lines_with(key)):
-                for gate in gates_by_key[key]:
-                    work.use(gate)
+                yield key
 
 
 def is_standard(kind: type) -> bool:
@@ -192,17 +179,3 @@ def ways_to(start: Slot, *, is_through_libraries: bool) -> Ways:
         seen |= new
         waiting.extend(new)
     return ways
-
-
-def offer(ways: Ways, works: set[Work]) -> list[Work]:
-    """Lets all that takes these ways from now on use `works`. Returns the work that stands between."""
-    roots = frozenset(ways.roots | ways.open_roots)
-    entrances: list[Work] = list(ways.open_roots)
-    for key in ways.keys if roots else ():
-        if (key, roots) not in gates:
-            gates[key, roots] = Gate(key, roots)
-        entrances.append(gates[key, roots])
-    for entrance in entrances:
-        for work in works:
-            entrance.use(work)
-    return entrances

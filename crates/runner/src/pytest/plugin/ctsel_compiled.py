@@ -6,6 +6,7 @@ from types import FunctionType
 
 import ctsel_access
 import ctsel_heap
+import ctsel_stocks
 import ctsel_trace
 import ctsel_work
 from ctsel_heap import Slot
@@ -56,4 +57,4 @@ def offer_those_of(module: object) -> None:
         if function and holder:
             work = Work()
             ctsel_work.add_lines(work, lines_under(function), None)
-            ctsel_access.offer(ctsel_access.ways_to(Slot(holder, None), is_through_libraries=True), {work})
+            ctsel_stocks.offer(Slot(holder, None), work)

@@ -137,6 +137,7 @@ def parsed(file: str) -> ast.Module | None:
     try:
         with Real.open(file, "rb") as source, warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return ast.parse(source.read())
+            text: bytes = source.read()
+            return ast.parse(text)
     except (OSError, SyntaxError, ValueError):
         return None

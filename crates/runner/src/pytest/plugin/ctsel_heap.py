@@ -60,7 +60,7 @@ ABSENT = object()
 class Holder:
     """A watched object."""
 
-    __slots__ = ("value", "namespace", "steps", "owners", "roots", "contents", "shelf", "is_large")
+    __slots__ = ("value", "namespace", "steps", "owners", "roots", "contents", "shelf", "length", "is_large")
 
     def __init__(self, value: Any, steps: int) -> None:
         self.value = value
@@ -70,7 +70,8 @@ class Holder:
         # The slots that hold it, and the work that keeps it for tests: the import of a module, or a fixture.
         self.owners: list[Slot] = []
         self.roots: list[Work] = []
-        self.is_large = length_of(value) > MOST_ITEMS
+        self.length = length_of(value)
+        self.is_large = self.length > MOST_ITEMS
         # Attributes by name, and items by their identity.
         self.contents: dict[str | int, object] = {}
         self.shelf: Shelf | None = None
@@ -148,8 +149,7 @@ class Shelf:
 lock = threading.RLock()
 holders: dict[int, Holder] = {}
 shelves = [Shelf()]
-# The large containers, with their lengths.
-lengths: dict[Holder, int] = {}
+large_holders: set[Holder] = set()
 # Those that have lost an owner since `forget_unowned`.
 loosened: list[Holder] = []
 # Changes that were found out of turn.
@@ -264,7 +264,7 @@ def add(value: object, steps: int, waiting: deque[Holder]) -> Holder:
     holder.contents = holder.read()
     shelves[-1].add(holder)
     if holder.is_large:
-        lengths[holder] = length_of(value)
+        large_holders.add(holder)
     waiting.append(holder)
     return holder
 
@@ -314,7 +314,8 @@ def compare(holder: Holder) -> list[Change]:
                 link(change.slot, change.new, waiting)
     spread(waiting)
     # An item that it held already may have come again, as the value of another key.
-    if not changes and issubclass(type(holder.value), CONTAINERS):
+    old_length, holder.length = holder.length, length_of(holder.value)
+    if holder.length > old_length and not changes:
         changes.append(Change(Slot(holder, None), ABSENT, None))
     return changes
 
@@ -323,10 +324,7 @@ def compare(holder: Holder) -> list[Change]:
 def look() -> list[Change]:
     """What has changed since the last look."""
     changed = [holder for shelf in shelves for holder in shelf.take_changed()]
-    for holder, old_length in list(lengths.items()):
-        lengths[holder] = length_of(holder.value)
-        if lengths[holder] != old_length:
-            changed.append(holder)
+    changed.extend(holder for holder in large_holders if holder.length != length_of(holder.value))
     changes = found + [change for holder in changed for change in compare(holder)]
     found.clear()
     return changes
@@ -369,7 +367,7 @@ def forget_unowned() -> None:
                 emptied.add(holder.shelf)
                 holder.shelf = None
                 del holders[id(holder.value)]
-                lengths.pop(holder, None)
+                large_holders.discard(holder)
                 for key, value in holder.contents.items():
                     unlink(slot_of(holder, key), value)
     for shelf in emptied:

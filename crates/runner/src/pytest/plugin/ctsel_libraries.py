@@ -9,10 +9,10 @@ from collections.abc import Callable
 from types import FrameType
 from typing import NamedTuple
 
-import ctsel_access
 import ctsel_heap
 import ctsel_imports
 import ctsel_reads
+import ctsel_stocks
 import ctsel_work
 from ctsel_heap import Slot
 from ctsel_project import is_installed_file
@@ -91,8 +91,7 @@ def settle() -> None:
         keeper = new_keepers.pop()
         holder = ctsel_heap.holders.get(id(keeper.receiver()))
         if holder:
-            ways = ctsel_access.ways_to(Slot(holder, None), is_through_libraries=True)
-            ctsel_access.offer(ways, {keeper.reading})
+            ctsel_stocks.offer(Slot(holder, None), keeper.reading)
         else:
             unowned_keepers.append(keeper)
 
