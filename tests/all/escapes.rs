@@ -42,7 +42,7 @@ fn python(functions: &[&str], tests: &str) -> Dir {
 }
 
 #[test]
-#[ignore = "needs git, pytest and coverage.py"]
+#[ignore = "needs git and pytest"]
 fn a_python_process_counts_for_the_tests_that_it_served() {
     let tests = r#"
 import multiprocessing, pytest, subprocess, sys, lib
@@ -87,20 +87,16 @@ def test_later(): lib.own()
         tests,
     );
     dir.record("ctsel collect pytest");
-    assert_eq!(
-        dir.json("stats")["stale_tests"],
-        serde_json::json!(["test_lib.py::test_killed"])
-    );
     let selected = |function: &str| dir.selected_by("lib.py", &format!("'{function}'"), "None");
     assert_eq!(
-        ["forked", "spawned"].map(selected),
-        ["test_a test_killed", "test_b test_killed"]
+        ["forked", "spawned", "served"].map(selected),
+        ["test_a", "test_b", "test_killed"]
     );
     assert!(selected("from_server").contains("test_d") && selected("pooled").contains("test_f"));
 }
 
 #[test]
-#[ignore = "needs git, pytest and coverage.py"]
+#[ignore = "needs git and pytest"]
 fn a_word_that_decides_who_comes_to_a_line_of_python_is_no_small_edit() {
     let dir = python(
         &[],
@@ -181,9 +177,13 @@ def test_a(wide, narrow): pass
 def test_b(wide, narrow): pass
 def test_c(): lib.own()
 "#;
-    for script in [
-        "ctsel collect pytest",
-        "python -m pytest --cov=. --cov-context=test; ctsel index .coverage",
+    // A database does not say who uses a fixture. Its teardown runs in the last test's time.
+    for (script, wide) in [
+        ("ctsel collect pytest", "test_a test_b"),
+        (
+            "python -m pytest --cov=. --cov-context=test; ctsel index .coverage",
+            "test_a test_b test_c",
+        ),
     ] {
         let dir = python(&["opened", "closed", "fresh", "own"], tests);
         dir.record(script);
@@ -191,12 +191,7 @@ def test_c(): lib.own()
             .map(|value| dir.selected_by("lib.py", value, "None"));
         assert_eq!(
             selected,
-            [
-                "test_a test_b test_c",
-                "test_a test_b test_c",
-                "test_a test_b",
-                "test_c"
-            ],
+            [wide, "test_a test_b test_c", "test_a test_b", "test_c"],
             "{script}"
         );
     }

@@ -143,7 +143,7 @@ fn an_update_carries_kept_tests_across_the_diff() {
 }
 
 #[test]
-#[ignore = "needs git, pytest and coverage.py"]
+#[ignore = "needs git and pytest"]
 fn no_hard_edit_escapes() {
     for collect in ["", "--second-order"] {
         let dir = Dir::copy_of("hard-edits");

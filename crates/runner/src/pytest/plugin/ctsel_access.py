@@ -59,8 +59,10 @@ spellings: dict[File, Spellings] = {}
 
 
 def body_of(code: CodeType) -> set[int]:
-    """A function's first line also runs when it is defined."""
-    lines = ctsel_trace.lines_of(code)
+    """A function's first line runs when it is defined, and when it is called only if the body is on it too."""
+    inner = (constant for constant in code.co_consts if isinstance(constant, CodeType))
+    defined = (ctsel_trace.lines_of(each) for each in inner if each.co_name.isidentifier())
+    lines = ctsel_trace.lines_of(code).difference(*defined)
     return lines - {code.co_firstlineno} or lines
 
 

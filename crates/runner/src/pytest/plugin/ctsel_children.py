@@ -45,12 +45,16 @@ def is_python(words: list[str]) -> bool:
     return bool(words and PYTHON.search(words[0]))
 
 
+def has_hook(environment: Mapping[Any, Any]) -> bool:
+    return os.fsdecode(environment.get("PYTHONPATH", "")).startswith(HOOK_FOLDER)
+
+
 def with_hook(environment: Mapping[Any, Any]) -> dict[str, Any]:
     """An environment in which Python records itself."""
     own = {os.fsdecode(name): value for name, value in environment.items()}
     added = {**settings, ctsel_work.PARENT_VARIABLE: ctsel_work.as_parent()}
     path = os.fsdecode(own.get("PYTHONPATH", ""))
-    if not path.startswith(HOOK_FOLDER):
+    if not has_hook(own):
         added["PYTHONPATH"] = HOOK_FOLDER + os.pathsep + path if path else HOOK_FOLDER
     if "CTSEL_RECORDS" not in own or "PYTHONPATH" in added:
         originals = {name: os.fsdecode(own[name]) if name in own else None for name in added}
@@ -76,7 +80,9 @@ def adding_hook(execute: Any) -> Any:
         environment = os.environ if given is None else given
         records = environment.get("CTSEL_RECORDS")
         # An environment that was made for another program stays as it is, and so does that of another ctsel.
-        if records == settings["CTSEL_RECORDS"] or (records is None and is_python(words_of(command))):
+        is_wanted = records == settings["CTSEL_RECORDS"] or (records is None and is_python(words_of(command)))
+        is_inherited = given is None and records and has_hook(environment)
+        if is_wanted and not is_inherited:
             arguments[ENVIRONMENT_PLACE] = with_hook(environment)
         return execute(popen, command, *arguments)
 
@@ -86,13 +92,13 @@ def adding_hook(execute: Any) -> Any:
 def on_start(command: Any, environment: Mapping[Any, Any] | None) -> None:
     """Of any program."""
     words = words_of(command)
-    path = str((os.environ if environment is None else environment).get("PYTHONPATH", ""))
-    has_hook = path.startswith(HOOK_FOLDER) and not any(map(ISOLATING_OPTION.match, words[1:3]))
-    if is_python(words) and has_hook:
+    is_isolated = any(map(ISOLATING_OPTION.match, words[1:3]))
+    is_hooked = has_hook(os.environ if environment is None else environment) and not is_isolated
+    if is_python(words) and is_hooked:
         return
     work = ctsel_work.current()
     work.note("spawned")
-    if not has_hook and any("python" in word for word in words):
+    if not is_hooked and any("python" in word for word in words):
         work.note("any_package")
 
 
