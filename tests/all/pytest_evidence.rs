@@ -213,9 +213,6 @@ def test_source2(): inspect.getsource(lib.shown)
 def test_kept1(): LOADER.load('data/kept')
 def test_kept2(): LOADER.load('data/kept')
 def test_fresh(): vendor.Loader().load('data/fresh')
-def test_optional():
-    try: import extra
-    except ImportError: pass
 @pytest.mark.xfail
 def test_printed(): raise ValueError(lib.failing())
 ";
@@ -226,12 +223,15 @@ def test_printed(): raise ValueError(lib.failing())
 fn a_file_selects_those_who_read_list_or_seek_it() {
     let lib = sources("fixture shown failing");
     let other = "import lib\ndef test_other(): lib.failing()\n";
+    let optional =
+        "def test_optional():\n    try: __import__('ext' + 'ra')\n    except ImportError: pass\n";
     let mut files = vec![
         ("lib.py", lib.as_str()),
         ("env/site-packages/vendor.py", LIBRARY),
         ("conftest.py", FINDS_LIBRARY),
         ("test_a.py", READERS),
         ("sub/test_b.py", other),
+        ("test_c.py", optional),
     ];
     let data =
         ["wide", "open.md", "cat", "kept", "fresh", "idle"].map(|name| format!("data/{name}"));
@@ -250,7 +250,7 @@ fn a_file_selects_those_who_read_list_or_seek_it() {
             ("cases/two", "list"),
             ("flag", "stat"),
             ("extra.py", "optional"),
-            ("sub/conftest.py", "other"),
+            ("sub/__init__.py", "other"),
         ] {
             assert_eq!(selected(dir.write(file, "new = 1\n")), expected, "{file}");
         }
