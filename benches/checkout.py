@@ -98,8 +98,8 @@ class Ctsel:
         self.output("collect", self.runner, "-o", self.index, "--", *self.arguments)
 
     def seconds(self) -> float:
-        """The time of all tests."""
-        return float(json.loads(self.output("stats", self.index, "--format", "json"))["seconds"])
+        """The time of all tests, with the estimates that a plan has for those without one."""
+        return float(json.loads(self.output("rank", self.index, "--format", "json"))["seconds"])
 
     def select(self, since: str) -> Any:
         return json.loads(self.output("select", self.index, "--since", since, "--format", "json"))

@@ -79,10 +79,9 @@ def main_cause(plan: Any) -> str:
     return str(causes[0]).replace("|", r"\|") if causes else ""
 
 
-def steps_of(checkout: Checkout, commits: list[str], few_indexes: bool) -> list[Step]:
+def steps_of(checkout: Checkout, parents: dict[str, str], few_indexes: bool) -> list[Step]:
     steps: list[Step] = []
-    for commit in commits:
-        parent = checkout.git("rev-parse", f"{commit}^").strip()
+    for commit, parent in parents.items():
         base = parent
         if few_indexes and steps:
             checkout.switch(steps[-1].base)
@@ -92,11 +91,16 @@ def steps_of(checkout: Checkout, commits: list[str], few_indexes: bool) -> list[
     return steps
 
 
+def count_indexes(steps: list[Step]) -> str:
+    return f"{len({step.base for step in steps})} indexes"
+
+
 def shares(checkout: Checkout, options: argparse.Namespace) -> None:
     with options.commits.open() as file:
         listed = list(csv.DictReader(file, delimiter="\t"))
     commits = [row["commit"] for row in listed if row["repository"] == options.repository]
-    steps = steps_of(checkout, commits, options.few_indexes)
+    parents = {commit: checkout.git("rev-parse", f"{commit}^").strip() for commit in commits}
+    steps = steps_of(checkout, parents, options.few_indexes)
     replayers = {"ctsel": Replayer(checkout, options, options.ctsel, options.collected_by or options.ctsel)}
     if options.baseline:
         replayers["Baseline"] = Replayer(checkout, options, options.baseline, options.baseline)
@@ -107,7 +111,7 @@ def shares(checkout: Checkout, options: argparse.Namespace) -> None:
         return [f"{statistics.mean(plan['share'] for plan in column):.1%}" for column in columns]
 
     rows = [[step.commit, *means([step]), main_cause(plans[step.commit][0])] for step in steps]
-    rows.append([f"Mean of {len(steps)}", *means(steps), f"{len({step.base for step in steps})} indexes"])
+    rows.append([f"Mean of {len(steps)}", *means(steps), count_indexes(steps)])
     if python := [step for step in steps if checkout.diff(step.parent, step.commit, "*.py")]:
         rows.append([f"Mean of the {len(python)} that touch Python", *means(python), ""])
     table([options.repository, *replayers, "Main cause"], rows)
@@ -128,10 +132,11 @@ def namerts(checkout: Checkout, options: argparse.Namespace) -> None:
     truths = {entry["current"]: set(entry["tests_to_run"]) for entry in json.loads(options.truth.read_text())}
     entries = json.loads(options.selected.read_text())
     first = next(number for number, entry in enumerate(entries) if entry["current"].startswith(options.first))
+    entries = entries[first : first + options.count]
+    steps = steps_of(checkout, {entry["current"]: entry["true_parent"] for entry in entries}, options.few_indexes)
     replayer = Replayer(checkout, options, options.ctsel, options.collected_by or options.ctsel)
     rows: list[list[Any]] = []
-    for entry in entries[first : first + options.count]:
-        step = Step(entry["true_parent"], entry["current"], entry["true_parent"])
+    for entry, step in zip(entries, steps, strict=True):
         plan, truth = replayer.plan(step), truths[step.commit]
         ours = selected_files(checkout, step, plan)
         left_out = " ".join(sorted(Path(file).stem for file in truth - ours))
@@ -139,7 +144,7 @@ def namerts(checkout: Checkout, options: argparse.Namespace) -> None:
         rows.append([step.commit[:12], *counts, f"{plan['share']:.0%}", main_cause(plan), left_out])
     totals = [sum(row[column] for row in rows) for column in (1, 2, 3)]
     header = ["Commit", "ctsel", "NameRTS", "Ground truth", "ctsel's time", "Main cause", "Ground truth left out"]
-    table(header, [*rows, [f"Files over {len(rows)} commits", *totals, "", "", ""]])
+    table(header, [*rows, [f"Files over {len(rows)} commits", *totals, "", count_indexes(steps), ""]])
 
 
 def main() -> None:
@@ -149,6 +154,9 @@ def main() -> None:
     common.add_argument("--runner", default="pytest")
     common.add_argument("--ctsel", type=Path, default=CTSEL)
     common.add_argument("--collected-by", type=Path, metavar="CTSEL", help="select from another program's indexes")
+    common.add_argument(
+        "--few-indexes", action="store_true", help="apply each commit to the last one collected, while it fits there"
+    )
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parts = parser.add_subparsers(required=True)
 
@@ -157,9 +165,6 @@ def main() -> None:
     part.add_argument("commits", type=Path)
     part.add_argument("repository")
     part.add_argument("--baseline", type=Path, metavar="CTSEL", help="another program, to be measured in the same way")
-    part.add_argument(
-        "--few-indexes", action="store_true", help="apply each commit to the last one collected, while it fits there"
-    )
 
     part = parts.add_parser("namerts", parents=[common])
     part.set_defaults(act=namerts)
