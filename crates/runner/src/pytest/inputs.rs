@@ -120,8 +120,10 @@ impl<'a> Translator<'a> {
                 self.add_unknown_sources(inputs);
             }
         }
+        // Another program may list what Python does too. In the session, pytest lists nearly all.
+        let has_other_lister = work.has(Fact::Spawned) && !work.has(Fact::Session);
         for path in &seen.listed {
-            if work.has(Fact::Spawned) || !self.tooling.contains(path) {
+            if has_other_lister || !self.tooling.contains(path) {
                 inputs.extend(self.name(path).map(Input::Listed));
             }
         }
