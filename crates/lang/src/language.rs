@@ -61,6 +61,8 @@ pub struct Language {
     pub note_readers: &'static [&'static str],
     /// The name by which a program lists the heirs of a class, if it can.
     pub heir_reader: Option<&'static str>,
+    /// The names by which a program imports a module that a string names.
+    pub importers: &'static [&'static str],
     /// The methods that a call of their class runs.
     pub constructors: &'static [&'static str],
     /// Those of its extensions whose files are only included in others.
@@ -96,6 +98,7 @@ impl Language {
         folder_settings: &[],
         note_readers: &[],
         heir_reader: None,
+        importers: &[],
         constructors: &[],
         headers: &[],
         loading: Loading::Linked,

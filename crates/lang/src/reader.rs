@@ -294,9 +294,10 @@ impl Reader<'_> {
         } else if is_string_content(node) {
             for found in names_in_text(node.text()) {
                 let usage = Usage {
+                    form: Form::Text(found.qualifier.into()),
                     is_call: false,
+                    escapes: !found.is_qualifier,
                     is_constant: false,
-                    ..Usage::of(Form::Text(found.qualifier.into()))
                 };
                 self.add_use(found.name, usage, walk);
             }

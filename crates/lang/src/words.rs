@@ -15,6 +15,8 @@ pub(crate) struct NameInText<'a> {
     pub name: &'a str,
     /// The word before it in a path such as `shop.rates` or `./shop/rates`, or else nothing.
     pub qualifier: &'a str,
+    /// Whether such a path goes on after it.
+    pub is_qualifier: bool,
 }
 
 /// The words of a string that a program may look up: all of them in a list or a path, and in any
@@ -32,7 +34,12 @@ pub(crate) fn names_in_text(text: &str) -> Vec<NameInText<'_>> {
         if !name.is_empty() && (is_list || is_code || stands_as_code) {
             let is_in_path = before.ends_with(['.', '/']);
             let qualifier = if is_in_path { previous } else { "" };
-            names.push(NameInText { name, qualifier });
+            let is_qualifier = after.starts_with('.') && !before.ends_with('/');
+            names.push(NameInText {
+                name,
+                qualifier,
+                is_qualifier,
+            });
         }
         previous = name;
     }

@@ -115,12 +115,6 @@ impl<'a> Collection<'a> {
         self.findings.lock().shared_runs.push(run);
     }
 
-    /// These lines ran once, and any test may use the result.
-    #[allow(dead_code)]
-    pub fn mark_shared(&self, file: &[u8], lines: impl IntoIterator<Item = u32>) {
-        self.findings.lock().marks.once.add(file, lines);
-    }
-
     /// These lines ran outside any test, as a module loaded.
     pub fn mark_at_import(&self, file: &[u8], lines: impl IntoIterator<Item = u32>) {
         self.findings.lock().marks.at_import.add(file, lines);

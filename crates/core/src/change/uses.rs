@@ -28,6 +28,13 @@ impl<'a> Found<'a> {
         self.source.site(self.usage.holder)
     }
 
+    /// Whether its statement imports a module by a string.
+    fn is_beside_importer(self) -> bool {
+        let importers = self.source.language.importers.iter();
+        let mut uses = importers.flat_map(|name| self.source.outline().uses_of(name));
+        uses.any(|own| own.statement == self.usage.statement)
+    }
+
     /// Whether it is an import outside any function, which passes the name on.
     pub fn is_import(self) -> bool {
         self.holder().declaration().kind == Kind::Import
@@ -136,7 +143,14 @@ impl<'a> Sources<'a> {
             let is_escape = match &found.usage.form {
                 Form::Member(receiver) => found.usage.escapes && Some(&**receiver) == package,
                 Form::Text(_) if module.language.family == Family::JavaScript => true,
-                Form::Text(qualifier) => **qualifier == *package.unwrap_or_default(),
+                Form::Text(qualifier) => {
+                    // The name of a whole package stands in many strings, and mostly for the project.
+                    let is_plain_word =
+                        package.is_none() && module.language.stands_for_folder(&module.path);
+                    let is_path =
+                        found.usage.escapes && **qualifier == *package.unwrap_or_default();
+                    is_path && (!is_plain_word || found.is_beside_importer())
+                }
                 Form::Module | Form::Imported(_) => found.usage.escapes,
                 Form::Bare => false,
             };

@@ -28,6 +28,13 @@ pub(super) static PYTHON: Language = Language {
         "DocTestFinder",
     ],
     heir_reader: Some("__subclasses__"),
+    importers: &[
+        "import_module",
+        "__import__",
+        "modules",
+        "importorskip",
+        "import_string",
+    ],
     constructors: &["__init__", "__new__", "__post_init__"],
     loading: Loading::Imported,
     calls: Calls::Dynamic,

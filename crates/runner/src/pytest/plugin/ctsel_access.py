@@ -22,6 +22,8 @@ from ctsel_work import Work
 Key = Union[str, CodeType]
 # Objects of libraries hold the project's results only if they are made for that.
 CACHING_CLASS = re.compile(r"cache|memo|lazy|local|proxy|dict|registry", re.IGNORECASE)
+# Objects of these standard modules keep their own state, and no results.
+STATEFUL_MODULES = ("unittest.mock", "multiprocessing")
 PLAIN_DESCRIPTORS = {FunctionType, classmethod, staticmethod, property}
 
 
@@ -131,7 +133,7 @@ def is_library_state(slot: Slot) -> bool:
     if kind is FunctionType or any(CACHING_CLASS.search(base.__name__) for base in ctsel_heap.bases_of(kind)):
         return False
     if slot.holder.steps:
-        return not is_standard(kind) or ctsel_heap.module_of(kind).endswith("mock")
+        return not is_standard(kind) or ctsel_heap.module_of(kind).startswith(STATEFUL_MODULES)
     # The project's class may have a library's as its base.
     name = own_name_of(slot)
     return name is not None and is_spelt_by_library(slot, name) and not is_spelt_anywhere(name)
