@@ -5,8 +5,8 @@
 //! load, and `other` is selected only with all the loaders.
 
 use ctsel::{Change, CoverageBuilder, Index, Options, Plan, Rules, Rung};
-use ctsel_core::index::SharedRun;
 use ctsel_core::index::inputs::{Input, Inputs, Step};
+use ctsel_core::index::{Place, SharedRun};
 
 use crate::common::Dir;
 
@@ -534,6 +534,11 @@ fn each_edit_of_go_takes_its_rung() {
             ("// Generated.", "// By hand.", "a"),
             ("\tLow = iota\n", "\tLow = iota\n\tMiddle\n", "b"),
             ("return High", "return Low", "b"),
+            (
+                "import \"strings\"",
+                "import \"strings\"\nimport \"app/plug\"",
+                LOADERS,
+            ),
             ("func New", "var nil *Cart\n\nfunc New", "other"),
             ("case 2", "case 2, 3", "a b"),
             ("size int", "size uint", "other"),
@@ -569,6 +574,53 @@ fn each_edit_of_go_takes_its_rung() {
         Some("package main\n\nvar banner = 1\n"),
     );
     assert_eq!(names(&unlinked), "");
+}
+
+#[test]
+fn go_is_known_by_signatures_and_not_by_names_alone() {
+    let source = "package p\ntype Busy struct{}\ntype temp interface{ retry() }\nfunc (Busy) retry() {}\n\
+        func Is(e any) { // @a\n\t_ = e.(temp) // @a\n}\n\
+        func Dial() { // @b\n\tTestLink() // @b\n}\nfunc TestLink() {} // @\n";
+    let rows = [
+        ("(Busy) retry", "(*Busy) retry", "a"),
+        ("func TestLink() {}", "", "b"),
+    ];
+    Project::recorded(&[("p.go", source)], &[]).expect("p.go", &rows);
+}
+
+#[test]
+fn a_test_that_moves_to_another_file_is_selected() {
+    let test = "package p\nfunc Test(t *testing.T) {}\nfunc TestB(t *testing.T) {\n\tTest(t)\n}\n";
+    let mut project = Project::recorded(&[("p_test.go", test)], &[]);
+    project
+        .index
+        .coverage
+        .add_tests(&["p::Test".into(), "p::TestB".into()]);
+    let sources = vec![Input::Source("p_test.go".into())];
+    let tests = project.index.coverage.tests.clone();
+    for name in &tests {
+        let file = Some("p_test.go".into());
+        project.index.origin.places.insert(
+            name.clone(),
+            Place {
+                file,
+                ..Place::default()
+            },
+        );
+    }
+    project.index.inputs = Inputs::of_steps(vec![Step {
+        tests,
+        inputs: sources,
+    }]);
+    let rows = [
+        (
+            "func TestB(t *testing.T) {\n\tTest(t)\n}\n",
+            "",
+            "check p::TestB",
+        ),
+        ("T) {}", "T) { t.Fail() }", "p::Test p::TestB"),
+    ];
+    project.expect("p_test.go", &rows);
 }
 
 const RUST: &str = "use std::cmp::max;

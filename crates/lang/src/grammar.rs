@@ -40,6 +40,12 @@ pub(crate) trait Grammar: Sync {
         Some(Usage::of(Form::Bare))
     }
 
+    /// Whether an identifier is the name of a called function. Only a language whose declarations
+    /// have `stores` need say.
+    fn is_callee(&self, _identifier: Node) -> bool {
+        false
+    }
+
     /// Whether a leaf is code that the grammar leaves unread, as the body of a macro is.
     fn is_unread_code(&self, _leaf: Node) -> bool {
         false

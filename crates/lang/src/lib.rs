@@ -17,6 +17,6 @@ mod words;
 pub use language::{Calls, Family, Language, Loading};
 pub use line::indent;
 pub use outline::{
-    Binding, Declaration, Form, Import, Kind, Outline, Part, Reach, Scope, Statement, Use,
+    Binding, Call, Declaration, Form, Import, Kind, Outline, Part, Reach, Scope, Statement, Use,
 };
 pub use words::words;

@@ -117,6 +117,17 @@ pub struct Declaration {
     pub notes: u64,
     /// What its body declares for all of a function, wherever in it that stands.
     pub bindings: BTreeSet<Binding>,
+    /// The calls in its body.
+    pub calls: Vec<Call>,
+}
+
+/// A call of a function by its name.
+#[derive(Debug, Clone)]
+pub struct Call {
+    /// The name.
+    pub name: Box<str>,
+    /// The place of the innermost statement that holds it.
+    pub statement: usize,
 }
 
 /// A local name, or a word such as `yield`, that holds for all of a function.

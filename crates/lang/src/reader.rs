@@ -8,7 +8,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::{replace, take};
 
 use crate::grammar::{Draft, Grammar, Usage};
-use crate::outline::{Binding, Form, Import, Outline, Part, Statement, Use};
+use crate::outline::{Binding, Call, Form, Import, Outline, Part, Statement, Use};
 use crate::tree::{Node, Tree};
 use crate::words::{names_in_text, words};
 
@@ -60,6 +60,7 @@ struct Walk {
     /// The declaration's own names that have not come yet. The first of each is no use.
     unseen_names: Vec<String>,
     bindings: BTreeSet<Binding>,
+    calls: Vec<Call>,
     is_flat: bool,
     keeps_comments: bool,
     has_error: bool,
@@ -138,6 +139,7 @@ impl Reader<'_> {
             members: draft.members.iter().map(|member| member.place).collect(),
             unseen_names: declaration.names.clone(),
             bindings: BTreeSet::new(),
+            calls: Vec::new(),
             is_flat: draft.is_flat,
             keeps_comments: draft.keeps_comments,
             has_error: false,
@@ -158,6 +160,7 @@ impl Reader<'_> {
 
         declaration.notes = walk.notes.finish();
         declaration.bindings = walk.bindings;
+        declaration.calls = walk.calls;
         declaration.has_error = walk.has_error;
         self.outline.declarations.push(declaration);
         self.depth += 1;
@@ -309,6 +312,12 @@ impl Reader<'_> {
         if let (Some(own), Part::Head) = (own, walk.part) {
             walk.unseen_names.swap_remove(own);
         } else if let Some(usage) = self.grammar.usage(node) {
+            if walk.part == Part::Body && self.grammar.is_callee(node) {
+                walk.calls.push(Call {
+                    name: node.text().into(),
+                    statement: walk.statement,
+                });
+            }
             self.add_use(node.text(), usage, walk);
         }
     }

@@ -55,8 +55,10 @@ pub struct Impact {
     pub taken: Vec<Taken>,
     /// One of each of these sets must run, to show that a changed file still loads.
     pub loaders: Vec<Taken>,
-    /// The ids of the tests whose files are deleted.
+    /// The ids of the tests whose names start with a path that is gone.
     pub gone: RoaringBitmap,
+    /// Those of the tests whose code is gone from where it was. They may no longer exist.
+    pub doubtful: RoaringBitmap,
     /// The covered files that changed, each with its changed lines.
     pub files: BTreeMap<BString, Vec<u32>>,
     /// Why every test is affected, if it is.

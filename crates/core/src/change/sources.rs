@@ -96,6 +96,11 @@ impl<'a> Sources<'a> {
         found.collect()
     }
 
+    /// How many of those there are.
+    pub fn count_mentioning(&self, name: &str) -> usize {
+        self.listing().words.files_with(name).len()
+    }
+
     /// The files in a folder and below it.
     pub fn below(&self, folder: &[u8]) -> Vec<&Source<'a>> {
         let files = &self.listing().files;

@@ -161,7 +161,7 @@ impl<'a> Affected<'a> {
         let can_run = |&test: &u32| {
             let is_skipped = self.suite.records[test as usize].skipped_last;
             columns[test as usize].status != Status::Banned
-                && !impact.gone.contains(test)
+                && !impact.doubtful.contains(test)
                 && !is_skipped
         };
         let all: RoaringBitmap = picks.iter().map(|pick| pick.column as u32).collect();

@@ -1,6 +1,6 @@
 //! Go, and the conventions of `go test`.
 
-use crate::grammar::{Draft, Grammar};
+use crate::grammar::{Draft, Grammar, last_name};
 use crate::language::{Family, Language, Loading};
 use crate::line::{LineRules, borders_on_closure};
 use crate::outline::{Import, Kind, Reach, Scope};
@@ -42,6 +42,14 @@ const PURE_CALLS: &[&str] = &[
     "http.CanonicalHeaderKey",
 ];
 
+/// Methods that change a map or an atomic of the package `sync`.
+const MUTATORS: &[&str] = &["Store", "LoadOrStore", "Swap", "CompareAndSwap", "Delete"];
+/// The top folders of the standard library.
+const STANDARD_FOLDERS: &str = "archive bufio bytes cmp compress container context crypto database \
+    debug embed encoding errors expvar flag fmt go hash html image index io iter log maps math mime \
+    net os path plugin reflect regexp runtime slices sort strconv strings structs sync syscall \
+    testing text time unicode unique unsafe weak";
+
 struct Go;
 
 impl Grammar for Go {
@@ -71,6 +79,16 @@ impl Grammar for Go {
 
     fn is_hoisted(&self, statement: Node) -> bool {
         statement.kind() == "labeled_statement"
+    }
+
+    fn is_callee(&self, identifier: Node) -> bool {
+        let is_member = identifier.fills("selector_expression", "field");
+        let whole = if is_member {
+            identifier.parent()
+        } else {
+            identifier
+        };
+        whole.fills("call_expression", "function")
     }
 
     fn is_directive(&self, comment: Node) -> bool {
@@ -114,7 +132,14 @@ fn method(node: Node) -> Draft {
         .fields("receiver")
         .flat_map(|own| own.texts_of(&["type_identifier"]));
     let owner = types.into_iter().next();
-    draft.declaration.label = owner.clone().unwrap_or_default();
+    // Another signature fulfils other interfaces, so it makes another method.
+    let parts = ["receiver", "parameters", "result"]
+        .iter()
+        .filter_map(|part| node.field(part));
+    let types = parts
+        .flat_map(Node::subtree)
+        .filter(|own| own.is_leaf() && own.kind() != "identifier");
+    draft.declaration.label = types.map(Node::text).collect();
     draft.declaration.owner = owner;
     draft.declaration.stores = stores_of(node);
     if name.starts_with(char::is_uppercase) {
@@ -140,9 +165,20 @@ fn stores_of(function: Node) -> Vec<String> {
         .filter(|node| node.kind() == "identifier");
     let locals: Vec<&str> = names.filter(is_declared).map(Node::text).collect();
 
-    let targets = function.subtree().filter(|node| {
-        node.parent().fills("assignment_statement", "left")
-            || node.parent().is(&["inc_statement", "dec_statement"])
+    let targets = function.subtree().filter_map(|node| match node.kind() {
+        "inc_statement" | "dec_statement" => node.children().next(),
+        "call_expression" => {
+            let callee = node.field_text("function");
+            if ["delete", "clear", "copy"].contains(&callee) {
+                return node.field("arguments")?.children().next();
+            }
+            node.field("function")
+                .filter(|_| MUTATORS.contains(&last_name(callee)))
+        }
+        _ => node
+            .parent()
+            .fills("assignment_statement", "left")
+            .then_some(node),
     });
     let bases =
         targets.filter_map(|target| target.subtree().find(|node| node.kind() == "identifier"));
@@ -167,7 +203,8 @@ fn import(spec: Node) -> Draft {
     let draft = Draft::import(spec, name, import, Scope::File);
 
     // Any package from elsewhere may have an `init`.
-    let is_standard = !path.split('/').next().unwrap_or_default().contains('.');
+    let top = path.split('/').next();
+    let is_standard = STANDARD_FOLDERS.split(' ').any(|own| Some(own) == top);
     let registers = REGISTERING_PACKAGES
         .iter()
         .any(|start| path.starts_with(start));

@@ -66,6 +66,10 @@ impl Grammar for Java {
         node.parent().is(&["block", "constructor_body"])
     }
 
+    fn is_callee(&self, identifier: Node) -> bool {
+        identifier.fills("method_invocation", "name")
+    }
+
     fn is_note(&self, node: Node) -> bool {
         let is_annotation = node.is(&["annotation", "marker_annotation"]);
         is_annotation && ["Override", "SuppressWarnings"].contains(&node.field_text("name"))
@@ -97,14 +101,13 @@ fn method(node: Node) -> Draft {
     let parameters = node.fields("parameters").flat_map(Node::children);
     own.label = parameters.map(|own| own.field_text("type")).collect();
     own.is_test = annotations.iter().any(|own| TEST_ANNOTATIONS.contains(own));
-    own.is_registered = !own.is_test
-        && !annotations
-            .iter()
-            .all(|own| INERT_ANNOTATIONS.contains(own));
+    own.is_registered = !annotations
+        .iter()
+        .all(|own| INERT_ANNOTATIONS.contains(own));
     own.stores = stores_of(node);
 
     let is_private = modifiers.is_some_and(|own| own.child("private").is_some());
-    if own.is_test || is_private && !HOOKS.contains(&name) {
+    if is_private && !HOOKS.contains(&name) {
         return draft;
     }
     draft.reaching(Reach::Loaders)

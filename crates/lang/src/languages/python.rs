@@ -158,6 +158,16 @@ impl Grammar for Python {
         })
     }
 
+    fn is_callee(&self, identifier: Node) -> bool {
+        let is_member = identifier.fills("attribute", "attribute");
+        let whole = if is_member {
+            identifier.parent()
+        } else {
+            identifier
+        };
+        whole.fills("call", "function")
+    }
+
     fn lookup(&self, node: Node) -> Option<Form> {
         if node.kind() != "call" || !is_in(REFLECTION, last_name(node.field_text("function"))) {
             return None;
@@ -277,7 +287,7 @@ fn placed(mut draft: Draft) -> Draft {
         // Only the class's own family calls a private method.
         let is_private =
             own.kind == Kind::Function && name.starts_with('_') && !name.ends_with('_');
-        if !is_private && !own.is_test {
+        if !is_private {
             own.reach = own.reach.max(Reach::Owner);
         }
     } else {
@@ -325,7 +335,7 @@ fn function<'t>(node: Node<'t>, definition: Node<'t>) -> Option<Draft<'t>> {
 
     let own = &mut draft.declaration;
     own.is_test = name.starts_with("test") && fixture.is_none();
-    own.is_registered = !own.is_test && !decorators.iter().all(|own| is_inert(own));
+    own.is_registered = !decorators.iter().all(|own| is_inert(own));
     own.is_memoised = decorators.iter().any(|own| is_memoiser(own));
     own.stores = stores_of(definition);
 

@@ -20,6 +20,10 @@ struct Ancestry<'a> {
 
 impl<'a> Tracer<'a> {
     pub(super) fn take_implicit_users(&mut self, site: Site<'a>, cause: CauseId) {
+        // Only the runner calls a test unnamed.
+        if self.is_test(site) {
+            return;
+        }
         let own = site.declaration();
         let is_open_type = own.kind == Kind::Type && self.is_open(site);
         if own.reach == Reach::Loaders || own.is_registered || is_open_type {
@@ -28,7 +32,7 @@ impl<'a> Tracer<'a> {
         }
 
         let Some(owner) = &own.owner else { return };
-        if own.reach == Reach::Names && (own.scope != Scope::Member || own.is_test) {
+        if own.reach == Reach::Names && own.scope != Scope::Member {
             return;
         }
         let types = self.sources.types_named(site.source, owner);

@@ -77,7 +77,7 @@ impl<'a> Tracer<'a> {
             }
             Difference::Body(pair, ref spot) => {
                 let cause = self.trace_body(change, old.site(pair.old), spot);
-                self.follow_state(old.site(pair.old), new.site(pair.new), cause);
+                self.follow_state(Some(old.site(pair.old)), Some(new.site(pair.new)), cause);
                 cause
             }
         }
@@ -97,7 +97,7 @@ impl<'a> Tracer<'a> {
             )
         };
         let cause = self.impact.start(place(path, edited.clone()), link);
-        if site.declaration().is_test {
+        if self.is_test(site) {
             self.take_test(site, cause);
         }
         // A test may be a whole file.
@@ -122,8 +122,11 @@ impl<'a> Tracer<'a> {
             let cause = self.then(cause, Link::Unreadable(site.source.path.to_string()));
             return self.take_loaders(&site.source.path, cause);
         }
+        if own.kind == Kind::Function && (self.is_test(site) || own.is_registered) {
+            self.follow_state(None, Some(site), cause);
+        }
         // A run of the plan adds a new test. It may also take the place of an inherited one.
-        if own.is_test {
+        if self.is_test(site) {
             let heirs = self.evidence.tests_in(&site.source.path);
             let replaced = self.evidence.named(&heirs, site.name());
             return self.take(replaced, cause, Link::IsTheTest, Reason::ChangedTest);
@@ -139,16 +142,11 @@ impl<'a> Tracer<'a> {
     }
 
     fn trace_removed(&mut self, site: Site<'a>, cause: CauseId) {
-        let own = site.declaration();
-        if own.is_test && own.parent.is_none() && own.scope != Scope::Member {
+        if self.is_test(site) {
+            // It may have moved or be inherited now, so it is selected. But it proves no loading.
             let tests = self.evidence.tests_in(&site.source.path);
-            let is_redefined = self.is_still_declared(site);
-            let named = self.evidence.named(&tests, site.name());
-            // A test of a class may have the same name, so only a sole one is known to be gone.
-            if !is_redefined && self.is_sole_of_its_name(site) {
-                self.impact.gone |= named;
-                return;
-            }
+            self.follow_state(Some(site), None, cause);
+            self.impact.doubtful |= self.evidence.named(&tests, site.name());
         }
         self.reach(site, cause);
         self.trace_presence(site, cause, false);
@@ -172,6 +170,7 @@ impl<'a> Tracer<'a> {
             return self.trace_presence(old, cause, false);
         }
 
+        self.follow_state(Some(old), Some(new), cause);
         let calls = old.source.language.calls;
         for site in [old, new] {
             let own = site.declaration();
@@ -182,7 +181,7 @@ impl<'a> Tracer<'a> {
             // A call of a generator does not enter it.
             let is_lazy = own.bindings.iter().any(|binding| binding.name.is_none());
             match calls {
-                _ if own.is_test => {}
+                _ if self.is_test(site) => {}
                 Calls::Dynamic if own.scope == Scope::Member && !is_lazy => {
                     self.follow(site, Follow::Signature, cause);
                 }
@@ -202,7 +201,7 @@ impl<'a> Tracer<'a> {
         let language = site.source.language;
         if site
             .with_holders()
-            .any(|own| own.declaration().is_registered)
+            .any(|own| own.declaration().is_registered && !self.is_test(own))
         {
             let cause = self.then(cause, Link::NamesDoNotShow);
             self.take_loaders(path, cause);
@@ -211,7 +210,7 @@ impl<'a> Tracer<'a> {
             return;
         }
 
-        if site.declaration().is_test {
+        if self.is_test(site) {
             self.take_test(site, cause);
         }
         self.take_doctests(path, cause);
@@ -228,12 +227,6 @@ impl<'a> Tracer<'a> {
                 }
             }
         }
-    }
-
-    fn is_sole_of_its_name(&self, site: Site<'a>) -> bool {
-        let namesakes = site.source.sites().filter(|own| own.name() == site.name());
-        let has_heirs = |own: Site| !own.declaration().bases.is_empty();
-        namesakes.count() == 1 && !site.source.sites().any(has_heirs)
     }
 
     /// No recorded test can reach a new function.

@@ -171,11 +171,12 @@ impl<'a> Files<'a> {
 
         if change.old != change.new || change.opaque.is_some() || self.was_edited(change) {
             if change.old != change.new && self.evidence.test_code.holds_tests(path) {
-                // The runner knows them by their file's name, or else not at all.
-                let language = ctsel_lang::Language::of(path);
-                if change.new.is_none() || language.names_tests_by_file {
-                    tracer.impact.gone |= self.evidence.tests_in(path);
+                let tests = self.evidence.tests_in(path);
+                if ctsel_lang::Language::of(path).names_tests_by_file {
+                    tracer.impact.gone |= &tests;
                 }
+                tracer.impact.doubtful |= tests;
+                tracer.expect_loading_beside(path, cause);
             }
             tracer.take_loaders(path, cause);
             if let (Some(both), true) = (versions, change.old != change.new) {

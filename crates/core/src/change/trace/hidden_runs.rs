@@ -35,7 +35,7 @@ impl<'a> Tracer<'a> {
     fn may_run_once(&self, site: Site) -> bool {
         let language = site.source.language;
         let evidence = self.evidence;
-        if evidence.unrecorded.is_empty() || site.declaration().is_test {
+        if evidence.unrecorded.is_empty() || self.is_test(site) {
             return false;
         }
         let is_isolated = language.family == Family::JavaScript && evidence.isolates_modules;
@@ -71,9 +71,10 @@ impl<'a> Tracer<'a> {
         }
 
         if follow == Follow::CompileTime {
-            if usage.is_constant || own.runs_at_compile_time {
+            let is_constant = usage.is_constant || usage.part == Part::Head;
+            if is_constant || own.runs_at_compile_time {
                 let cause = self.then(cause, Link::CalledBy(holder.title()));
-                if usage.is_constant {
+                if is_constant {
                     self.take_use(found, cause);
                 }
                 self.follow_hidden_runs(holder, cause);
@@ -86,7 +87,7 @@ impl<'a> Tracer<'a> {
         let knows_imports = self.evidence.families_with_imports.contains(&family);
         if is_in_function {
             let known = self.evidence.lines_of(&found.source.path);
-            if !own.is_test && (!knows_imports || known.has_run(&holder.root().lines)) {
+            if !self.is_test(holder) && (!knows_imports || known.has_run(&holder.root().lines)) {
                 let cause = self.then(cause, Link::CalledBy(holder.title()));
                 self.climb_from(holder, cause);
             }

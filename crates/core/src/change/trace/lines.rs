@@ -68,15 +68,27 @@ impl<'a> Tracer<'a> {
         self.follow_hidden_runs(site, cause);
 
         let known = self.evidence.lines_of(path);
-        if own.is_test {
+        if self.is_test(site) {
             self.take_test(site, cause);
-        } else if !known.has_run(lines) && (own.is_registered || !known.is_measured(lines)) {
+        }
+        if !known.has_run(lines) && (own.is_registered || !known.is_measured(lines)) {
             // It may run unseen: its file was not measured, or a decorator compiles it.
             self.follow(site, Follow::All, cause);
             if !known.is_measured(lines) {
                 self.take_implicit_users(site, cause);
             }
         }
+    }
+
+    /// A function of the product may be named like a test.
+    pub(super) fn is_test(&self, site: Site) -> bool {
+        let own = site.declaration();
+        let path = &site.source.path;
+        let evidence = self.evidence;
+        own.is_test
+            && (own.is_test_code
+                || evidence.test_code.matches(path)
+                || !evidence.tests_in(path).is_empty())
     }
 
     /// Takes the test that a function is, with all its cases.

@@ -124,6 +124,23 @@ impl<'a> Tracer<'a> {
         });
     }
 
+    /// The same for the package of a file of tests that is gone.
+    pub(super) fn expect_loading_beside(&mut self, path: &[u8], cause: CauseId) {
+        if Language::of(path).loading == Loading::WithFolder {
+            let cause = self.then(
+                cause,
+                Link::ChecksLoading(folder_of(path).as_bstr().to_string()),
+            );
+            let tests = self.evidence.tests_beside(path);
+            let reason = Reason::ChangedFile;
+            self.impact.loaders.push(Taken {
+                cause,
+                reason,
+                tests,
+            });
+        }
+    }
+
     pub(super) fn take_tests_with_unseen_lines(&mut self, path: &[u8], cause: CauseId) {
         let mut tests = self.evidence.readers(&Input::UnseenLines);
         if !tests.is_empty() {
