@@ -10,17 +10,17 @@ use ctsel_core::index::{Place, SharedRun};
 
 use crate::common::Dir;
 
-const LOADERS: &str = "a b check other";
-const EVERYTHING: &str = "a b check far other";
+pub const LOADERS: &str = "a b check other";
+pub const EVERYTHING: &str = "a b check far other";
 
-struct Project {
-    dir: Dir,
+pub struct Project {
+    pub dir: Dir,
     index: Index,
 }
 
 impl Project {
     /// As lcov from elsewhere gives it.
-    fn plain(files: &[(&str, &str)]) -> Self {
+    pub fn plain(files: &[(&str, &str)]) -> Self {
         let dir = Dir::new();
         let builder = CoverageBuilder::default();
         let mut missed = Vec::new();
@@ -52,7 +52,7 @@ impl Project {
     }
 
     /// As `collect` gives it, with these inputs besides the sources.
-    fn recorded(files: &[(&str, &str)], inputs: &[(&str, Input)]) -> Self {
+    pub fn recorded(files: &[(&str, &str)], inputs: &[(&str, Input)]) -> Self {
         let step = |tests: &str, inputs| Step {
             tests: tests.split(' ').map(String::from).collect(),
             inputs,
@@ -70,7 +70,7 @@ impl Project {
     }
 
     /// With no `old` the file is new, and with no `new` it is deleted.
-    fn plan_of(&self, path: &str, old: Option<&str>, new: Option<&str>) -> Plan {
+    pub fn plan_of(&self, path: &str, old: Option<&str>, new: Option<&str>) -> Plan {
         let name = |side: Option<&str>, start| {
             side.map_or("/dev/null".into(), |_| format!("{start}/{path}"))
         };
@@ -100,7 +100,7 @@ impl Project {
 
     /// Each row is some old text, its replacement, and the tests that this selects.
     #[track_caller]
-    fn expect(&self, path: &str, rows: &[(&str, &str, &str)]) {
+    pub fn expect(&self, path: &str, rows: &[(&str, &str, &str)]) {
         let mut wrong = Vec::new();
         for (old, new, expected) in rows {
             let plan = self.plan(path, old, new);

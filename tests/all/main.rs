@@ -19,6 +19,7 @@ mod go_and_node_inputs;
 mod index_file;
 mod javascript;
 mod ladder;
+mod ladder_corners;
 mod lcov;
 mod matrix;
 mod maven;

@@ -35,6 +35,16 @@ pub(crate) trait Grammar: Sync {
         false
     }
 
+    /// Whether the language refuses a node that its grammar accepts.
+    fn is_faulty(&self, _node: Node) -> bool {
+        false
+    }
+
+    /// Whether a file's annotations are worked out as it loads.
+    fn runs_notes(&self, _root: Node) -> bool {
+        false
+    }
+
     /// How an identifier is used, unless it can name no declaration.
     fn usage(&self, _identifier: Node) -> Option<Usage> {
         Some(Usage::of(Form::Bare))
@@ -97,6 +107,8 @@ pub(crate) struct Draft<'t> {
     pub body_lines: Option<Range<u32>>,
     /// Its statements run as its file loads or builds, so they count as its head.
     pub is_flat: bool,
+    /// Where its own name stands in it, that is a use of another declaration.
+    pub repeats_name: bool,
     /// Its comments are read by a program.
     pub keeps_comments: bool,
 }
@@ -113,6 +125,7 @@ impl<'t> Draft<'t> {
             members: Vec::new(),
             body_lines: None,
             is_flat: false,
+            repeats_name: false,
             keeps_comments: false,
         }
     }

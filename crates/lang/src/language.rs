@@ -77,6 +77,8 @@ pub struct Language {
     pub shares_process: bool,
     /// Its compiler copies a constant into code that then runs without the constant's file.
     pub copies_constants: bool,
+    /// Its macros can put a name together.
+    pub pastes_names: bool,
     /// Its coverage lacks the lines just before an exception, so it shows only who enters a function.
     pub loses_lines: bool,
     /// Its coverage tools never count a blank line.
@@ -106,6 +108,7 @@ impl Language {
         names_tests_by_file: false,
         shares_process: false,
         copies_constants: false,
+        pastes_names: false,
         loses_lines: false,
         skips_blank_lines: false,
         lines: &LineRules::BRACES,

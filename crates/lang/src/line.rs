@@ -2,6 +2,11 @@
 
 use crate::words::words;
 
+const DECLARING_WORDS: &[&str] = &[
+    "const", "static", "final", "val", "type", "typedef", "using", "define", "enum", "public",
+    "private",
+];
+
 /// How to judge the lines of one language.
 pub struct LineRules {
     /// Whether a line can become another of the same indentation without changing which tests come
@@ -11,6 +16,10 @@ pub struct LineRules {
     pub hints_at_hidden_runs: fn(line: &[u8]) -> bool,
     /// Whether a line may count as hit only if a closure on it ran.
     pub may_be_hit_in_part: fn(line: &[u8]) -> bool,
+    /// Whether a line may declare something that code elsewhere uses.
+    pub may_declare: fn(line: &[u8]) -> bool,
+    /// Whether a line that is indented like one that ran is a statement too.
+    pub has_no_short_members: bool,
 }
 
 impl LineRules {
@@ -22,6 +31,12 @@ impl LineRules {
             is_constant_function || has_word(line, &["constexpr", "consteval"])
         },
         may_be_hit_in_part: |_| false,
+        may_declare: |line| {
+            let target = before(line, " = ").map(<[u8]>::trim_ascii);
+            let is_constant = target.is_some_and(|name| !name.iter().any(u8::is_ascii_lowercase));
+            is_constant || has_word(line, DECLARING_WORDS)
+        },
+        has_no_short_members: false,
     };
 }
 

@@ -14,6 +14,8 @@ pub struct Outline {
     pub statements: Vec<Statement>,
     /// Sorted by name.
     pub uses: Vec<Use>,
+    /// Whether its annotations are worked out as it loads.
+    pub runs_notes: bool,
 }
 
 impl Outline {

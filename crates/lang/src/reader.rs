@@ -37,6 +37,7 @@ pub(crate) fn read(grammar: &dyn Grammar, source: &[u8]) -> Option<Outline> {
     } else {
         root.all_children().collect()
     };
+    reader.outline.runs_notes = grammar.runs_notes(root);
     reader.outline.top = reader.declare_all(&nodes, None);
     reader.outline.uses.sort_by(|a, b| a.name.cmp(&b.name));
     Some(reader.outline)
@@ -137,7 +138,11 @@ impl Reader<'_> {
             digest: DefaultHasher::new(),
             notes: DefaultHasher::new(),
             members: draft.members.iter().map(|member| member.place).collect(),
-            unseen_names: declaration.names.clone(),
+            unseen_names: if draft.repeats_name {
+                Vec::new()
+            } else {
+                declaration.names.clone()
+            },
             bindings: BTreeSet::new(),
             calls: Vec::new(),
             is_flat: draft.is_flat,
@@ -151,7 +156,8 @@ impl Reader<'_> {
             // One statement may import many names, and each must not depend on the others.
             Some(import) => {
                 walk.add((import, &declaration.names, &declaration.label));
-                walk.has_error |= draft.node.subtree().any(Node::is_error);
+                walk.has_error |=
+                    draft.node.subtree().any(Node::is_error) || self.grammar.is_faulty(draft.node);
                 self.add_import(import, &walk);
             }
             None => self.scan(draft.node, &mut walk),
@@ -159,7 +165,7 @@ impl Reader<'_> {
         self.close(declaration.root, walk.digest.finish());
 
         declaration.notes = walk.notes.finish();
-        declaration.bindings = walk.bindings;
+        declaration.bindings.extend(walk.bindings);
         declaration.calls = walk.calls;
         declaration.has_error = walk.has_error;
         self.outline.declarations.push(declaration);
@@ -187,7 +193,7 @@ impl Reader<'_> {
         if self.grammar.is_note(node) {
             walk.part = Part::Notes;
         }
-        walk.has_error |= node.is_error();
+        walk.has_error |= node.is_error() || self.grammar.is_faulty(node);
         self.add_facts(node, walk);
 
         // Layout counts inside a literal, and may where the grammar has lost its way.

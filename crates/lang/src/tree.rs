@@ -138,6 +138,13 @@ impl<'t> Node<'t> {
             })
     }
 
+    /// The space before it, if it is the first thing on its line.
+    pub fn indentation(self) -> Option<&'t str> {
+        let before = self.tree.source.get(..self.entry().bytes.start)?;
+        let rest = before.trim_end_matches([' ', '\t']);
+        (rest.is_empty() || rest.ends_with('\n')).then(|| &before[rest.len()..])
+    }
+
     pub fn lines(self) -> Range<u32> {
         self.entry().lines.clone()
     }

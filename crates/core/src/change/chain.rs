@@ -14,7 +14,9 @@ pub(crate) enum Link {
     Changed(String),
     Added(String),
     Removed(String),
+    Moved(String),
     Renamed(String),
+    Relinked(String),
     NotesChanged(String),
     ModeChanged(String),
     Opaque(String, Opaque),
@@ -84,6 +86,8 @@ impl fmt::Display for Link {
             Self::Changed(title) => write!(f, "{title} changed"),
             Self::Added(title) => write!(f, "{title} is new"),
             Self::Removed(title) => write!(f, "{title} is gone"),
+            Self::Moved(title) => write!(f, "{title} has moved"),
+            Self::Relinked(path) => write!(f, "the link {path} no longer leads where it did"),
             Self::Renamed(path) => write!(f, "it is renamed to {path}"),
             Self::NotesChanged(title) => {
                 write!(f, "the docstring or annotations of {title} changed")

@@ -19,6 +19,8 @@ pub(super) enum Difference {
     Removed(usize),
     /// Its signature, decorators, bases or value differ, or its place among the others.
     Head(Pair),
+    /// It stands elsewhere, which matters only to what runs as the file loads.
+    Moved(Pair),
     /// Its docstring or annotations differ.
     Notes(Pair),
     /// It differs, and the grammar could not read it.
@@ -125,6 +127,9 @@ impl Comparison<'_> {
             self.spot(pair, old.root, false, new.lines.clone());
         } else {
             self.statement(pair, old.root, new.root);
+        }
+        if has_moved {
+            self.differences.push(Difference::Moved(pair));
         }
         if notes_differ {
             self.differences.push(Difference::Notes(pair));

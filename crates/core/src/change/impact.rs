@@ -55,6 +55,8 @@ pub struct Impact {
     pub taken: Vec<Taken>,
     /// One of each of these sets must run, to show that a changed file still loads.
     pub loaders: Vec<Taken>,
+    /// The same, once those have been seen to.
+    pub last_loaders: Option<Taken>,
     /// The ids of the tests whose names start with a path that is gone.
     pub gone: RoaringBitmap,
     /// Those of the tests whose code is gone from where it was. They may no longer exist.

@@ -8,6 +8,7 @@ use bstr::{BStr, BString, ByteSlice};
 use ctsel_base::path::is_absolute;
 use ctsel_lang::Language;
 use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::evidence::Evidence;
@@ -50,6 +51,8 @@ pub(super) struct Sources<'a> {
     /// The places in `versions` by old path.
     changed: HashMap<&'a BStr, usize>,
     listing: OnceLock<Listing<'a>>,
+    /// The places in the listing, by the names of their modules.
+    modules: OnceLock<std::collections::HashMap<String, Vec<usize>>>,
     unloaded: OnceLock<Vec<Source<'a>>>,
 }
 
@@ -75,6 +78,7 @@ impl<'a> Sources<'a> {
             versions: all.map(Versions::of).collect(),
             changed,
             listing: OnceLock::new(),
+            modules: OnceLock::new(),
             unloaded: OnceLock::new(),
         }
     }
@@ -112,9 +116,13 @@ impl<'a> Sources<'a> {
 
     /// The files that are imported by this name.
     pub fn modules_named(&self, name: &str) -> Vec<&Source<'a>> {
-        let files = self.listing().files.par_iter();
-        let named = files.filter(|file| file.module() == name);
-        named.map(|file| self.parsed(file)).collect()
+        let files = &self.listing().files;
+        let places = self.modules.get_or_init(|| {
+            let names = files.iter().map(|file| file.module().to_owned());
+            names.zip(0..).into_group_map()
+        });
+        let named = places.get(name).into_iter().flatten();
+        named.map(|&place| self.parsed(&files[place])).collect()
     }
 
     /// The files of this name that are new, or that no test loaded, as they are now.

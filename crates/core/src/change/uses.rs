@@ -67,7 +67,14 @@ impl<'a> Sources<'a> {
             _ => self.kin_mentioning(own, name.text),
         };
         let uses = files.into_iter().flat_map(|file| uses_in(file, name.text));
-        uses.filter(|&found| may_mean(found, name)).collect()
+        let mut receivers = vec![own.module()];
+        if name.scope == Scope::Module && name.text != "*" {
+            // One file may give the module a name, and another import it by that.
+            let importers = self.importers(own).into_iter();
+            receivers.extend(importers.flat_map(|file| aliases_of(own, file)).unique());
+        }
+        uses.filter(|&found| may_mean(found, name, &receivers))
+            .collect()
     }
 
     /// Every use of a word in the languages of `kin`.
@@ -158,12 +165,17 @@ impl<'a> Sources<'a> {
                 escapes.push(found);
             }
         }
+        for importer in module.language.importers {
+            let files = self.kin_mentioning(module, importer).into_iter();
+            let lookups = files.flat_map(|file| uses_in(file, ""));
+            escapes.extend(lookups.filter(|own| own.usage.form == Form::Module));
+        }
         escapes.extend(uses_in(module, "").filter(|own| own.usage.form == Form::Bare));
         escapes
     }
 
     /// The name of the package that holds a module, if any does.
-    fn package_of(&'a self, module: &'a Source<'a>) -> Option<&'a str> {
+    pub fn package_of(&'a self, module: &'a Source<'a>) -> Option<&'a str> {
         let mut folder = folder_of(&module.path);
         if module.language.stands_for_folder(&module.path) {
             folder = folder_of(folder);
@@ -184,8 +196,8 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// Whether a use of a name's text may mean that name.
-pub(super) fn may_mean(found: Found, name: Name) -> bool {
+/// Whether a use of a name's text may mean that name. `receivers` are the names of its module.
+pub(super) fn may_mean(found: Found, name: Name, receivers: &[&str]) -> bool {
     let is_own_file = found.source.path == name.source.path;
     let usage = found.usage;
     match (name.scope, &usage.form) {
@@ -204,10 +216,7 @@ pub(super) fn may_mean(found: Found, name: Name) -> bool {
             usage.form != Form::Member("this".into())
         }
         (Scope::Module, Form::Imported(module)) => names_module(module, name.source),
-        (Scope::Module, Form::Member(receiver)) => {
-            **receiver == *name.source.module()
-                || aliases_of(name.source, found.source).any(|alias| alias == &**receiver)
-        }
+        (Scope::Module, Form::Member(receiver)) => receivers.contains(&&**receiver),
     }
 }
 
@@ -218,7 +227,10 @@ fn names_module(name: &str, module: &Source) -> bool {
 }
 
 /// The names under which a file holds a module.
-fn aliases_of<'a>(module: &'a Source, file: &'a Source) -> impl Iterator<Item = &'a str> {
+pub(super) fn aliases_of<'a>(
+    module: &'a Source,
+    file: &'a Source,
+) -> impl Iterator<Item = &'a str> {
     let declarations = file.outline().declarations.iter();
     declarations.filter_map(|own| {
         let import = own.import.as_ref()?;

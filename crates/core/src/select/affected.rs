@@ -167,7 +167,7 @@ impl<'a> Affected<'a> {
         let all: RoaringBitmap = picks.iter().map(|pick| pick.column as u32).collect();
         let mut running: RoaringBitmap = all.iter().filter(can_run).collect();
 
-        for loaders in &impact.loaders {
+        for loaders in impact.loaders.iter().chain(&impact.last_loaders) {
             if !running.is_disjoint(&loaders.tests) {
                 continue;
             }

@@ -76,6 +76,8 @@ impl<'a> DiffReader<'a> {
             change.changes_mode = old != new;
         }
 
+        change.was_link = patch.old_mode() == Some(&FileMode::Symlink);
+
         let hunks = patch.patch().as_text().map(diffy::Patch::hunks);
         for hunk in hunks.unwrap_or_default() {
             let line = self.hunk_lines.pop_front().unwrap_or_default();

@@ -51,6 +51,8 @@ pub(crate) struct FileChange {
     pub is_whole: bool,
     pub opaque: Option<Opaque>,
     pub changes_mode: bool,
+    /// The diff says that it was a symbolic link, which it does only if it is one no more.
+    pub was_link: bool,
 }
 
 /// The whole text of a file on both sides of a change. Where it does not exist, it is empty.

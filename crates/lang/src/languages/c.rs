@@ -9,6 +9,7 @@ pub(super) static C: Language = Language {
     family: Family::C,
     extensions: &["c"],
     test_places: &["**/test/**/*.c", "test_*.c", "*_{test,unittest}.c"],
+    pastes_names: true,
     grammar: Some(&CGrammar),
     ..Language::USUAL
 };

@@ -3,7 +3,6 @@
 use super::c;
 use crate::grammar::{Draft, Grammar};
 use crate::language::{Calls, Family, Language};
-use crate::line::has_word;
 use crate::outline::{Binding, Kind, Reach};
 use crate::tree::Node;
 
@@ -19,6 +18,7 @@ pub(super) static CPP: Language = Language {
     ],
     headers: &["h", "hh", "hpp", "hxx", "inc", "inl", "ipp", "tpp"],
     calls: Calls::Overloaded,
+    pastes_names: true,
     grammar: Some(&Cpp),
     ..Language::USUAL
 };
@@ -50,8 +50,10 @@ impl Grammar for Cpp {
             own.members = inner.fields("body").flat_map(Node::all_children).collect();
         }
         let head = node.text().split('{').next().unwrap_or_default();
+        // Libraries hide the word in a macro, such as `FMT_CONSTEXPR`.
+        let head = head.to_ascii_lowercase();
         own.declaration.runs_at_compile_time =
-            has_word(head.as_bytes(), &["constexpr", "consteval"]);
+            head.contains("constexpr") || head.contains("consteval");
         if is_found_without_its_name(inner, own.declaration.kind) {
             own.declaration.reach = Reach::Loaders;
         }
@@ -63,7 +65,12 @@ impl Grammar for Cpp {
     }
 
     fn is_hoisted(&self, statement: Node) -> bool {
-        c::is_hoisted(statement) || statement.is(&["using_declaration", "alias_declaration"])
+        // An instance of a template has no lines for what it discards, nor for the condition.
+        let may_be_discarded = statement.child("constexpr").is_some()
+            || statement.inside(&["template_declaration"]).is_some();
+        may_be_discarded
+            || c::is_hoisted(statement)
+            || statement.is(&["using_declaration", "alias_declaration"])
     }
 
     fn is_unread_code(&self, leaf: Node) -> bool {

@@ -185,7 +185,15 @@ fn stores_of(function: Node) -> Vec<String> {
     let outer = bases
         .map(Node::text)
         .filter(|name| *name != "_" && !locals.contains(name));
-    outer.map(String::from).collect()
+    let mut names: Vec<String> = outer.map(String::from).collect();
+    // The environment is known by its getters.
+    if ["os.Setenv(", "os.Unsetenv("]
+        .iter()
+        .any(|call| function.text().contains(call))
+    {
+        names.extend(["Getenv".into(), "LookupEnv".into()]);
+    }
+    names
 }
 
 fn import(spec: Node) -> Draft {

@@ -104,6 +104,9 @@ fn method(node: Node) -> Draft {
     own.is_registered = !annotations
         .iter()
         .all(|own| INERT_ANNOTATIONS.contains(own));
+    own.is_registered |= node
+        .fields("parameters")
+        .any(|own| own.holds(&["annotation", "marker_annotation"]));
     own.stores = stores_of(node);
 
     let is_private = modifiers.is_some_and(|own| own.child("private").is_some());
@@ -113,7 +116,7 @@ fn method(node: Node) -> Draft {
     draft.reaching(Reach::Loaders)
 }
 
-/// The static fields of its class that a method assigns to, or whose contents it changes.
+/// The static fields that a method assigns to or fills. A setting of the JDK is known by its getter.
 fn stores_of(method: Node) -> Vec<String> {
     let is_static = |name: &str| {
         let mut fields = method.parent().children().filter(|member| {
@@ -139,9 +142,17 @@ fn stores_of(method: Node) -> Vec<String> {
         }
         _ => None,
     });
-    let names = targets.map(|target| last_name(target.text()));
-    names
-        .filter(|name| is_static(name))
-        .map(String::from)
-        .collect()
+    let mut names = Vec::new();
+    for target in targets {
+        // A field after the name of a class is a static of that class.
+        let is_of_class = target.field_text("object").starts_with(char::is_uppercase);
+        let name = last_name(target.text());
+        match name {
+            "System" => names.push("getProperty"),
+            "Locale" | "TimeZone" => names.push("getDefault"),
+            _ if is_of_class || is_static(name) => names.push(name),
+            _ => {}
+        }
+    }
+    names.into_iter().map(String::from).collect()
 }

@@ -193,6 +193,7 @@ fn declare(node: Node) -> Vec<Draft> {
         "enum_declaration" => Draft::named(node, Kind::Value, name),
         "lexical_declaration" | "variable_declaration" => return variables(node, inner),
         "export_statement" => return exports(node),
+        "expression_statement" if let Some(drafts) = export_object(node) => return drafts,
         "expression_statement" => assignment(node).unwrap_or_else(|| Draft::effect(node)),
         "empty_statement" => return Vec::new(),
         _ => Draft::effect(node),
@@ -302,6 +303,28 @@ fn assignment(node: Node) -> Option<Draft> {
     (is_export && name != "default").then(|| bound(node, vec![name], assignment.field("right")))
 }
 
+/// `module.exports = { a, b: c }`, if each of its keys is written out.
+fn export_object(node: Node<'_>) -> Option<Vec<Draft<'_>>> {
+    let assignment = node.child("assignment_expression")?;
+    let object = assignment
+        .field("right")
+        .filter(|own| own.kind() == "object")?;
+    if assignment.field_text("left") != "module.exports" {
+        return None;
+    }
+    let mut drafts = Vec::new();
+    for item in object.children() {
+        let key = item.field("key").unwrap_or(item);
+        if !key.kind().ends_with("property_identifier") {
+            return None;
+        }
+        let mut draft = bound(item, vec![key.text().to_owned()], item.field("value"));
+        draft.repeats_name = true;
+        drafts.push(draft);
+    }
+    Some(drafts)
+}
+
 /// `export { a, b as c }`, or a default that is an expression.
 fn exports(node: Node) -> Vec<Draft> {
     let Some(clause) = node.child("export_clause") else {
@@ -315,7 +338,9 @@ fn exports(node: Node) -> Vec<Draft> {
         } else {
             Reach::Names
         };
-        Draft::named(item, Kind::Value, name).reaching(reach)
+        let mut draft = Draft::named(item, Kind::Value, name).reaching(reach);
+        draft.repeats_name = true;
+        draft
     };
     clause.children().map(one).collect()
 }
@@ -360,9 +385,10 @@ fn import<'t>(
     source: Node,
 ) -> Draft<'t> {
     let path = source.text().trim_matches(['"', '\'']);
-    let stems = path
-        .rsplit('/')
-        .map(|name| name.rsplit_once('.').map_or(name, |(stem, _)| stem));
+    let stems = path.rsplit('/').map(|name| match name.rsplit_once('.') {
+        Some((stem, _)) if Language::of(name.as_bytes()).family == Family::JavaScript => stem,
+        _ => name,
+    });
     let module = stems.into_iter().find(|stem| *stem != "index");
     let import = Import {
         path: path.to_owned(),

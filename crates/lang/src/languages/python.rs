@@ -57,7 +57,9 @@ const INERT_BASES: &str = "object dict list set frozenset tuple str bytes int fl
     MutableMapping Sequence MutableSequence Set MutableSet Iterable Iterator Container Collection \
     OrderedDict defaultdict deque date time datetime timedelta tzinfo BaseException Exception \
     ValueError TypeError KeyError IndexError LookupError AttributeError RuntimeError OSError \
-    AssertionError NotImplementedError UnicodeError Warning UserWarning DeprecationWarning";
+    AssertionError ConnectionError TimeoutError ImportError SyntaxError IOError EOFError \
+    ArithmeticError PermissionError FileNotFoundError RuntimeWarning FutureWarning TestCase \
+    NotImplementedError UnicodeError Warning UserWarning DeprecationWarning";
 /// Calls that only make a value.
 const PURE_CALLS: &str = "compile frozenset set dict list tuple str bytes int float bool object \
     range len ord chr min max sum sorted zip enumerate map filter join format split strip lower \
@@ -70,13 +72,18 @@ const INERT_MODULES: &str = "abc argparse ast asyncio base64 codecs collections 
     csv dataclasses datetime decimal enum errno functools gc glob hashlib inspect io itertools \
     json logging math operator os pathlib pickle platform pytest random re shutil socket string \
     struct subprocess sys tempfile textwrap threading time traceback types typing unittest uuid \
-    warnings weakref";
+    warnings weakref concurrent email html http importlib multiprocessing queue secrets shlex \
+    signal ssl stat statistics urllib xml zipfile zlib";
 /// Names that pytest and unittest look for in a module.
 const RUNNER_NAMES: &str = "pytestmark collect_ignore collect_ignore_glob load_tests setup \
     teardown setup_module teardown_module setup_function teardown_function setUpModule \
     tearDownModule";
 const MUTATORS: &str =
     "update setdefault append extend insert add remove discard pop popitem clear";
+/// Fixtures that pytest or a common plugin asks for, and that a project may override.
+const PLUGIN_FIXTURES: &str = "tmp_path tmp_path_factory tmpdir_factory monkeypatch anyio_backend \
+    event_loop event_loop_policy base_url live_server vcr_config celery_config browser_context_args \
+    browser_type_launch_args docker_compose_file";
 const REFLECTION: &str = "getattr hasattr dir vars globals getmembers eval exec methodcaller";
 /// In a decorator's name, these mean that a function's result is kept.
 const MEMOISERS: &[&str] = &["cache", "memo", "once", "lazy", "singleton"];
@@ -111,7 +118,7 @@ impl Grammar for Python {
             "class_definition" => class(node, inner),
             "assignment" | "type_alias_statement" => value(node, inner),
             _ if is_docstring(node) => Draft::named(node, Kind::Value, "__doc__"),
-            _ => Draft::effect(node).flat(),
+            _ => effect(node),
         };
         vec![placed(draft)]
     }
@@ -137,11 +144,38 @@ impl Grammar for Python {
         }
     }
 
+    /// The grammar lets a statement stand deeper than its neighbours.
+    fn is_faulty(&self, node: Node) -> bool {
+        let parent = node.parent();
+        let expected = match parent.kind() {
+            "module" => Some(""),
+            "block" => parent.children().next().and_then(Node::indentation),
+            _ => None,
+        };
+        let depths = expected.filter(|_| node.is_named()).zip(node.indentation());
+        depths.is_some_and(|(expected, own)| expected != own)
+    }
+
+    fn runs_notes(&self, root: Node) -> bool {
+        let mut futures = root
+            .children()
+            .filter(|own| own.kind() == "future_import_statement");
+        !futures.any(|own| own.text().contains("annotations"))
+    }
+
     fn usage(&self, identifier: Node) -> Option<Usage> {
         let parent = identifier.parent();
-        if identifier.fills("keyword_argument", "name") || parent.kind() == "dotted_name" {
-            let is_in_pattern = identifier.inside(&["case_pattern"]).is_some();
-            return is_in_pattern.then(|| Usage::of(Form::Text("".into())));
+        if parent.kind() == "dotted_name" {
+            // Outside a pattern, it is part of an import.
+            identifier.inside(&["case_pattern"])?;
+            let earlier = parent
+                .children()
+                .take_while(|own| own.place < identifier.place);
+            let receiver = earlier.last().map(|own| own.text().into());
+            return Some(Usage::of(receiver.map_or(Form::Bare, Form::Member)));
+        }
+        if identifier.fills("keyword_argument", "name") {
+            return None;
         }
         let (form, whole) = if identifier.fills("attribute", "attribute") {
             let receiver = parent.field_text("object").rsplit('.').next();
@@ -169,15 +203,21 @@ impl Grammar for Python {
     }
 
     fn lookup(&self, node: Node) -> Option<Form> {
-        if node.kind() != "call" || !is_in(REFLECTION, last_name(node.field_text("function"))) {
+        if node.kind() != "call" {
             return None;
         }
+        let callee = last_name(node.field_text("function"));
         let mut arguments = node.fields("arguments").flat_map(Node::children);
-        let object = arguments.next().map_or("", Node::text);
-        let name = arguments.next();
-        if name.is_some_and(|name| name.kind() == "string" && !name.holds(&["interpolation"])) {
+        let first = arguments.next();
+        let is_written_out =
+            |name: Node| name.kind() == "string" && !name.holds(&["interpolation"]);
+        if ["import_module", "__import__"].contains(&callee) {
+            return (!first.is_some_and(is_written_out)).then_some(Form::Module);
+        }
+        if !is_in(REFLECTION, callee) || arguments.next().is_some_and(is_written_out) {
             return None;
         }
+        let object = first.map_or("", Node::text);
         let is_module = ["globals", "eval", "exec"].contains(&node.field_text("function"))
             || object.contains("sys.modules");
         let is_own = ["self", "cls"].iter().any(|own| object.contains(own));
@@ -338,11 +378,24 @@ fn function<'t>(node: Node<'t>, definition: Node<'t>) -> Option<Draft<'t>> {
     own.is_registered = !decorators.iter().all(|own| is_inert(own));
     own.is_memoised = decorators.iter().any(|own| is_memoiser(own));
     own.stores = stores_of(definition);
+    if definition.child("async").is_some() {
+        let place = "async".into();
+        own.bindings.insert(Binding { name: None, place });
+    }
+    // Another decorator makes another kind of member, as an abstract one is.
+    if class_around(node).is_some() && !own.is_test {
+        own.label = decorators.iter().map(|own| last_name(own)).collect();
+    }
+    if own.label.contains("abstract") {
+        own.reach = Reach::Owner;
+    }
 
     let mut draft = placed(draft);
     if let Some(fixture) = fixture {
         // Tests ask for a fixture by the name of a parameter, with no import.
         draft.declaration.scope = Scope::Global;
+        draft.declaration.is_registered |=
+            is_in(PLUGIN_FIXTURES, name) || name.starts_with("django_");
         let given = fixture.split_once("name=").map(|(_, rest)| rest);
         let given = given.and_then(|rest| rest.split(['"', '\'']).nth(1));
         draft.declaration.names.extend(given.map(String::from));
@@ -377,9 +430,16 @@ fn stores_of(definition: Node) -> Vec<String> {
         let is_of_class = base == "cls" || path.contains("__class__");
         if !path.contains(['(', '"', '\'']) && (is_of_class || !locals.contains(&base)) {
             names.push(last_name(path).to_owned());
+            names.extend(path.ends_with("environ").then(|| "getenv".to_owned()));
         }
     }
     names
+}
+
+fn effect(node: Node) -> Draft {
+    let mut draft = Draft::effect(node).flat();
+    draft.declaration.stores = stores_of(node);
+    draft
 }
 
 fn class<'t>(node: Node<'t>, definition: Node<'t>) -> Draft<'t> {
@@ -410,7 +470,7 @@ fn value<'t>(node: Node<'t>, assignment: Node<'t>) -> Draft<'t> {
         .iter()
         .any(|target| target.holds(&["attribute", "subscript"]))
     {
-        return Draft::effect(node).flat();
+        return effect(node);
     }
 
     let names = targets
@@ -421,7 +481,8 @@ fn value<'t>(node: Node<'t>, assignment: Node<'t>) -> Draft<'t> {
     let is_pure = |call: Node| {
         let callee = call.field_text("function");
         let name = callee.rsplit('.').next().unwrap_or_default();
-        is_in(PURE_CALLS, name) || callee.contains("mark.") || nesting(call) > 0
+        let is_of_literal = callee.starts_with(['"', '\'']);
+        is_of_literal || is_in(PURE_CALLS, name) || callee.contains("mark.") || nesting(call) > 0
     };
     if calls.all(is_pure) {
         draft
@@ -503,7 +564,7 @@ fn declare_imports(node: Node) -> Vec<Draft> {
         // becomes an attribute of its package, is imported for the sake of other files.
         let is_for_others = import.original.is_none() && !is_in(INERT_MODULES, package) && {
             let mut mentions = node.root().text().matches(name.unwrap_or_default());
-            import.path.contains('.') || mentions.nth(1).is_none()
+            import.path.contains('.') && name == Some(package) || mentions.nth(1).is_none()
         };
         let draft = Draft::import(node, name, import, Scope::Module);
         if name.is_none() || is_for_others {
@@ -535,6 +596,8 @@ pub(super) static LINES: LineRules = LineRules {
         line.starts_with("global ") || line.starts_with('@') && is_memoiser(&line)
     },
     may_be_hit_in_part: |_| false,
+    may_declare: |_| false,
+    has_no_short_members: true,
 };
 
 /// The part of a line that binds names, which makes them local in all of their function.

@@ -87,6 +87,8 @@ impl<'a> Translator<'a> {
                 Fact::Listed => inputs.extend(self.name(path).map(Input::Listed)),
                 Fact::Sought => inputs.extend(self.name(path).map(Input::Sought)),
                 Fact::Settings => inputs.extend(self.name(path).map(Input::Settings)),
+                // pytest loads a conftest by its path.
+                Fact::Name if value == "conftest" => {}
                 Fact::Name => self.add_rivals(value, inputs),
                 Fact::Installed => {
                     inputs.extend(self.distributions.of_file(path).iter().map(package))

@@ -36,7 +36,7 @@ impl<'a> Tracer<'a> {
             return;
         }
         let types = self.sources.types_named(site.source, owner);
-        if types.is_empty() && !self.is_new_type(owner) {
+        if types.is_empty() && !self.is_new_type(site, owner) {
             let cause = self.then(cause, Link::NamesDoNotShow);
             return self.take_loaders(&site.source.path, cause);
         }
@@ -48,10 +48,12 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn is_new_type(&self, name: &str) -> bool {
+    /// Whether the change brings the first type of this name.
+    pub(super) fn is_new_type(&self, kin: Site<'a>, name: &str) -> bool {
         let changed = self.sources.versions.iter().flatten();
         let mut sites = changed.flat_map(|both| both.new.sites());
         sites.any(|site| site.declaration().kind == Kind::Type && site.name() == name)
+            && self.sources.types_named(kin.source, name).is_empty()
     }
 
     /// Whether a type may be used by code that never names it. A runner finds a class of tests itself.

@@ -69,6 +69,12 @@ impl<'a> Tracer<'a> {
                 self.trace_notes(site, cause);
                 cause
             }
+            Difference::Moved(pair) => {
+                let site = old.site(pair.old);
+                let cause = start(&site.declaration().lines, Link::Moved(site.title()));
+                self.trace_move(new.site(pair.new), cause);
+                cause
+            }
             Difference::Unreadable(pair) => {
                 let lines = &old.site(pair.old).declaration().lines;
                 let cause = start(lines, Link::Unreadable(old.path.to_string()));
@@ -122,7 +128,7 @@ impl<'a> Tracer<'a> {
             let cause = self.then(cause, Link::Unreadable(site.source.path.to_string()));
             return self.take_loaders(&site.source.path, cause);
         }
-        if own.kind == Kind::Function && (self.is_test(site) || own.is_registered) {
+        if own.kind == Kind::Effect || self.is_test(site) || own.is_registered {
             self.follow_state(None, Some(site), cause);
         }
         // A run of the plan adds a new test. It may also take the place of an inherited one.
@@ -130,6 +136,14 @@ impl<'a> Tracer<'a> {
             let heirs = self.evidence.tests_in(&site.source.path);
             let replaced = self.evidence.named(&heirs, site.name());
             return self.take(replaced, cause, Link::IsTheTest, Reason::ChangedTest);
+        }
+        // Old code has no value of a new type, and sees nothing of a new module of tests.
+        let is_of_new_type = own
+            .owner
+            .as_ref()
+            .is_some_and(|owner| self.is_new_type(site, owner));
+        if is_of_new_type && !own.is_registered || own.is_test_code && own.kind == Kind::Group {
+            return;
         }
         self.trace_presence(site, cause, true);
         for member in site.members() {
@@ -146,7 +160,10 @@ impl<'a> Tracer<'a> {
             // It may have moved or be inherited now, so it is selected. But it proves no loading.
             let tests = self.evidence.tests_in(&site.source.path);
             self.follow_state(Some(site), None, cause);
-            self.impact.doubtful |= self.evidence.named(&tests, site.name());
+            self.doubt(self.evidence.named(&tests, site.name()), cause);
+        }
+        if site.declaration().kind == Kind::Effect {
+            self.follow_state(Some(site), None, cause);
         }
         self.reach(site, cause);
         self.trace_presence(site, cause, false);
@@ -184,6 +201,9 @@ impl<'a> Tracer<'a> {
                 _ if self.is_test(site) => {}
                 Calls::Dynamic if own.scope == Scope::Member && !is_lazy => {
                     self.follow(site, Follow::Signature, cause);
+                    for class in old.with_holders().skip(1) {
+                        self.follow(class, Follow::Mocks, cause);
+                    }
                 }
                 Calls::Dynamic | Calls::Overloaded => self.follow(site, Follow::All, cause),
                 // The build shows whether each call still fits.
@@ -196,7 +216,10 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    fn trace_notes(&mut self, site: Site<'a>, cause: CauseId) {
+    pub(super) fn trace_notes(&mut self, site: Site<'a>, cause: CauseId) {
+        if !self.visit(Visit::Notes(site.source.id(), site.place)) {
+            return;
+        }
         let path = &site.source.path;
         let language = site.source.language;
         if site
@@ -215,7 +238,7 @@ impl<'a> Tracer<'a> {
         }
         self.take_doctests(path, cause);
         for own in site.with_holders() {
-            self.follow(own, Follow::Notes, cause);
+            self.follow(own, Follow::Escapes, cause);
         }
         if self.visit(Visit::NoteReaders(language.family)) {
             for reader in language.note_readers {

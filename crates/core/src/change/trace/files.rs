@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use bstr::ByteSlice;
 use ctsel_base::error::{Error, Result};
 use ctsel_base::term::Term;
 use ctsel_base::text::printable;
@@ -96,6 +97,14 @@ impl<'a> Files<'a> {
             tracer.impact.ignored.push(path.to_string());
             return Ok(());
         }
+        if self.is_relinked(change) {
+            // Inputs are recorded by where a link led, so they do not show who went through it.
+            let cause = tracer
+                .impact
+                .start(path.to_string(), Link::Relinked(path.to_string()));
+            tracer.take_everything(cause);
+            return Ok(());
+        }
         let cause = self.start(tracer, change);
         let found_before = tracer.impact.taken.len() + tracer.impact.wide.len();
         tracer.trace_reads(change, cause);
@@ -146,6 +155,13 @@ impl<'a> Files<'a> {
         tracer.impact.start(path, link)
     }
 
+    fn is_relinked(&self, change: &FileChange) -> bool {
+        let on_disk = self.change.root.as_ref().zip(change.new.as_ref());
+        let is_link =
+            on_disk.is_some_and(|(root, new)| root.join(new.to_path_lossy()).is_symlink());
+        change.old.is_some() && (change.was_link || is_link)
+    }
+
     fn was_edited(&self, change: &FileChange) -> bool {
         self.evidence.index.origin.edited.contains(change.path())
     }
@@ -173,10 +189,11 @@ impl<'a> Files<'a> {
             if change.old != change.new && self.evidence.test_code.holds_tests(path) {
                 let tests = self.evidence.tests_in(path);
                 if ctsel_lang::Language::of(path).names_tests_by_file {
-                    tracer.impact.gone |= &tests;
+                    tracer.impact.doubtful |= &tests;
+                    tracer.impact.gone |= tests;
+                } else {
+                    tracer.doubt(tests, cause);
                 }
-                tracer.impact.doubtful |= tests;
-                tracer.expect_loading_beside(path, cause);
             }
             tracer.take_loaders(path, cause);
             if let (Some(both), true) = (versions, change.old != change.new) {

@@ -88,7 +88,9 @@ impl Fragment<'_> {
         let is_like_for_like = self.is_like_for_like();
         let mut removed = self.lines(self.edit.old.clone());
         let is_partly_hit = removed.any(|(_, text)| (rules.may_be_hit_in_part)(text));
-        if !is_like_for_like && !self.is_among_hits(&sight) {
+        // With no grammar, a line that was hit may be a constant's, by the test that loaded it.
+        let needs_place = !is_like_for_like || !self.language.has_grammar();
+        if needs_place && !self.is_among_hits(&sight) {
             return None;
         }
         let (lines, rung) = if is_partly_hit || !self.language.has_grammar() {
@@ -155,32 +157,46 @@ impl Fragment<'_> {
             && removed.iter().zip(self.added()).all(keeps_reach)
     }
 
-    /// Whether the edit lies in the block of a line above it that ran, or of one below it that is
-    /// indented alike.
+    /// Whether the edit lies in the block of a line that ran, with nothing shallower in between.
     fn is_among_hits(&self, sight: &Range<u32>) -> bool {
         let old = &self.edit.old;
         let removed = self.lines(old.clone()).map(|(_, text)| text);
-        let Some(mut depth) = removed.chain(self.added()).map(|text| indent(text)).min() else {
+        let edited = removed.chain(self.added()).collect_vec();
+        let Some(mut depth) = edited.iter().map(|text| indent(text)).min() else {
             return false;
         };
-        // Walk up and out. A line that ran, with nothing shallower in between, is in the same function.
-        let first = self
-            .lines(old.clone())
-            .next()
-            .filter(|&(line, _)| self.is_hit(line));
+        let rules = self.language.lines;
+        if edited.iter().any(|text| (rules.may_declare)(text)) {
+            return false;
+        }
+
+        // A line that the coverage has no word of may be a member beside one that ran.
+        let is_statement =
+            self.known.is_hit(old) || self.known.missed.meets(old) || rules.has_no_short_members;
+        let own_depth = depth;
+        let is_anchor = |text: &BString| {
+            let is_sibling = indent(text) == own_depth;
+            let ends_block = text.trim_ascii_end().ends_with(b"}") || text.trim_ascii() == b"end";
+            let is_sure =
+                is_statement || old.is_empty() && !ends_block && self.language.has_grammar();
+            indent(text) > 0 && (!is_sibling || is_sure)
+        };
+
+        let first = self.lines(old.clone()).next();
+        let first = first.filter(|&(line, _)| self.is_hit(line));
         for (line, text) in first
             .into_iter()
             .chain(self.lines(sight.start..old.start).rev())
         {
             if self.is_hit(line) && indent(text) <= depth {
-                return indent(text) > 0;
+                return is_anchor(text);
             }
             depth = depth.min(indent(text));
         }
         let mut below = self.lines(old.end..sight.end);
-        let is_inside = |text: &BString| indent(text) > 0 && indent(text) <= depth;
-        below
-            .find(|&(line, text)| self.is_hit(line) || indent(text) < depth)
-            .is_some_and(|(line, text)| self.is_hit(line) && is_inside(text))
+        let next = below.find(|&(line, text)| self.is_hit(line) || indent(text) < depth);
+        next.is_some_and(|(line, text)| {
+            self.is_hit(line) && indent(text) <= depth && is_anchor(text)
+        })
     }
 }

@@ -21,6 +21,12 @@ impl<'a> Tracer<'a> {
         let own = site.declaration();
         if own.runs_at_compile_time {
             self.follow(site, Follow::CompileTime, cause);
+            // An operator is called without its name.
+            if ctsel_lang::words(site.name().as_bytes()).all(|word| word != site.name().as_bytes())
+            {
+                let cause = self.then(cause, Link::NamesDoNotShow);
+                self.take_loaders(&site.source.path, cause);
+            }
         }
         if !self.may_run_once(site) {
             return;

@@ -71,10 +71,11 @@ impl<'a> Tracer<'a> {
         if self.is_test(site) {
             self.take_test(site, cause);
         }
-        if !known.has_run(lines) && (own.is_registered || !known.is_measured(lines)) {
-            // It may run unseen: its file was not measured, or a decorator compiles it.
+        // It may run unseen: its file was not measured, it has no statement, or a decorator compiles it.
+        let is_blind = !known.is_measured(lines) || site.root().blocks.is_empty();
+        if !known.has_run(lines) && (is_blind || own.is_registered) {
             self.follow(site, Follow::All, cause);
-            if !known.is_measured(lines) {
+            if is_blind {
                 self.take_implicit_users(site, cause);
             }
         }

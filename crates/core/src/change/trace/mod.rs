@@ -7,7 +7,7 @@
 //! - `files` accounts for a changed file: as an input (`inputs`), as syntax (`edits`), or line by
 //!   line where there is no syntax (`fragment`).
 //! - `names` follows a declaration to its uses, `classes` to its family, and `modules` to the
-//!   tests that load it.
+//!   tests that load it. `imports` judges what that loading does.
 //! - `hidden_runs` follows a function to the places where it runs unseen, and `state` to the
 //!   readers of what it leaves behind.
 //! - `lines` takes the tests of statements.
@@ -17,6 +17,7 @@ mod edits;
 mod files;
 mod fragment;
 mod hidden_runs;
+mod imports;
 mod inputs;
 mod lines;
 mod modules;
@@ -70,8 +71,10 @@ enum Follow {
     /// A method's signature changed. The calls that entered it are known from its lines, and any
     /// other failed, which only a test does on purpose.
     Signature,
-    /// Those that hand it to code which may read its docstring or annotations.
-    Notes,
+    /// Those that hand it to code which may look into it, as to read its docstring.
+    Escapes,
+    /// Those where a test hands on a class, as it does to have it mocked.
+    Mocks,
     /// Those in statements, where a test may see what an earlier one left behind.
     State,
     /// Those where the compiler may run it.
@@ -90,9 +93,10 @@ struct Task<'a> {
 /// Something that is done once, however many chains lead to it. A file is known by its id.
 #[derive(PartialEq, Eq, Hash)]
 enum Visit<'a> {
-    Name(usize, &'a str, Follow),
+    Name(usize, &'a str, ctsel_lang::Scope, Follow),
     Declaration(usize, usize),
     Statement(usize, usize),
+    Notes(usize, usize),
     Keeper(usize, usize),
     State(usize, usize),
     Module(usize),

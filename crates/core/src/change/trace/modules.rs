@@ -1,7 +1,7 @@
-//! Takes the tests that load a file, and works out what an import does.
+//! Takes the tests that load a file, or that may look up any of its names.
 
 use bstr::ByteSlice;
-use ctsel_lang::{Family, Form, Kind, Language, Loading, Part, Reach, Scope};
+use ctsel_lang::{Family, Form, Kind, Language, Loading};
 use roaring::RoaringBitmap;
 
 use super::{Tracer, Visit};
@@ -9,7 +9,7 @@ use crate::change::chain::Link;
 use crate::change::impact::{CauseId, Taken};
 use crate::change::paths::{folder_of, is_below};
 use crate::change::source::{Site, Source};
-use crate::change::uses::{Found, may_mean};
+use crate::change::uses::aliases_of;
 use crate::index::inputs::Input;
 use crate::plan::Reason;
 
@@ -124,16 +124,15 @@ impl<'a> Tracer<'a> {
         });
     }
 
-    /// The same for the package of a file of tests that is gone.
-    pub(super) fn expect_loading_beside(&mut self, path: &[u8], cause: CauseId) {
-        if Language::of(path).loading == Loading::WithFolder {
-            let cause = self.then(
-                cause,
-                Link::ChecksLoading(folder_of(path).as_bstr().to_string()),
-            );
-            let tests = self.evidence.tests_beside(path);
+    /// These tests may no longer exist. A plan of which none does fails, so it gets one other.
+    pub(super) fn doubt(&mut self, tests: RoaringBitmap, cause: CauseId) {
+        let is_first = self.impact.doubtful.is_empty() && !tests.is_empty();
+        self.impact.doubtful |= tests;
+        if is_first {
+            let cause = self.then(cause, Link::ChecksLoading("the suite".into()));
+            let tests = self.evidence.all.clone();
             let reason = Reason::ChangedFile;
-            self.impact.loaders.push(Taken {
+            self.impact.last_loaders = Some(Taken {
                 cause,
                 reason,
                 tests,
@@ -161,6 +160,14 @@ impl<'a> Tracer<'a> {
             }
         }
 
+        // A file may pass the whole module on, under a name of its own.
+        for importer in self.sources.importers(module) {
+            let aliases: Vec<&str> = aliases_of(module, importer).collect();
+            for site in importer.sites().filter(|own| aliases.contains(&own.name())) {
+                self.follow(site, super::Follow::Escapes, cause);
+            }
+        }
+
         // What loads a module that no file imports, such as one of settings, reads its names too.
         let loaders = self.evidence.recorded_loaders(&module.path);
         let is_test_code = self.evidence.test_code.matches(&module.path);
@@ -168,132 +175,6 @@ impl<'a> Tracer<'a> {
             let cause = self.then(cause, Link::NamesDoNotShow);
             self.take_loaders(&module.path, cause);
         }
-    }
-
-    /// Whether the new version of a file still declares the name of an old declaration.
-    pub(super) fn is_still_declared(&self, site: Site<'a>) -> bool {
-        let is_it = |own: Site| {
-            let scope = own.declaration().scope;
-            scope == site.declaration().scope && own.names().any(|name| name.text == site.name())
-        };
-        let versions = self.sources.versions_of(&site.source.path);
-        versions.is_some_and(|both| both.new.sites().any(is_it))
-    }
-
-    /// A file that needs a removed name as it loads fails all its loaders.
-    pub(super) fn take_tests_that_fail_to_load(&mut self, site: Site<'a>, cause: CauseId) {
-        let runs_at_import = site.source.language.loading == Loading::Imported;
-        let is_member = site.declaration().scope == Scope::Member;
-        if !runs_at_import || is_member || self.is_still_declared(site) {
-            return;
-        }
-        let mut files = self.sources.importers(site.source);
-        files.push(site.source);
-        for file in files {
-            let source = self
-                .sources
-                .versions_of(&file.path)
-                .map_or(file, |both| &both.new);
-            let is_needed = site.names().any(|name| {
-                let mut uses = source.outline().uses_of(name.text);
-                uses.any(|usage| {
-                    let is_code = usage.part == Part::Head && !matches!(usage.form, Form::Text(_));
-                    is_code && may_mean(Found { source, usage }, name)
-                })
-            });
-            if is_needed {
-                let cause = self.then(cause, Link::StillImported(file.path.to_string()));
-                self.take_loaders(&file.path, cause);
-            }
-        }
-    }
-
-    /// An import that comes or goes may change which modules have run.
-    pub(super) fn take_effects_of_import(
-        &mut self,
-        site: Site<'a>,
-        cause: CauseId,
-        is_added: bool,
-    ) {
-        let path = &site.source.path;
-        let (Some(import), Some(both)) =
-            (&site.declaration().import, self.sources.versions_of(path))
-        else {
-            return;
-        };
-        if site.source.language.loading != Loading::Imported {
-            return;
-        }
-        let other = if is_added { &both.old } else { &both.new };
-        let mut others = other
-            .sites()
-            .filter_map(|own| own.declaration().import.as_ref());
-        let is_loaded_by_both = others.any(|own| own.path == import.path);
-
-        let mut names = Vec::from_iter(import.original.as_deref());
-        if !is_loaded_by_both {
-            names.push(&import.module);
-        }
-        for name in names {
-            for module in self.modules_now(site.source, name) {
-                if !self.is_loaded_anyway(module, path, is_added) && self.has_effects(module) {
-                    let cause = self.then(cause, Link::ImportHasEffects(module.path.to_string()));
-                    self.take_loaders(path, cause);
-                }
-            }
-        }
-    }
-
-    /// The files of the project that `kin` may import by a name: new ones, and those that no test loaded.
-    fn modules_now(&self, kin: &Source, name: &str) -> Vec<&'a Source<'a>> {
-        let mut modules = self.sources.modules_named(name);
-        modules.extend(self.sources.unloaded_modules_named(name));
-        modules.retain(|own| own.language.family == kin.language.family && own.path != kin.path);
-        modules
-    }
-
-    /// Whether all who load `importer` load `module` with or without that import.
-    fn is_loaded_anyway(&self, module: &'a Source<'a>, importer: &[u8], is_added: bool) -> bool {
-        let evidence = self.evidence;
-        let tests = evidence.recorded_loaders(importer);
-        let is_loaded_by_all =
-            |file: &Source| tests.is_subset(&evidence.recorded_loaders(&file.path));
-        if !evidence.unrecorded.is_empty() {
-            return false;
-        }
-        if is_added {
-            return is_loaded_by_all(module);
-        }
-        let mut others = self.sources.importers(module).into_iter();
-        others
-            .any(|other| self.sources.versions_of(&other.path).is_none() && is_loaded_by_all(other))
-    }
-
-    /// Whether loading a module, or one that it imports, does more than bind names.
-    fn has_effects(&self, module: &'a Source<'a>) -> bool {
-        let mut modules = vec![module];
-        let mut next = 0;
-        while let Some(&module) = modules.get(next) {
-            next += 1;
-            for site in module.sites() {
-                let own = site.declaration();
-                let is_call = own.kind == Kind::Value && own.reach == Reach::Loaders;
-                if own.kind == Kind::Effect || own.is_registered || is_call || !own.bases.is_empty()
-                {
-                    return true;
-                }
-                let imported = own
-                    .import
-                    .iter()
-                    .flat_map(|own| self.modules_now(module, &own.module));
-                for other in imported {
-                    if !modules.iter().any(|known| known.path == other.path) {
-                        modules.push(other);
-                    }
-                }
-            }
-        }
-        false
     }
 
     /// A new type may take the place of one that a star imported.
@@ -316,7 +197,22 @@ impl<'a> Tracer<'a> {
         if module.language.loading != Loading::Imported {
             return;
         }
+        for site in module.sites() {
+            let is_test_code = self.evidence.test_code.matches(&module.path);
+            if self.is_test(site) || is_test_code && site.declaration().kind == Kind::Effect {
+                self.follow_state(None, Some(site), cause);
+            }
+        }
+        // A plain `import json` does not mean a module inside a package.
+        let is_in_package =
+            module.language.family == Family::Python && self.sources.package_of(module).is_some();
         for importer in self.sources.importers(module) {
+            let mut imports = importer
+                .sites()
+                .filter_map(|own| own.declaration().import.as_ref());
+            if is_in_package && imports.any(|own| own.path == module.module()) {
+                continue;
+            }
             let cause = self.then(cause, Link::MayShadow(importer.path.to_string()));
             self.take_loaders(&importer.path, cause);
         }

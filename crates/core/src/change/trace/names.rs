@@ -1,7 +1,7 @@
 //! Follows a changed declaration to its uses, and on from the declarations that hold those.
 
 use bstr::BStr;
-use ctsel_lang::{Form, Kind, Loading, Part, Reach, Scope};
+use ctsel_lang::{Calls, Form, Kind, Loading, Part, Reach, Scope};
 
 use super::{Follow, Task, Tracer, Visit};
 use crate::change::chain::Link;
@@ -25,6 +25,10 @@ impl<'a> Tracer<'a> {
             if own.is_registered {
                 self.take_implicit_users(site, cause);
             }
+            // A name in its head may decide which overload a call means.
+            if site.source.language.calls == Calls::Overloaded {
+                self.follow(site, Follow::All, cause);
+            }
             return;
         }
         // The owner of an `impl` is not changed by another type that its head names.
@@ -33,6 +37,16 @@ impl<'a> Tracer<'a> {
         }
         self.follow(site, Follow::All, cause);
         self.take_contents(site, cause);
+        if own.kind == Kind::Value && self.may_be_pasted(site) {
+            let cause = self.then(cause, Link::NamesDoNotShow);
+            self.take_loaders(path, cause);
+        }
+    }
+
+    /// A variable that nothing names is there for a macro that puts its name together.
+    fn may_be_pasted(&self, site: Site<'a>) -> bool {
+        let is_unused = |name: Name<'a>| self.sources.uses_of(name).is_empty();
+        site.source.language.pastes_names && site.names().any(is_unused)
     }
 
     /// Takes the tests that run code inside a type, a group or a value.
@@ -74,7 +88,7 @@ impl<'a> Tracer<'a> {
 
     pub(super) fn enqueue(&mut self, name: Name<'a>, follow: Follow, cause: CauseId) {
         let source = self.sources.recorded(name.source);
-        if !self.visit(Visit::Name(source.id(), name.text, follow)) {
+        if !self.visit(Visit::Name(source.id(), name.text, name.scope, follow)) {
             return;
         }
         let name = Name { source, ..name };
@@ -140,12 +154,12 @@ impl<'a> Tracer<'a> {
 
     fn matters(&self, found: Found, follow: Follow) -> bool {
         let usage = found.usage;
+        let is_test_code = || self.evidence.test_code.matches(&found.source.path);
         match follow {
-            Follow::Signature => {
-                !usage.is_call || self.evidence.test_code.matches(&found.source.path)
-            }
+            Follow::Signature => !usage.is_call || is_test_code(),
+            Follow::Mocks => usage.escapes && usage.part != Part::Notes && is_test_code(),
             Follow::State => usage.part == Part::Body,
-            Follow::Notes => usage.escapes && usage.part != Part::Notes,
+            Follow::Escapes => usage.escapes && usage.part != Part::Notes,
             _ => true,
         }
     }
@@ -160,16 +174,10 @@ impl<'a> Tracer<'a> {
                 self.take_statement(holder, found.usage.statement, cause, Rung::Uses);
             }
             Part::Head => self.reach(holder, cause),
-            Part::Notes => {
-                if matches!(found.usage.form, Form::Text(_)) {
-                    self.take_doctests(path, cause);
-                }
-                // A decorator may act on an annotation.
-                if holder.declaration().is_registered && !matches!(found.usage.form, Form::Text(_))
-                {
-                    self.reach(holder, cause);
-                }
+            Part::Notes if matches!(found.usage.form, Form::Text(_)) => {
+                self.take_doctests(path, cause)
             }
+            Part::Notes => self.trace_notes(holder, cause),
         }
     }
 
