@@ -107,7 +107,7 @@ fn a_word_that_decides_who_comes_to_a_line_of_python_is_no_small_edit() {
     let edits = [("b > 0", "b > 1"), ("and b", "or b"), ("elif b", "if b")];
     assert_eq!(
         edits.map(|(old, new)| dir.selected_by("lib.py", old, new)),
-        ["test_both", "test_both test_none", "test_both test_none"]
+        ["test_both test_none"; 3]
     );
 }
 
@@ -267,7 +267,7 @@ fn a_procedural_macro_serves_the_tests_of_its_users() {
             old,
             new
         )),
-        ["own user"; 2]
+        ["user", "own user"]
     );
 }
 

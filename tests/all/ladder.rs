@@ -15,7 +15,7 @@ pub const EVERYTHING: &str = "a b check far other";
 
 pub struct Project {
     pub dir: Dir,
-    index: Index,
+    pub index: Index,
 }
 
 impl Project {

@@ -1,5 +1,7 @@
 //! Ways in which a test depends on an edit that neither its lines nor a plain use of a name shows.
 
+use ctsel_core::index::inputs::Input;
+
 use crate::ladder::{EVERYTHING, LOADERS, Project};
 
 /// Each case is some files, and an edit to the first with the tests that it selects.
@@ -158,6 +160,32 @@ fn a_java_method_may_leave_the_static_of_another_class_changed() {
     let source = "class A {\n  void reset() {\n    Config.strict = false; // @a\n  }\n  \
         boolean read() {\n    return Config.strict; // @b\n  }\n}\n";
     expect(&[("A.java", source)], "false", "true", "a b");
+}
+
+#[test]
+fn an_import_of_a_module_that_nothing_imported_selects_the_loaders() {
+    let source = "const path = require('path');\n";
+    expect(&[("a.js", source)], "'path'", "'xpath'", LOADERS);
+    expect(&[("a.js", source)], "'path'", "'node:path'", "check");
+    expect(
+        &[("app.py", "A = 1\n")],
+        "A = 1",
+        "from absent import B\nA = 1",
+        LOADERS,
+    );
+}
+
+#[test]
+fn a_new_class_of_java_may_hide_another_in_its_whole_package() {
+    let user = "class Far {\n  void f() {\n    new Error(); // @far\n  }\n}\n";
+    let mut project = Project::recorded(
+        &[("A.java", "class A {}\n")],
+        &[("far", Input::Source("Far.java".into()))],
+    );
+    let inputs = project.index.inputs;
+    project = Project::plain(&[("A.java", "class A {}\n"), ("Far.java", user)]);
+    project.index.inputs = inputs;
+    project.expect("A.java", &[("{}", "{}\nclass Error {}", EVERYTHING)]);
 }
 
 #[test]

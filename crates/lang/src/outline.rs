@@ -150,6 +150,8 @@ pub struct Import {
     pub module: String,
     /// The name in that module, or `*` for all of them. There is none for the module itself.
     pub original: Option<String>,
+    /// The module is one of the standard library's, and does nothing by being imported.
+    pub is_inert: bool,
 }
 
 /// A statement, which a test has reached if it has hit one of its lines.

@@ -111,7 +111,9 @@ impl fmt::Display for Link {
             Self::NamesDoNotShow => f.write_str("names do not show who depends on it"),
             Self::ModuleHandedOn(title) => write!(f, "{title} may look it up by name"),
             Self::StillImported(path) => write!(f, "{path} needs it to load"),
-            Self::ImportHasEffects(path) => write!(f, "importing {path} does more than bind names"),
+            Self::ImportHasEffects(path) => {
+                write!(f, "importing {path} may do more than bind names")
+            }
             Self::MayShadow(path) => write!(f, "{path} may import it"),
             Self::ReadsNotes(title) => write!(f, "{title} reads docstrings or annotations"),
             Self::RunsAtImport => f.write_str("it runs at import"),

@@ -60,6 +60,9 @@ const PURE_CALLS: &[&str] = &[
     "TextEncoder",
     "TextDecoder",
 ];
+/// The modules of Node.js that are imported without `node:`.
+const NODE_MODULES: &str = "assert buffer child_process crypto events fs fs/promises http https net \
+    os path querystring readline stream url util zlib";
 /// Comments that a runner or a compiler reads.
 const PRAGMAS: &[&str] = &[
     "@jest-",
@@ -394,6 +397,7 @@ fn import<'t>(
         path: path.to_owned(),
         module: module.unwrap_or_default().trim_matches('.').to_owned(),
         original: original.map(String::from),
+        is_inert: path.starts_with("node:") || NODE_MODULES.split(' ').any(|own| own == path),
     };
     Draft::import(node, name, import, Scope::Module)
 }

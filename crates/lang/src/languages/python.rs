@@ -72,6 +72,8 @@ const INERT_MODULES: &str = "abc argparse ast asyncio base64 codecs collections 
     csv dataclasses datetime decimal enum errno functools gc glob hashlib inspect io itertools \
     json logging math operator os pathlib pickle platform pytest random re shutil socket string \
     struct subprocess sys tempfile textwrap threading time traceback types typing unittest uuid \
+    array bisect calendar cmath difflib fnmatch fractions getpass gzip heapq hmac ipaddress \
+    keyword locale mimetypes numbers pprint sqlite3 tarfile tomllib unicodedata \
     warnings weakref concurrent email html http importlib multiprocessing queue secrets shlex \
     signal ssl stat statistics urllib xml zipfile zlib";
 /// Names that pytest and unittest look for in a module.
@@ -535,6 +537,7 @@ fn imports_of(node: Node<'_>) -> Vec<Imported<'_>> {
         path: path.to_owned(),
         module: last_name(path).to_owned(),
         original: original.map(String::from),
+        is_inert: is_in(INERT_MODULES, path.split('.').next().unwrap_or_default()),
     };
     let source = node.field("module_name").map(Node::text);
     let mut imports = Vec::new();
@@ -562,7 +565,7 @@ fn declare_imports(node: Node) -> Vec<Draft> {
         let package = import.path.split('.').next().unwrap_or_default();
         // A star may shadow any name. And a module that its file never mentions again, or that
         // becomes an attribute of its package, is imported for the sake of other files.
-        let is_for_others = import.original.is_none() && !is_in(INERT_MODULES, package) && {
+        let is_for_others = import.original.is_none() && !import.is_inert && {
             let mut mentions = node.root().text().matches(name.unwrap_or_default());
             import.path.contains('.') && name == Some(package) || mentions.nth(1).is_none()
         };

@@ -271,8 +271,8 @@ fn add_imports<'t>(node: Node<'t>, tree: Node<'t>, prefix: &str, drafts: &mut Ve
     let is_wide = name == "*" || name == "_" || is_unnamed;
     let import = Import {
         path,
-        module: String::new(),
         original: Some(original),
+        ..Import::default()
     };
     let mut draft = Draft::import(node, Some(&name), import, Scope::Global);
     draft.declaration.label = if is_private { "" } else { "pub" }.into();

@@ -11,7 +11,7 @@ use crate::index::inputs::Ecosystem::Python;
 pub(super) const TOOLS: &str = "autoflake autopep8 bandit basedpyright black blue build \
     bump-my-version bump2version bumpver bumpversion* check-manifest check-wheel-contents \
     cibuildwheel codespell commitizen darglint deptry djlint doc8 docformatter flake8* furo \
-    git-cliff importlinter* interrogate isort mdformat* mkdocs* mypy* numpydoc* pep8 pre-commit* \
+    git-cliff importlinter* interrogate isort mdformat* mkdocs* mypy* myst-* numpydoc* pep8 pre-commit* \
     pycodestyle pydoclint pydocstyle pyflakes pylint* pyrefly pyright pyproject-fmt pytype \
     pyupgrade refurb repo-review ruff scriv semantic-release sphinx* tbump tomlsort towncrier \
     twine ty types-* typos vulture yapf zest-releaser";

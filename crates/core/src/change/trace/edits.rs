@@ -145,6 +145,7 @@ impl<'a> Tracer<'a> {
         if is_of_new_type && !own.is_registered || own.is_test_code && own.kind == Kind::Group {
             return;
         }
+        self.trace_new_class(site, cause);
         self.trace_presence(site, cause, true);
         for member in site.members() {
             let inner = member.declaration();

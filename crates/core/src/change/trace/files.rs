@@ -320,7 +320,11 @@ impl<'a> Files<'a> {
                 tracer.trace_edits(change, both);
                 return true;
             }
-            (Some(both), Loading::Linked) if is_new => tracer.trace_new_names(&both.new, cause),
+            (Some(both), Loading::Linked) if is_new => {
+                for site in both.new.sites() {
+                    tracer.trace_new_class(site, cause);
+                }
+            }
             (None, Loading::WithFolder) => tracer.take_loaders(path, cause),
             (None, _) if is_new && !is_test_file => tracer.take_everything(cause),
             _ => {}

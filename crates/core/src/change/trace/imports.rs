@@ -1,6 +1,6 @@
 //! Works out what happens to a file's loading when an import or a name comes, goes or moves.
 
-use ctsel_lang::{Form, Kind, Loading, Part, Reach, Scope};
+use ctsel_lang::{Family, Form, Import, Kind, Loading, Part, Reach, Scope};
 
 use super::{Follow, Tracer};
 use crate::change::chain::Link;
@@ -89,6 +89,11 @@ impl<'a> Tracer<'a> {
             .filter_map(|own| own.declaration().import.as_ref());
         let is_loaded_by_both = others.any(|own| own.path == import.path);
 
+        if is_added && !is_loaded_by_both && self.is_unheard_of(site, import) {
+            let cause = self.then(cause, Link::ImportHasEffects(import.path.clone()));
+            return self.take_loaders(path, cause);
+        }
+
         let mut names = Vec::from_iter(import.original.as_deref());
         if !is_loaded_by_both {
             names.push(&import.module);
@@ -113,6 +118,22 @@ impl<'a> Tracer<'a> {
                 }
             }
         }
+    }
+
+    /// A module that is not the project's, and that no other file imports, may do anything or be absent.
+    fn is_unheard_of(&self, site: Site<'a>, import: &Import) -> bool {
+        let is_package =
+            site.source.language.family == Family::JavaScript && !import.path.starts_with('.');
+        let is_own =
+            import.module.is_empty() || !self.modules_now(site.source, &import.module).is_empty();
+        if import.is_inert || is_own && !is_package {
+            return false;
+        }
+        let files = self.sources.mentioning(&import.module).into_iter();
+        let mut others = files
+            .flat_map(Source::sites)
+            .filter_map(|own| own.declaration().import.as_ref());
+        !others.any(|own| own.path == import.path)
     }
 
     /// The files of the project that `kin` may import by a name: new ones, and those that no test loaded.

@@ -73,7 +73,9 @@ impl<'a> Tracer<'a> {
         }
         // It may run unseen: its file was not measured, it has no statement, or a decorator compiles it.
         let is_blind = !known.is_measured(lines) || site.root().blocks.is_empty();
-        if !known.has_run(lines) && (is_blind || own.is_registered) {
+        // One that stands in a branch which no import took was never there.
+        let exists = known.at_import.is_empty() || known.has_run(&own.lines);
+        if exists && !known.has_run(lines) && (is_blind || own.is_registered) {
             self.follow(site, Follow::All, cause);
             if is_blind {
                 self.take_implicit_users(site, cause);

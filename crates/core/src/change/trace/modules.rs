@@ -177,16 +177,14 @@ impl<'a> Tracer<'a> {
         }
     }
 
-    /// A new type may take the place of one that a star imported.
-    pub(super) fn trace_new_names(&mut self, file: &'a Source<'a>, cause: CauseId) {
-        if file.language.family == Family::Jvm {
-            let types = file
-                .sites()
-                .filter(|own| own.declaration().parent.is_none());
-            for name in types
-                .filter(|own| own.declaration().kind == Kind::Type)
-                .flat_map(Site::names)
-            {
+    /// A new class of Java is seen by all of its package, where it may hide another of its name.
+    pub(super) fn trace_new_class(&mut self, site: Site<'a>, cause: CauseId) {
+        let own = site.declaration();
+        if site.source.language.family == Family::Jvm
+            && own.kind == Kind::Type
+            && own.parent.is_none()
+        {
+            for name in site.names() {
                 self.enqueue(name, super::Follow::All, cause);
             }
         }

@@ -159,7 +159,10 @@ impl<'a> Tracer<'a> {
             Follow::Signature => !usage.is_call || is_test_code(),
             Follow::Mocks => usage.escapes && usage.part != Part::Notes && is_test_code(),
             Follow::State => usage.part == Part::Body,
-            Follow::Escapes => usage.escapes && usage.part != Part::Notes,
+            Follow::Escapes => {
+                let is_text = matches!(usage.form, Form::Text(_));
+                usage.escapes && usage.part != Part::Notes && !is_text
+            }
             _ => true,
         }
     }

@@ -17,6 +17,9 @@ from ctsel_project import is_module, is_project_module, namespace_of, source_of
 
 # With more references than this, a look at each import would take too long, and every look reports a change.
 MOST_REFERENCES = 500_000
+# So it does once all looks together have compared this many, as their time grows with the square of the modules.
+MOST_COMPARISONS = 50_000_000
+comparisons = 0
 
 # The modules that were looked at, by name.
 met: set[str] = set()
@@ -74,8 +77,9 @@ def watch_new_modules() -> None:
 
 def has_changed() -> bool:
     """Since the last call."""
-    global process, subclasses
-    if ctsel_heap.size() > MOST_REFERENCES:
+    global comparisons, process, subclasses
+    comparisons += ctsel_heap.size() + len(sys.modules)
+    if ctsel_heap.size() > MOST_REFERENCES or comparisons > MOST_COMPARISONS:
         return True
 
     old_process, process = process, process_state()
