@@ -588,7 +588,9 @@ fn what_the_first_test_pays_for_all_is_a_set_up_of_each() {
             "test_c.py::test",
             "{user}"
         );
-        assert!(dir.names("select --budget 0.9s").contains("test_a.py"));
+        // All three cases together pay for it once.
+        let plan = dir.json("select --budget 0.9s --always test_a.py::*");
+        assert!(plan["shard_seconds"][0].as_f64().unwrap() < 0.9, "{user}");
     }
 }
 

@@ -188,7 +188,9 @@ impl<'a> Tracer<'a> {
             return self.trace_presence(old, cause, false);
         }
 
-        self.follow_state(Some(old), Some(new), cause);
+        if !body_of(old).eq(body_of(new)) {
+            self.follow_state(Some(old), Some(new), cause);
+        }
         let calls = old.source.language.calls;
         for site in [old, new] {
             let own = site.declaration();
@@ -273,4 +275,10 @@ impl<'a> Tracer<'a> {
             self.impact.gaps.push(place(path, new_lines));
         }
     }
+}
+
+/// The digests of a function's statements.
+fn body_of(function: Site<'_>) -> impl Iterator<Item = u64> {
+    let statements = function.root().blocks.iter().flatten();
+    statements.map(move |&place| function.statement(place).whole)
 }
