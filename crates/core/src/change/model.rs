@@ -117,7 +117,9 @@ impl Change {
             change.assumed_revision = Some(revision.to_owned());
         }
         let recorded = recorded.unwrap_or_else(|| base.clone());
-        change.files = git.changes(&recorded, None)?;
+        let (files, new_files) =
+            rayon::join(|| git.changes(&recorded, None), || git.untracked_files());
+        change.files = files?;
         if recorded != base {
             // Coverage that is newer than the base holds part of the change already.
             let in_branch = git.changed_files(&base)?;
@@ -129,7 +131,7 @@ impl Change {
                     .any(|path| in_branch.contains(path))
             });
         }
-        for path in git.untracked_files()? {
+        for path in new_files? {
             change.files.push(untracked(root, path));
         }
         for path in &index.origin.edited {

@@ -8,7 +8,9 @@ use bstr::{BStr, BString, ByteSlice};
 use ctsel_base::path::is_absolute;
 use ctsel_lang::Language;
 use foldhash::{HashMap, HashSet};
+use ignore::{WalkBuilder, WalkState};
 use itertools::Itertools;
+use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::evidence::Evidence;
@@ -200,7 +202,8 @@ impl<'a> Sources<'a> {
             });
             paths.append(&mut found);
         }
-        paths.par_sort_unstable();
+        // Much of it is in order already, which this sort makes use of.
+        paths.sort();
         paths.dedup();
         paths
     }
@@ -219,12 +222,22 @@ impl<'a> Sources<'a> {
     }
 }
 
-/// The files with a grammar that git would not ignore.
+/// The files with a grammar that git would not ignore, sorted.
 fn source_files_below(root: &Path) -> Vec<BString> {
-    let entries = ignore::WalkBuilder::new(root).require_git(false).build();
-    let paths =
-        entries.filter_map(|entry| Some(bytes_of(entry.ok()?.path().strip_prefix(root).ok()?)));
+    let found = Mutex::new(Vec::new());
+    let walk = WalkBuilder::new(root).require_git(false).build_parallel();
+    walk.run(|| {
+        Box::new(|entry| {
+            let path = entry
+                .ok()
+                .and_then(|entry| Some(bytes_of(entry.path().strip_prefix(root).ok()?)));
+            if let Some(path) = path.filter(|path| Language::of(path).has_grammar()) {
+                found.lock().push(path);
+            }
+            WalkState::Continue
+        })
+    });
+    let mut paths = found.into_inner();
+    paths.par_sort_unstable();
     paths
-        .filter(|path| Language::of(path).has_grammar())
-        .collect()
 }
