@@ -1,7 +1,6 @@
 //! The facts about a language that hold without reading a file.
 
 use crate::grammar::Grammar;
-use crate::languages::ALL;
 use crate::line::LineRules;
 use crate::outline::Outline;
 use crate::reader;
@@ -115,21 +114,6 @@ impl Language {
         grammar: None,
     };
 
-    /// Every language, with or without a grammar.
-    pub fn all() -> impl Iterator<Item = &'static Self> {
-        ALL.iter().copied()
-    }
-
-    /// The language of a file, going by its extension. Any other file gets one of which nothing is known.
-    pub fn of(path: &[u8]) -> &'static Self {
-        let extension = extension_of(path);
-        let has_it = |language: &&Self| {
-            let mut own = language.extensions.iter();
-            own.any(|own| own.as_bytes() == extension)
-        };
-        Self::all().find(has_it).unwrap_or(&Self::USUAL)
-    }
-
     /// Whether its files can be outlined.
     pub fn has_grammar(&self) -> bool {
         self.grammar.is_some()
@@ -175,7 +159,7 @@ fn file_name_of(path: &[u8]) -> &[u8] {
     path.rsplit(|&byte| byte == b'/').next().unwrap_or(path)
 }
 
-fn extension_of(path: &[u8]) -> &[u8] {
+pub(crate) fn extension_of(path: &[u8]) -> &[u8] {
     let name = file_name_of(path);
     name.get(stem_of(path).len() + 1..).unwrap_or_default()
 }

@@ -8,7 +8,6 @@ use itertools::Itertools;
 use roaring::RoaringBitmap;
 use serde::{Deserialize, Serialize};
 
-use super::model::Plan;
 use crate::index::inputs::{Ecosystem, Input, Inputs, Package};
 
 /// What the tests that a plan leaves out were recorded with.
@@ -104,15 +103,6 @@ impl Environment {
     pub(super) fn fits(&self, length: usize) -> bool {
         let mut lasts = self.groups.iter().filter_map(|group| group.tests.max());
         lasts.all(|last| (last as usize) < length)
-    }
-}
-
-impl Plan {
-    /// The plan is meant to hold every affected test, so a run adds those of a package that differs.
-    pub(crate) fn let_run_add_tests(&mut self) {
-        if let Some(environment) = &mut self.environment {
-            environment.adds_tests = true;
-        }
     }
 }
 

@@ -178,6 +178,13 @@ fn is_zero(time: &Micros) -> bool {
 }
 
 impl Plan {
+    /// The plan is meant to hold every affected test, so a run adds those of a package that differs.
+    pub(crate) fn let_run_add_tests(&mut self) {
+        if let Some(environment) = &mut self.environment {
+            environment.adds_tests = true;
+        }
+    }
+
     /// How many tests each reason has, in the order of [`Reason`].
     pub(crate) fn reasons(&self) -> BTreeMap<Reason, usize> {
         let mut counts = BTreeMap::new();

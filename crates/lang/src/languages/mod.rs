@@ -10,9 +10,9 @@ mod python;
 mod rust;
 mod typescript;
 
-use crate::language::Language;
+use crate::language::{Language, extension_of};
 
-pub(crate) static ALL: &[&Language] = &[
+static ALL: &[&Language] = &[
     &python::PYTHON,
     &c::C,
     &cpp::CPP,
@@ -27,3 +27,20 @@ pub(crate) static ALL: &[&Language] = &[
     &others::CSHARP,
     &others::SCRIPTS,
 ];
+
+impl Language {
+    /// Every language, with or without a grammar.
+    pub fn all() -> impl Iterator<Item = &'static Self> {
+        ALL.iter().copied()
+    }
+
+    /// The language of a file, going by its extension. Any other file gets one of which nothing is known.
+    pub fn of(path: &[u8]) -> &'static Self {
+        let extension = extension_of(path);
+        let has_it = |language: &&Self| {
+            let mut own = language.extensions.iter();
+            own.any(|own| own.as_bytes() == extension)
+        };
+        Self::all().find(has_it).unwrap_or(&Self::USUAL)
+    }
+}
