@@ -9,7 +9,7 @@
 //! - `/.ctsel-mark/process/LABEL` holds for all its threads, and for the children that it starts.
 //! - `/.ctsel-mark/thread/LABEL` holds for one thread, until an empty label clears it.
 //!
-//! A program also takes the value of the variable [`LABEL`] as its label, if its parent had another.
+//! A program also takes the value of the variable `CTSEL_WATCH_LABEL` as its label, if its parent had another.
 //!
 //! The first label is the empty one, and what is booked under `ignore` is dropped. A child that
 //! sets no label may be a server, so it is also booked under the present label of its ancestor.
