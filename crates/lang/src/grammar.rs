@@ -185,6 +185,11 @@ pub(crate) fn is_bare_body(node: Node, block: &str) -> bool {
     (is_body || parent.kind() == "else_clause") && node.kind() != block
 }
 
+/// Whether a list of words, parted by spaces, has this one.
+pub(crate) fn is_in(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == name)
+}
+
 /// From the first of some nodes to the last.
 pub(crate) fn lines_of<'t>(mut nodes: impl Iterator<Item = Node<'t>>) -> Option<Range<u32>> {
     let first = nodes.next()?;

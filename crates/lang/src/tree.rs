@@ -102,6 +102,16 @@ impl<'t> Node<'t> {
         self.role() == field && self.parent().kind() == parent
     }
 
+    /// Its parent if it fills this field of one of this kind, and else itself. So `b` in `a.b`
+    /// stands for the whole.
+    pub fn or_parent(self, parent: &str, field: &str) -> Self {
+        if self.fills(parent, field) {
+            self.parent()
+        } else {
+            self
+        }
+    }
+
     /// Punctuation and keywords are not named.
     pub fn is_named(self) -> bool {
         self.entry().is_named

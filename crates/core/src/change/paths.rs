@@ -60,6 +60,5 @@ pub(super) fn folder_of(path: &[u8]) -> &[u8] {
 
 /// Whether a path lies in a folder, at whatever depth.
 pub(super) fn is_below(path: &[u8], folder: &[u8]) -> bool {
-    let rest = path.strip_prefix(folder);
-    folder.is_empty() || rest.is_some_and(|rest| rest.starts_with(b"/"))
+    folder.is_empty() || path::below(path, folder).is_some()
 }

@@ -1,6 +1,6 @@
 //! Go, and the conventions of `go test`.
 
-use crate::grammar::{Draft, Grammar, last_name};
+use crate::grammar::{Draft, Grammar, is_in, last_name};
 use crate::language::{Family, Language, Loading};
 use crate::line::{LineRules, borders_on_closure};
 use crate::outline::{Import, Kind, Reach, Scope};
@@ -82,12 +82,7 @@ impl Grammar for Go {
     }
 
     fn is_callee(&self, identifier: Node) -> bool {
-        let is_member = identifier.fills("selector_expression", "field");
-        let whole = if is_member {
-            identifier.parent()
-        } else {
-            identifier
-        };
+        let whole = identifier.or_parent("selector_expression", "field");
         whole.fills("call_expression", "function")
     }
 
@@ -211,8 +206,8 @@ fn import(spec: Node) -> Draft {
     let draft = Draft::import(spec, name, import, Scope::File);
 
     // Any package from elsewhere may have an `init`.
-    let top = path.split('/').next();
-    let is_standard = STANDARD_FOLDERS.split(' ').any(|own| Some(own) == top);
+    let top = path.split('/').next().unwrap_or_default();
+    let is_standard = is_in(STANDARD_FOLDERS, top);
     let registers = REGISTERING_PACKAGES
         .iter()
         .any(|start| path.starts_with(start));

@@ -1,6 +1,6 @@
 //! JavaScript, with modules of both kinds, and the conventions of jest and vitest.
 
-use crate::grammar::{Draft, Grammar, Usage, is_bare_body, lines_of};
+use crate::grammar::{Draft, Grammar, Usage, is_bare_body, is_in, lines_of};
 use crate::language::{Calls, Family, Language, Loading};
 use crate::line::{LineRules, borders_on_closure, keeps_shape};
 use crate::outline::{Binding, Form, Import, Kind, Reach, Scope};
@@ -397,7 +397,7 @@ fn import<'t>(
         path: path.to_owned(),
         module: module.unwrap_or_default().trim_matches('.').to_owned(),
         original: original.map(String::from),
-        is_inert: path.starts_with("node:") || NODE_MODULES.split(' ').any(|own| own == path),
+        is_inert: path.starts_with("node:") || is_in(NODE_MODULES, path),
     };
     Draft::import(node, name, import, Scope::Module)
 }

@@ -1,6 +1,6 @@
 //! Python, and the conventions of pytest and unittest.
 
-use crate::grammar::{Draft, Grammar, Usage, last_name, lines_of};
+use crate::grammar::{Draft, Grammar, Usage, is_in, last_name, lines_of};
 use crate::language::{Calls, Family, Language, Loading};
 use crate::line::{LineRules, before, has_word, leading_word};
 use crate::outline::{Binding, Form, Import, Kind, Reach, Scope};
@@ -91,10 +91,6 @@ const REFLECTION: &str = "getattr hasattr dir vars globals getmembers eval exec 
 const MEMOISERS: &[&str] = &["cache", "memo", "once", "lazy", "singleton"];
 const FUNCTIONS: &[&str] = &["function_definition", "lambda"];
 const DEFINITIONS: &[&str] = &["function_definition", "class_definition"];
-
-fn is_in(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
-}
 
 struct Python;
 
@@ -195,12 +191,7 @@ impl Grammar for Python {
     }
 
     fn is_callee(&self, identifier: Node) -> bool {
-        let is_member = identifier.fills("attribute", "attribute");
-        let whole = if is_member {
-            identifier.parent()
-        } else {
-            identifier
-        };
+        let whole = identifier.or_parent("attribute", "attribute");
         whole.fills("call", "function")
     }
 

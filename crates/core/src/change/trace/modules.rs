@@ -30,12 +30,11 @@ impl<'a> Tracer<'a> {
     fn likely_loaders(&self, path: &[u8]) -> Option<RoaringBitmap> {
         let evidence = self.evidence;
         let language = Language::of(path);
-        let hitters = || evidence.hitters(path);
-        if language.family == Family::JavaScript
-            && evidence.isolates_modules
-            && !hitters().is_empty()
-        {
-            return Some(hitters() | evidence.tests_in(path));
+        if language.family == Family::JavaScript && evidence.isolates_modules {
+            let hitters = evidence.hitters(path);
+            if !hitters.is_empty() {
+                return Some(hitters | evidence.tests_in(path));
+            }
         }
         if !evidence.test_code.matches(path) && evidence.paths.indexed_as(path).is_some() {
             return None;
@@ -65,7 +64,7 @@ impl<'a> Tracer<'a> {
                 }
             }
         }
-        Some(tests | hitters())
+        Some(tests | evidence.hitters(path))
     }
 
     pub(super) fn take_loaders(&mut self, path: &[u8], cause: CauseId) {
@@ -161,7 +160,8 @@ impl<'a> Tracer<'a> {
         }
 
         // A file may pass the whole module on, under a name of its own.
-        for importer in self.sources.importers(module) {
+        let importers = self.sources.importers(module);
+        for &importer in &importers {
             let aliases: Vec<&str> = aliases_of(module, importer).collect();
             for site in importer.sites().filter(|own| aliases.contains(&own.name())) {
                 self.follow(site, super::Follow::Escapes, cause);
@@ -171,7 +171,7 @@ impl<'a> Tracer<'a> {
         // What loads a module that no file imports, such as one of settings, reads its names too.
         let loaders = self.evidence.recorded_loaders(&module.path);
         let is_test_code = self.evidence.test_code.matches(&module.path);
-        if !loaders.is_empty() && !is_test_code && self.sources.importers(module).is_empty() {
+        if !loaders.is_empty() && !is_test_code && importers.is_empty() {
             let cause = self.then(cause, Link::NamesDoNotShow);
             self.take_loaders(&module.path, cause);
         }
@@ -195,8 +195,8 @@ impl<'a> Tracer<'a> {
         if module.language.loading != Loading::Imported {
             return;
         }
+        let is_test_code = self.evidence.test_code.matches(&module.path);
         for site in module.sites() {
-            let is_test_code = self.evidence.test_code.matches(&module.path);
             if self.is_test(site) || is_test_code && site.declaration().kind == Kind::Effect {
                 self.follow_state(None, Some(site), cause);
             }
